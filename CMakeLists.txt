@@ -1,0 +1,59 @@
+cmake_minimum_required(VERSION 3.25)
+project(sumac VERSION 0.1.0 LANGUAGES C CXX)
+
+option(SUMAC_CUDA "Build the CUDA back end if the toolkit is found" ON)
+option(SUMAC_TESTS "Build the tests" ON)
+option(SUMAC_WERROR "Treat compiler warnings as errors" OFF)
+set(SUMAC_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# Only the CPU kernels gain from -O3, and they ask for it themselves.
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+# Without contraction the CPU rounds every operation as the GPU does.
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-ffp-contract=off;-fno-math-errno;-fno-trapping-math>"
+  "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${SUMAC_WERROR}>>:-Werror>")
+if(SUMAC_SANITIZE)
+  add_compile_options(-fsanitize=${SUMAC_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${SUMAC_SANITIZE})
+endif()
+
+if(SUMAC_CUDA AND NOT SUMAC_SANITIZE)
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    find_package(CUDAToolkit 12)
+  endif()
+endif()
+if(SUMAC_CUDA AND CUDAToolkit_FOUND)
+  set(SUMAC_HAS_CUDA ON)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+    # The driver translates this PTX for any newer GPU. Generated kernels are always compiled for the GPU in use.
+    set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real)
+  endif()
+  set(CMAKE_CUDA_STANDARD 20)
+  set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+  enable_language(CUDA)
+else()
+  set(SUMAC_HAS_CUDA OFF)
+  message(STATUS "sumac: building without the CUDA back end")
+endif()
+
+find_package(fmt REQUIRED)
+find_package(TBB REQUIRED)
+
+add_subdirectory(src/sumac)
+add_subdirectory(apps)
+if(SUMAC_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

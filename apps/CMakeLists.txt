@@ -1,0 +1,2 @@
+add_subdirectory(sumac)
+add_subdirectory(bench)

@@ -1,0 +1,72 @@
+#include "sumac/core/buffer.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+#include <mutex>
+
+#include "sumac/core/error.hpp"
+
+namespace sumac {
+namespace {
+
+constexpr std::size_t kCacheLine = 64;
+constexpr std::size_t kHugePage = std::size_t{2} << 20U;
+constexpr std::size_t kSmallestRecycled = kHugePage / 2;
+
+std::size_t round_up(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }
+
+void* allocate_aligned(std::size_t alignment, std::size_t bytes) {
+  void* memory = std::aligned_alloc(alignment, bytes);
+  if (memory == nullptr) throw Error("out of memory: could not allocate {} MB", bytes >> 20U);
+  return memory;
+}
+
+/// Keeps freed blocks for the next request of their size. A request that none of them serves first frees as many
+/// bytes as it takes, so the pool never raises the peak.
+class BlockPool {
+ public:
+  void* take(std::size_t bytes) {
+    {
+      const std::scoped_lock lock(mutex_);
+      if (auto block = idle_.extract(bytes)) return block.mapped();
+      for (std::size_t freed = 0; freed < bytes && !idle_.empty();) {
+        const auto block = idle_.extract(idle_.begin());
+        std::free(block.mapped());
+        freed += block.key();
+      }
+    }
+    void* memory = allocate_aligned(kHugePage, bytes);
+    madvise(memory, bytes, MADV_HUGEPAGE);  // Only advice: small pages work too.
+    return memory;
+  }
+
+  void give_back(void* memory, std::size_t bytes) {
+    const std::scoped_lock lock(mutex_);
+    idle_.emplace(bytes, memory);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::multimap<std::size_t, void*> idle_;
+};
+
+BlockPool& pool() {
+  static auto* const instance = new BlockPool;  // Never destroyed: buffers may outlive main().
+  return *instance;
+}
+
+}  // namespace
+
+Buffer Buffer::allocate(std::size_t bytes) {
+  if (bytes > std::size_t{1} << 62U) throw Error("out of memory: could not allocate {} MB", bytes >> 20U);
+  if (bytes < kSmallestRecycled) {
+    return {{allocate_aligned(kCacheLine, round_up(std::max<std::size_t>(bytes, 1), kCacheLine)), std::free}, bytes};
+  }
+  const std::size_t block = round_up(bytes, kHugePage);
+  return {{pool().take(block), [block](void* memory) { pool().give_back(memory, block); }}, bytes};
+}
+
+}  // namespace sumac

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <utility>
+
+namespace sumac {
+
+/// A shared handle to bytes, on the host unless a back end made it. Copies refer to the same bytes.
+class Buffer {
+ public:
+  Buffer() = default;
+  /// Wraps memory that `owner` keeps alive, such as a mapped file or a device allocation.
+  Buffer(std::shared_ptr<void> owner, std::size_t bytes) : owner_(std::move(owner)), bytes_(bytes) {}
+
+  /// Uninitialised host memory on a 64-byte boundary. Large blocks use huge pages, and are recycled because the
+  /// first touch of a page costs more than most kernels do. Throws Error when memory runs out.
+  static Buffer allocate(std::size_t bytes);
+
+  /// A part of this buffer that keeps all of it alive.
+  Buffer slice(std::size_t offset, std::size_t bytes) const { return {{owner_, data() + offset}, bytes}; }
+
+  std::byte* data() const { return as<std::byte>(); }
+  std::size_t size() const { return bytes_; }
+  template <class T>
+  T* as() const {
+    return static_cast<T*>(owner_.get());
+  }
+
+ private:
+  std::shared_ptr<void> owner_;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace sumac

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sumac/core/buffer.hpp"
+#include "sumac/core/dtype.hpp"
+#include "sumac/core/geometry.hpp"
+#include "sumac/core/shape.hpp"
+
+namespace sumac {
+
+/// What a reader of a stored table must know to take boxes out of it.
+struct TableInfo {
+  enum class Kind { Sums, Moments };
+
+  Kind kind = Kind::Sums;
+  bool padded = false;
+  /// What was subtracted from each source channel of a moment table; empty if nothing was.
+  std::vector<f64> origin;
+
+  bool operator==(const TableInfo&) const = default;
+};
+
+/// All that a file's header says: enough to plan the work before a pixel is decoded.
+struct ImageInfo {
+  /// The path, or what stands for it, in messages.
+  std::string source;
+  Shape shape;
+  DType dtype = DType::U8;
+  std::vector<std::string> channels;
+  Geometry geometry;
+  std::optional<TableInfo> table;
+
+  std::size_t plane_bytes() const { return static_cast<std::size_t>(shape.pixels()) * size_of(dtype); }
+};
+
+/// One dense plane for each channel, in raster order. A plane need only be aligned to its sample size.
+struct Image {
+  ImageInfo info;
+  std::vector<Buffer> planes;
+
+  /// An image whose samples are not yet set.
+  static Image allocate(ImageInfo info);
+};
+
+/// Y / Y,A / R,G,B / R,G,B,A, and numbered names beyond four channels.
+std::vector<std::string> picture_channel_names(std::size_t count);
+/// c0, c1, ...
+std::vector<std::string> numbered_channel_names(std::size_t count);
+
+}  // namespace sumac

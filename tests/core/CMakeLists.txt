@@ -1,0 +1,1 @@
+sumac_add_tests(core SOURCES samples_test.cpp)

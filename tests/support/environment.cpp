@@ -1,0 +1,48 @@
+#include "support/environment.hpp"
+
+#include <cstdio>
+#include <cstdlib>
+#include <set>
+#include <stdexcept>
+
+namespace sumac::test {
+namespace {
+
+std::set<std::string>& skip_reasons() {
+  static std::set<std::string> reasons;
+  return reasons;
+}
+
+}  // namespace
+
+void report_skip(const std::string& reason) {
+  if (skip_reasons().insert(reason).second) std::printf("SKIPPED: %s\n", reason.c_str());
+}
+
+bool anything_skipped() { return !skip_reasons().empty(); }
+
+void report_missing_gpu(const std::string& reason) {
+  const char* required = std::getenv("SUMAC_REQUIRE_GPU");
+  if (required != nullptr && std::string(required) == "1") throw std::runtime_error("SUMAC_REQUIRE_GPU=1: " + reason);
+  report_skip("the CUDA cases: " + reason);
+}
+
+std::optional<std::filesystem::path> corpus() {
+  const char* folder = std::getenv("SUMAC_CORPUS");
+  if (folder != nullptr && std::filesystem::is_directory(folder)) return std::filesystem::absolute(folder);
+  report_skip("the cases on real files: SUMAC_CORPUS names no folder");
+  return std::nullopt;
+}
+
+ScratchFolder::ScratchFolder() {
+  std::string pattern = std::filesystem::temp_directory_path() / "sumac-test-XXXXXX";
+  if (mkdtemp(pattern.data()) == nullptr) throw std::runtime_error("cannot create " + pattern);
+  path_ = pattern;
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+}  // namespace sumac::test

@@ -1,0 +1,35 @@
+// What tests need from the machine, and how they say that it is missing.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace sumac::test {
+
+/// Prints the reason once, and makes CTest show this test as skipped unless something in it fails.
+void report_skip(const std::string& reason);
+bool anything_skipped();
+
+/// Reports a skip, or throws if SUMAC_REQUIRE_GPU=1.
+void report_missing_gpu(const std::string& reason);
+
+/// The folder of public sample files that SUMAC_CORPUS names. Without one, reports a skip.
+std::optional<std::filesystem::path> corpus();
+
+/// An empty folder that is removed with this object.
+class ScratchFolder {
+ public:
+  ScratchFolder();
+  ~ScratchFolder();
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+
+  const std::filesystem::path& path() const { return path_; }
+  std::filesystem::path operator/(const std::filesystem::path& name) const { return path_ / name; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace sumac::test
