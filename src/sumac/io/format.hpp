@@ -1,0 +1,53 @@
+// The one table of file formats, and what each can store.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "sumac/core/image.hpp"
+
+namespace sumac::io {
+
+struct ImageCodec;
+struct ListCodec;
+
+struct Format {
+  /// For messages: "OpenEXR".
+  std::string_view title;
+  /// In lower case, without the dot. Each is also a name for --format, and the first is the usual one.
+  std::vector<std::string_view> extensions;
+  const ImageCodec* images = nullptr;
+  const ListCodec* lists = nullptr;
+
+  bool reads_images() const;
+  bool writes_images() const;
+  bool writes_lists() const { return lists != nullptr; }
+  /// PCD and PLY. They store points X,Y,Z, or normals X,Y,Z with an optional `curvature` and their points P.X,P.Y,P.Z.
+  bool is_point_cloud() const;
+};
+
+std::span<const Format> all_formats();
+
+/// The format that --format names, in any letter case. Throws UsageError unless it can be written.
+const Format& format_named(std::string_view name);
+/// The format that an output's extension names, in any letter case. Throws UsageError unless it can be written.
+const Format& format_of_output(const std::filesystem::path& path);
+/// Whether a batch takes this file from a directory: it is not hidden, not a text grid, and of a format that is read.
+bool is_batch_input(const std::filesystem::path& path);
+
+struct TypeRequest {
+  /// --dtype.
+  std::optional<DType> dtype;
+  /// Whether any input was wider than 8 bits. It decides between 8 and 16 bits in PNG, PGM and PPM.
+  bool wide_input = false;
+};
+
+/// The type that a result must be converted to before write_image() takes it. It never depends on the values.
+/// Bool, f16 in NRRD and wide tables in EXR stay as they are, since the writer stores those itself.
+/// Throws UsageError if the format cannot hold this shape, these channels, this table or the requested type.
+DType stored_type(const Format& format, const ImageInfo& result, const TypeRequest& request);
+
+}  // namespace sumac::io
