@@ -1,0 +1,99 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sumac/core/error.hpp"
+#include "sumac/core/image.hpp"
+#include "sumac/graph/node.hpp"
+
+namespace sumac {
+
+class Graph;
+
+/// A node of a graph: one plane, one number, or one column of a list.
+class Value {
+ public:
+  Value() = default;
+  Value(Graph& graph, NodeId id) : graph_(&graph), id_(id) {}
+
+  Graph& graph() const { return *graph_; }
+  NodeId id() const { return id_; }
+  const Node& node() const;
+  DType type() const { return node().type; }
+  const Shape& shape() const { return node().shape; }
+  const Range& range() const { return node().range; }
+  bool is_number() const { return node().is_number; }
+  Value operand(std::size_t index) const { return {*graph_, node().operands.at(index)}; }
+
+  bool operator==(const Value&) const = default;
+
+ private:
+  Graph* graph_ = nullptr;
+  NodeId id_ = kNoNode;
+};
+
+/// An image in a graph: named values of one type and shape.
+struct Channels {
+  std::vector<Value> values;
+  std::vector<std::string> names;
+  /// The input that it comes from, for messages.
+  std::string source;
+  Geometry geometry;
+  std::optional<TableInfo> table;
+
+  std::size_t size() const { return values.size(); }
+  DType type() const { return values.front().type(); }
+  const Shape& shape() const { return values.front().shape(); }
+  /// Whether it does not vary with position.
+  bool is_number() const { return values.front().is_number(); }
+  /// The header of the image that evaluating this gives.
+  ImageInfo info() const { return {source, shape(), type(), names, geometry, table}; }
+};
+
+/// Something to say once the work is done. `report` gets the value of each tally, and warns or throws Error.
+struct Check {
+  std::vector<NodeId> tallies;
+  std::function<void(std::span<const u64> values, const Warn& warn)> report;
+};
+
+enum class Precision : u8 { Automatic, F64 };
+
+/// Owns nodes, and keeps one copy of each. A node's operands always come before it.
+class Graph {
+ public:
+  explicit Graph(Precision precision = Precision::Automatic) : precision_(precision) {}
+  Graph(const Graph&) = delete;
+  Graph& operator=(const Graph&) = delete;
+
+  /// Declares the next input. A plan takes the planes of all inputs, one after another, in this order.
+  Channels input(const ImageInfo& info);
+
+  /// For builders. Finds or adds the node; if it is pointwise, its shape comes from its operands.
+  Value add(Node node);
+  void add(Check check) { checks_.push_back(std::move(check)); }
+
+  const Node& operator[](NodeId id) const { return nodes_[id]; }
+  NodeId size() const { return static_cast<NodeId>(nodes_.size()); }
+  int input_planes() const { return input_planes_; }
+  const std::vector<Check>& checks() const { return checks_; }
+
+  Precision precision() const { return precision_; }
+  /// Holds for the nodes added from now on.
+  void set_precision(Precision precision) { precision_ = precision; }
+
+ private:
+  Precision precision_;
+  std::deque<Node> nodes_;
+  std::map<Node, NodeId> ids_;
+  std::vector<Check> checks_;
+  int input_planes_ = 0;
+};
+
+inline const Node& Value::node() const { return (*graph_)[id_]; }
+
+}  // namespace sumac

@@ -1,0 +1,47 @@
+// Lists of pixels: those where a predicate holds, and the extreme for each key.
+#pragma once
+
+#include <optional>
+
+#include "sumac/graph/graph.hpp"
+
+namespace sumac {
+
+/// A list in a graph: named values of one length and of any types.
+struct Columns {
+  std::vector<Value> values;
+  std::vector<std::string> names;
+};
+
+/// An image to be read at each listed pixel. It gives the column NAME, or NAME.R, NAME.G... for several channels.
+struct Emit {
+  std::string name;
+  Channels image;
+};
+
+/// The one-channel `predicate` as a bool image of `shape`.
+Channels mask_image(const Channels& predicate, const Shape& shape);
+/// Where it holds, in raster order: x, y, (z,) then the emitted columns.
+Columns mask(const Channels& predicate, const Shape& shape, const std::vector<Emit>& emits);
+/// The same pixels as one i64 column of raster indices.
+Value mask_indices(const Channels& predicate, const Shape& shape);
+/// How many they are, as an i64 number.
+Value mask_count(const Channels& predicate, const Shape& shape);
+
+struct SplitOptions {
+  Channels key;
+  Channels value;
+  bool greatest = false;
+  std::optional<Channels> where;
+  std::vector<Emit> emits;
+};
+
+/// Both have the columns key, x, y, (z,) value, then the emitted ones. One that is not planned costs nothing.
+struct Split {
+  Columns extremes;
+  Columns rest;
+};
+
+Split split(const SplitOptions& options, const Shape& shape);
+
+}  // namespace sumac

@@ -1,0 +1,86 @@
+// The small descriptions that nodes and the steps made from them share.
+#pragma once
+
+#include <array>
+#include <compare>
+#include <vector>
+
+#include "sumac/core/dtype.hpp"
+#include "sumac/core/shape.hpp"
+
+namespace sumac {
+
+/// Flat is raster order: the whole image as one line.
+enum class Axis : u8 { X, Y, Z, Flat };
+
+/// For each of x, y and z, whether opposite edges are joined.
+using Periodic = std::array<bool, 3>;
+
+/// Reads a plane at the pixel's position plus `offset`. Each coordinate that leaves the plane wraps around if its
+/// axis is periodic, and is otherwise clamped; so an axis of length 1 broadcasts. An offset may be of any size.
+struct Shift {
+  Triple offset{};
+  Periodic periodic{};
+
+  auto operator<=>(const Shift&) const = default;
+};
+
+struct Neighbourhood {
+  /// 4 or 8 within a slice; 6, 18 or 26 across slices.
+  int connectivity = 8;
+  Periodic periodic{};
+
+  /// In raster order.
+  std::vector<Triple> offsets() const;
+  auto operator<=>(const Neighbourhood&) const = default;
+};
+
+/// One of the combinations in folds.hpp. A sum is u32 (which wraps), i64 or f64; an extreme is f32, f64, i64 or u64.
+/// Each takes one operand of that type and gives one result. Moments are only for windows: they take a bool (is the
+/// point present?) and 1 to 3 f64 channels, and give fold::Moments' f64 statistics.
+struct Fold {
+  enum class Kind : u8 { Sum, Min, Max, Moments };
+
+  Kind kind = Kind::Sum;
+  DType type = DType::F64;
+  int channels = 1;
+
+  int operands() const { return kind == Kind::Moments ? 1 + channels : 1; }
+  int results() const { return kind == Kind::Moments ? 1 + channels + channels * (channels + 1) / 2 : 1; }
+  auto operator<=>(const Fold&) const = default;
+};
+
+struct ScanOrder {
+  Axis axis = Axis::X;
+  /// Leaves out the pixel's own sample, so that each line starts with the fold's nothing().
+  bool exclusive = false;
+  bool reverse = false;
+
+  auto operator<=>(const ScanOrder&) const = default;
+};
+
+/// One line of a program over planes of bits. Its result is its last line's.
+struct BitOp {
+  enum class Kind : u8 {
+    Test,          ///< Test `a` at the pixel.
+    AnyNeighbour,  ///< Whether test `a` holds at any neighbour that exists.
+    And,           ///< Of lines `a` and `b`.
+    Or,            ///< Of lines `a` and `b`.
+    Not,           ///< Of line `a`.
+  };
+
+  Kind kind = Kind::Test;
+  int a = 0;
+  int b = 0;
+  Neighbourhood neighbourhood;
+
+  auto operator<=>(const BitOp&) const = default;
+};
+
+/// What a step keeps count of on the side, in a u64 that starts at 0. Neither depends on the order of the pixels.
+enum class TallyKind : u8 {
+  Sum,      ///< Of a bool, u8, u16 or u32.
+  Largest,  ///< The bits of the largest of an f32 or f64, as an f64. It is never negative or NaN.
+};
+
+}  // namespace sumac

@@ -1,0 +1,32 @@
+// Running and total sums and extremes, along lines or over the whole image.
+#pragma once
+
+#include <optional>
+
+#include "sumac/graph/graph.hpp"
+
+namespace sumac {
+
+struct ScanOptions {
+  /// Sum, Min or Max.
+  Fold::Kind op = Fold::Kind::Sum;
+  ScanOrder order;
+  std::optional<f64> init;
+  /// Keeps only each line's total. That of the flat line is a number.
+  bool last = false;
+};
+
+Channels scan(const Channels& image, const ScanOptions& options);
+
+/// Numbers that describe a whole plane. The extremes keep its type.
+Value image_sum(Value value);
+Value image_mean(Value value);
+Value image_deviation(Value value);
+Value image_min(Value value);
+Value image_max(Value value);
+/// The mean in f64 whatever the plane's type.
+Value image_mean_f64(Value value);
+/// How many samples are NaN or infinite, in i64.
+Value image_missing(Value value);
+
+}  // namespace sumac

@@ -1,0 +1,56 @@
+// The expression language: text to graph.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sumac/graph/graph.hpp"
+
+namespace sumac {
+
+/// What the names in an expression stand for.
+struct Scope {
+  /// By canonical_name().
+  std::map<std::string, Channels> inputs;
+  std::map<std::string, f64> constants;
+  /// The extent, where there is no input to give it.
+  std::optional<Shape> size;
+  /// By default 8 in 2D and 26 in 3D.
+  std::optional<int> connectivity;
+  Periodic periodic{};
+
+  /// The shape that the inputs and `size` share, if there are any. Throws an Error that names two that disagree, in
+  /// size or in data window.
+  std::optional<Shape> extent() const;
+};
+
+/// A single capital letter names the same input as the small one.
+std::string canonical_name(const std::string& name);
+/// Whether `name` has the form of a name: a letter or underscore, then those or digits.
+bool is_identifier(const std::string& name);
+/// Whether the language gives `name` a value of its own, as it does x, width and pi.
+bool is_builtin_value(const std::string& name);
+
+struct Syntax;
+
+class Expression {
+ public:
+  /// Parses. All that can be found wrong without the inputs is a UsageError that shows the line and a caret.
+  explicit Expression(std::string text);
+
+  /// The canonical names that it reads and does not define, in order of first use.
+  std::vector<std::string> free_names() const;
+  /// Throws the UsageError for the first free name that is not among `known`, and suggests the nearest.
+  void require_names(const std::vector<std::string>& known) const;
+
+  /// Adds it to the graph. Unless the result is a number it has the scope's extent, and input a's geometry.
+  Channels build(Graph& graph, const Scope& scope) const;
+
+ private:
+  std::shared_ptr<const Syntax> syntax_;
+};
+
+}  // namespace sumac

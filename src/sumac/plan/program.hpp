@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "sumac/graph/op.hpp"
+#include "sumac/graph/parameters.hpp"
+
+namespace sumac {
+
+/// Names a plane in a back end's memory.
+using Slot = int;
+inline constexpr Slot kNoSlot = -1;
+
+/// Computes one value of `type` for each pixel. Operands are earlier instructions.
+struct Instruction {
+  enum class Kind : u8 {
+    Constant,     ///< scalar::convert of `constant`.
+    Position,     ///< The pixel's coordinate on `axis`, or for Flat its raster index; f32 or f64, and exact.
+    Load,         ///< `slot` at the pixel's own raster index.
+    LoadNumber,   ///< The only sample of `slot`.
+    LoadShifted,  ///< `slot`, whose shape is `source`, as `shift` says.
+    Gather,       ///< `slot` at the raster index in operand 0, an i64 that is always within the plane.
+    Core,         ///< In a store program: result number `core` of the step's folds, counted across all of them.
+    Scalar,       ///< `op` of the operands.
+  };
+
+  Kind kind = Kind::Constant;
+  DType type = DType::F32;
+  Op op = Op::Add;
+  std::array<int, 3> operands{-1, -1, -1};
+  f64 constant = 0;
+  Axis axis = Axis::X;
+  Slot slot = kNoSlot;
+  Shape source;
+  Shift shift;
+  int core = 0;
+};
+
+/// Pointwise work in single-assignment form, with no dead or repeated instruction.
+struct Program {
+  struct Write {
+    int value;
+    Slot slot;
+  };
+  struct Tally {
+    int value;
+    TallyKind kind;
+    /// Its place in Frame::tallies.
+    int counter;
+  };
+
+  std::vector<Instruction> code;
+  /// What a load program hands to the core.
+  std::vector<int> results;
+  /// What a map or a store program writes, each at the pixel's own raster index.
+  std::vector<Write> writes;
+  /// Each pixel must be counted exactly once, however often the program runs for it. Among load programs, only
+  /// those of tables and reductions have tallies.
+  std::vector<Tally> tallies;
+};
+
+}  // namespace sumac
