@@ -73,7 +73,7 @@ class Graph {
   /// Declares the next input. A plan takes the planes of all inputs, one after another, in this order.
   Channels input(const ImageInfo& info);
 
-  /// For builders. Finds or adds the node; if it is pointwise, its shape comes from its operands.
+  /// For builders. Finds or adds the node; a Scalar takes its shape from its operands.
   Value add(Node node);
   void add(Check check) { checks_.push_back(std::move(check)); }
 

@@ -31,7 +31,7 @@ struct Node {
     Constant,  ///< `constant`, which may hold more digits than `type` does.
     Position,  ///< The coordinate on `order.axis`.
     Scalar,    ///< `op` of the operands.
-    Alias,     ///< The operand, with less known about its range.
+    Alias,     ///< The first operand, spread over a shape or with less known about its range.
     Shift,     ///< The stored operand, moved by `shift`.
     Gather,    ///< The stored first operand, at the raster index that the second gives.
     // In memory.
@@ -57,7 +57,7 @@ struct Node {
   Shape shape;
   /// It does not vary with position, and so goes with any shape.
   bool is_number = false;
-  /// If it is a column of a list: the column of raster indices that gives its length.
+  /// If it is a column of a list: the Result of the Select or Pick that gives its length.
   NodeId rows = kNoNode;
   Range range;
   /// It is computed from an Around that has not been folded.

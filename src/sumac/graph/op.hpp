@@ -10,7 +10,7 @@ namespace sumac {
 /// X(name, function in scalar.hpp, operand count, signature). All operands have one type T, but for Choose's first:
 ///   Float    T is f32 or f64; gives T            Ring     T is f32, f64, i64 or u32; gives T
 ///   Test     T is f32 or f64; gives bool         Compare  T is f32, f64, i64 or u64; gives bool
-///   Logic    T is bool; gives bool               Rank     f32 gives u32; f64 and i64 give u64
+///   Logic    T is bool; gives bool               Rank     f32 gives u32; f64, i64 and u64 give u64
 ///   Choose   bool, T, T of any type; gives T     Convert  any type to any other
 // clang-format off
 #define SUMAC_FOR_EACH_OP(X)               \
@@ -52,6 +52,7 @@ namespace sumac {
   X(Or, either, 2, Logic)                  \
   X(Not, invert, 1, Logic)                 \
   X(Rank, rank, 1, Rank)                   \
+  X(ReverseRank, reverse_rank, 1, Rank)    \
   X(Choose, choose, 3, Choose)             \
   X(Convert, convert, 1, Convert)
 // clang-format on

@@ -13,6 +13,12 @@ namespace sumac {
 /// Flat is raster order: the whole image as one line.
 enum class Axis : u8 { X, Y, Z, Flat };
 
+/// The shape with `axis` of length 1; for Flat, 1x1.
+inline Shape reduced_shape(const Shape& shape, Axis axis) {
+  if (axis == Axis::Flat) return {};
+  return {axis == Axis::X ? 1 : shape.width, axis == Axis::Y ? 1 : shape.height, axis == Axis::Z ? 1 : shape.depth};
+}
+
 /// For each of x, y and z, whether opposite edges are joined.
 using Periodic = std::array<bool, 3>;
 

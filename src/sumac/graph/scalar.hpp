@@ -162,6 +162,11 @@ SUMAC_INLINE u64 rank(f64 a) {
 SUMAC_INLINE u64 rank(i64 a) {
   return static_cast<u64>(a) ^ u64 { 1 } << 63U;
 }
+SUMAC_INLINE u64 rank(u64 a) { return a; }
+template <class T>
+SUMAC_INLINE auto reverse_rank(T a) {
+  return ~rank(a);
+}
 
 /// Rounds to odd, so that a second rounding to half gives what a single one would.
 SUMAC_INLINE f32 round_to_odd(f64 a) {

@@ -27,7 +27,7 @@ struct Scope {
   std::optional<Shape> extent() const;
 };
 
-/// A single capital letter names the same input as the small one.
+/// A single capital letter before X names the same input as the small one.
 std::string canonical_name(const std::string& name);
 /// Whether `name` has the form of a name: a letter or underscore, then those or digits.
 bool is_identifier(const std::string& name);

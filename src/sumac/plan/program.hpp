@@ -35,6 +35,8 @@ struct Instruction {
   Shape source;
   Shift shift;
   int core = 0;
+
+  bool operator==(const Instruction&) const = default;
 };
 
 /// Pointwise work in single-assignment form, with no dead or repeated instruction.

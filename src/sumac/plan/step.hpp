@@ -47,9 +47,6 @@ struct ReduceStep : FoldStep {
   Axis axis = Axis::Flat;
 };
 
-/// The shape with `axis` of length 1; for Flat, 1x1.
-Shape reduced_shape(const Shape& shape, Axis axis);
-
 /// Finds the pixels where `logic` holds over the bool results of `tests`. The back end allocates the slots itself.
 struct SelectStep {
   Shape shape;

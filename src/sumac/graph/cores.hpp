@@ -1,0 +1,53 @@
+// What the builders share: the nodes that are not pointwise, and the rules for what a sum or an extreme works on.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "sumac/graph/graph.hpp"
+
+namespace sumac {
+
+/// The value as a plane in memory.
+Value stored(Value value);
+/// stored(), if the value is computed from a core's results. That core's step then writes one plane, not its results.
+Value settled(Value value);
+/// `plane` at the raster indices in the i64 `indices`.
+Value gather(Value plane, Value indices);
+
+/// A core node over its first operand's shape. The caller sets its parameters and adds it.
+Node core_node(Node::Kind kind, std::span<const Value> operands);
+/// A core that folds one plane in that plane's type.
+Node fold_node(Node::Kind kind, Fold::Kind fold, Value operand);
+/// Result `index` of `core`, with the core's shape unless it is a reduction.
+Value result_of(Value core, DType type, int index = 0);
+/// Adds a core from fold_node(), and gives its result.
+Value add_fold(Graph& graph, const Node& core);
+Value reduce(Fold::Kind fold, Value operand, Axis axis = Axis::Flat);
+
+/// Counts `value` on the side; in the same pass as the core of the result `beside`, if that can be done.
+NodeId tally(TallyKind kind, Value value, Value beside = {});
+/// Fails the run with `message` if `fault` holds anywhere.
+void forbid(Value fault, const std::string& message, Value beside = {});
+
+/// What a sum adds for each sample: i64 for bool and integers of up to 32 bits, else f64 with missing samples as 0.
+Value summand(Value value);
+/// Fails the run if a sum of these i64 terms could overflow. It adds no work unless sizes and types allow that.
+void guard_sum(Value terms);
+/// The value in a type that extremes are taken in, and that holds it exactly.
+Value comparable(Value value);
+
+/// Each channel of `image` in f64, less its part of `origin`; or unchanged, if `origin` is empty.
+std::vector<Value> centred(const Channels& image, const std::vector<f64>& origin);
+/// n, then FIRST_X for each channel, then SECOND_X_Y for each pair in upper-triangle order.
+std::vector<std::string> moment_names(const Channels& image, const std::string& first, const std::string& second);
+
+/// The same image with `function` of each channel. It is no longer a table.
+template <class Function>
+Channels each_channel(Channels image, const Function& function) {
+  for (Value& value : image.values) value = function(value);
+  image.table.reset();
+  return image;
+}
+
+}  // namespace sumac

@@ -1,0 +1,103 @@
+#include "sumac/graph/narrowing.hpp"
+
+#include <algorithm>
+
+#include "sumac/graph/arithmetic.hpp"
+#include "sumac/graph/cores.hpp"
+
+namespace sumac {
+namespace {
+
+/// A literal keeps more digits than its type has, until it is written.
+Value as_written(Value value) {
+  const auto number = as_constant(value);
+  return number ? constant(value.graph(), *number, value.type()) : value;
+}
+
+Value saturate(Value value, DType type) {
+  if (type == DType::Bool) return value > 0.5;
+  const f64 limit = highest_of(type);
+  if (!is_float(type) || highest_of(value.type()) <= limit) return convert(value, type);
+  const Value wide = as_float(value);
+  const Value inside =
+      clamp(wide, constant(value.graph(), -limit, wide.type()), constant(value.graph(), limit, wide.type()));
+  return convert(choose(is_finite(wide), inside, wide), type);
+}
+
+Value differs(Value before, Value after) {
+  if (is_integer(before.type()) && size_of(before.type()) == 8) {
+    return not_equal(before, convert(after, before.type()));
+  }
+  const Value unequal = not_equal(before, after);
+  return is_float(after.type()) ? unequal && !is_nan(before) : unequal;
+}
+
+void warn_of_changes(const Channels& before, const Channels& after) {
+  Check check;
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    const Value change = abs(before.values[i] - after.values[i]);
+    check.tallies.push_back(tally(TallyKind::Sum, differs(before.values[i], after.values[i])));
+    check.tallies.push_back(tally(TallyKind::Largest, keep_if(change > 0.0, change, 0)));
+  }
+  check.report = [source = before.source, from = before.type(), to = after.type()](std::span<const u64> values,
+                                                                                   const Warn& warn) {
+    u64 changed = 0;
+    f64 largest = 0;
+    for (std::size_t i = 0; i < values.size(); i += 2) {
+      changed += values[i];
+      largest = std::max(largest, bits_as<f64>(values[i + 1]));
+    }
+    if (changed == 0) return;
+    warn(fmt::format(
+        "{}{}narrowing {} to {} changed {} value{}, by at most {:.6g}; use a format that holds {}, or --dtype {}",
+        source, source.empty() ? "" : ": ", name_of(from), name_of(to), changed, changed == 1 ? "" : "s", largest,
+        name_of(from), name_of(to)));
+  };
+  before.values.front().graph().add(std::move(check));
+}
+
+Value narrow_table(Value entries, DType type, Narrowing why, const std::string& source) {
+  const Value narrowed = convert(entries, type);
+  const bool may_round = why == Narrowing::Requested && type == DType::F32;
+  forbid(may_round ? is_finite(entries) && !is_finite(narrowed) : differs(entries, narrowed),
+         fmt::format("{}: the table does not fit {}; keep it as {}, in a format such as NPY, TIFF or NRRD", source,
+                     name_of(type), name_of(entries.type())));
+  return narrowed;
+}
+
+}  // namespace
+
+Channels narrow(const Channels& image, DType type, Narrowing why) {
+  const bool lossless = holds(type, image.type());
+  const Channels before = each_channel(image, as_written);
+  Channels after = each_channel(before, [&](Value value) {
+    if (lossless) return convert(value, type);
+    return image.table ? narrow_table(value, type, why, image.source) : saturate(value, type);
+  });
+  after.table = image.table;
+  if (!lossless && !image.table && why == Narrowing::Imposed) warn_of_changes(before, after);
+  return after;
+}
+
+Channels spread(const Channels& image, const Shape& shape) {
+  Channels result = image;
+  for (Value& value : result.values) value = spread(value, shape);
+  return result;
+}
+
+Channels as_input(const Channels& image) {
+  Channels result = image;
+  for (Value& value : result.values) {
+    if (!value.is_number() && !value.node().is_pointwise() && value.range() == Range::of(value.type())) continue;
+    Node node;
+    node.kind = Node::Kind::Alias;
+    node.type = value.type();
+    node.operands = {value.id()};
+    node.shape = value.shape();
+    node.range = Range::of(value.type());
+    value = value.graph().add(node);
+  }
+  return result;
+}
+
+}  // namespace sumac

@@ -1,0 +1,19 @@
+// Values read at other pixels.
+#pragma once
+
+#include "sumac/graph/graph.hpp"
+
+namespace sumac {
+
+/// A plane of `shape` that reads `value` as `move` says.
+Value shift(Value value, const Shift& move, const Shape& shape);
+
+/// The plane `value` at each neighbour in turn. It must reach fold_neighbours() by pointwise work alone.
+Value around(Value value);
+
+enum class NeighbourFold : u8 { Any, All, Count, Sum, Mean, Min, Max };
+
+/// Folds `body` over the neighbours that exist: those within `shape` at which no around() in the body is NaN.
+Value fold_neighbours(NeighbourFold fold, Value body, const Neighbourhood& neighbourhood, const Shape& shape);
+
+}  // namespace sumac

@@ -1,0 +1,104 @@
+#include "sumac/graph/scans.hpp"
+
+#include <cmath>
+
+#include "sumac/graph/arithmetic.hpp"
+#include "sumac/graph/cores.hpp"
+
+namespace sumac {
+namespace {
+
+Value fold_lines(Value operand, const ScanOptions& options) {
+  if (options.last) return reduce(options.op, operand, options.order.axis);
+  Node node = fold_node(Node::Kind::Scan, options.op, operand);
+  node.order = options.order;
+  return add_fold(operand.graph(), node);
+}
+
+bool type_holds(Graph& graph, DType type, f64 number) {
+  // The largest 64-bit integers round up to a power of two that they cannot hold.
+  const bool rounds_up = is_integer(type) && size_of(type) == 8 && number >= highest_of(type);
+  return !rounds_up && as_constant(constant(graph, number, type)) == number;
+}
+
+Value running_sum(Value value, const ScanOptions& options) {
+  const Value terms = summand(value);
+  guard_sum(terms);
+  const Value sums = fold_lines(terms, options);
+  if (!options.init) return sums;
+  const bool whole = *options.init == std::floor(*options.init) && std::abs(*options.init) <= kExactInF64;
+  const DType type = whole ? sums.type() : DType::F64;
+  return apply(Op::Add, {constant(value.graph(), *options.init, type), convert(sums, type)});
+}
+
+Value running_extreme(Value value, const ScanOptions& options) {
+  const bool greatest = options.op == Fold::Kind::Max;
+  const Value extremes = fold_lines(comparable(value), options);
+  if (!options.init && (!options.order.exclusive || options.last)) return convert(extremes, value.type());
+
+  const f64 top = is_float(value.type()) ? INFINITY : highest_of(value.type());
+  const f64 bottom = is_float(value.type()) ? -INFINITY : lowest_of(value.type());
+  const f64 start = options.init.value_or(greatest ? bottom : top);
+  const bool keeps_type = !options.init || type_holds(value.graph(), value.type(), start);
+  const Value compared = keeps_type ? extremes : convert(extremes, DType::F64);
+  const Value first = constant(value.graph(), start, compared.type());
+  Value better = greatest ? apply(Op::Less, {first, compared}) : apply(Op::Less, {compared, first});
+  if (!keeps_type && !is_float(extremes.type()) && options.order.exclusive && !options.last) {
+    // A 64-bit integer line starts from its type's limit, which an initial value beyond that limit must still beat.
+    const Axis axis = options.order.axis;
+    const Value at = position(value.graph(), axis, value.shape());
+    better = better && not_equal(at, options.order.reverse ? at.range().high : 0.0);
+  }
+  return convert(keep_if(better, compared, start), keeps_type ? value.type() : DType::F64);
+}
+
+Value finite_count(Value value) {
+  if (value.range().finite) return constant(value.graph(), static_cast<f64>(value.shape().pixels()), DType::I64);
+  return reduce(Fold::Kind::Sum, summand(is_finite(value)));
+}
+
+Value image_extreme(Fold::Kind kind, Value value) {
+  return convert(reduce(kind, comparable(settled(value))), value.type());
+}
+
+}  // namespace
+
+Channels scan(const Channels& image, const ScanOptions& options) {
+  if (options.init && std::isnan(*options.init)) throw UsageError("--init must be a number, not NaN");
+  Channels result = each_channel(image, [&](Value channel) {
+    channel = settled(channel);
+    return options.op == Fold::Kind::Sum ? running_sum(channel, options) : running_extreme(channel, options);
+  });
+  if (result.shape() != image.shape()) result.geometry = {};
+  return result;
+}
+
+Value image_sum(Value value) {
+  const Value terms = summand(settled(value));
+  guard_sum(terms);
+  return reduce(Fold::Kind::Sum, terms);
+}
+
+Value image_mean_f64(Value value) { return image_sum(value) / finite_count(settled(value)); }
+Value image_mean(Value value) { return convert(image_mean_f64(value), arithmetic_type({value})); }
+
+Value image_deviation(Value value) {
+  // A second pass about the mean, since a sum of squares less a squared sum cancels. The second term takes out what
+  // the rounding of the mean put in.
+  const Value samples = settled(value);
+  const Value offset = keep_if(is_finite(samples), samples - image_mean_f64(value), 0);
+  const Value count = finite_count(samples);
+  const Value bias = reduce(Fold::Kind::Sum, offset) / count;
+  const Value variance = reduce(Fold::Kind::Sum, offset * offset) / count - bias * bias;
+  return convert(sqrt(max(variance, 0.0)), arithmetic_type({value}));
+}
+
+Value image_min(Value value) { return image_extreme(Fold::Kind::Min, value); }
+Value image_max(Value value) { return image_extreme(Fold::Kind::Max, value); }
+
+Value image_missing(Value value) {
+  const Value pixels = constant(value.graph(), static_cast<f64>(value.shape().pixels()), DType::I64);
+  return apply(Op::Subtract, {pixels, finite_count(settled(value))});
+}
+
+}  // namespace sumac

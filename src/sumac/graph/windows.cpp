@@ -1,0 +1,181 @@
+#include "sumac/graph/windows.hpp"
+
+#include <algorithm>
+
+#include "sumac/graph/arithmetic.hpp"
+#include "sumac/graph/cores.hpp"
+
+namespace sumac {
+namespace {
+
+/// One radius on one shape, and the folds over it.
+class Window {
+ public:
+  Window(Value plane, const Triple& radius) : graph_(&plane.graph()), shape_(plane.shape()) {
+    for (int axis = 0; axis < 3; ++axis) {
+      if (radius.at(axis) < 0) throw UsageError("a radius cannot be negative, but {} was given", radius.at(axis));
+      radius_.at(axis) = std::min(radius.at(axis), shape_[axis] - 1);
+      most_pixels_ *= static_cast<f64>(std::min(2 * radius_.at(axis) + 1, shape_[axis]));
+    }
+  }
+
+  Value fold(Fold::Kind kind, Value operand) const {
+    Node node = fold_node(Node::Kind::Window, kind, spread(operand, shape_));
+    node.radius = radius_;
+    return add_fold(*graph_, node);
+  }
+
+  /// In u32 where that cannot wrap, else in f64.
+  Value sum(Value value) const {
+    if (fits_u32(value.range())) return fold(Fold::Kind::Sum, convert(value, DType::U32));
+    return fold(Fold::Kind::Sum, convert(summand(value), DType::F64));
+  }
+
+  /// How many finite samples each box holds.
+  Value count(Value value) const {
+    if (!value.range().finite) return sum(is_finite(value));
+    Value pixels = literal(*graph_, 1);
+    for (int axis = 0; axis < 3; ++axis) {
+      const auto reach = static_cast<f64>(radius_.at(axis));
+      if (reach == 0) continue;
+      const Value at = position(*graph_, static_cast<Axis>(axis), shape_);
+      const Value length = min(at, reach) + min(static_cast<f64>(shape_[axis] - 1) - at, reach) + 1.0;
+      pixels = as_constant(pixels) ? length : pixels * length;
+    }
+    return pixels;
+  }
+
+  Value mean(Value value, DType type) const {
+    const bool exact = is_finite_whole(value) && std::max(value.range().magnitude(), 1.0) * most_pixels_ <= kExactInF32;
+    const DType working = exact ? type : DType::F64;
+    return convert(convert(sum(value), working) / convert(count(value), working), type);
+  }
+
+  /// Whether f64 holds the count times a sum of products exactly, so that nothing cancels in a covariance.
+  bool has_exact_moments(std::span<const Value> channels) const {
+    return std::ranges::all_of(channels, [&](Value channel) {
+      const f64 largest_sum = channel.range().magnitude() * most_pixels_;
+      return is_finite_whole(channel) && 2 * largest_sum * largest_sum <= kExactInF64;
+    });
+  }
+
+  /// The covariance times the square of the count; needs has_exact_moments().
+  Value scaled_covariance(Value a, Value b) const {
+    return convert(count(a), DType::F64) * sum(a * b) - sum(a) * sum(b);
+  }
+
+  Value exact_covariance(Value a, Value b, DType type) const {
+    const Value pixels = convert(count(a), type);
+    return convert(scaled_covariance(a, b), type) / (pixels * pixels);
+  }
+
+  /// A Moments fold of up to three channels.
+  Value moments(Value present, std::span<const Value> channels) const {
+    std::vector<Value> operands{spread(present, shape_)};
+    for (const Value& channel : channels) operands.push_back(spread(convert(channel, DType::F64), shape_));
+    Node node = core_node(Node::Kind::Window, operands);
+    node.fold = {Fold::Kind::Moments, DType::F64, static_cast<int>(channels.size())};
+    node.radius = radius_;
+    return graph_->add(node);
+  }
+
+  Value pivoted_variance(Value value) const {
+    return max(result_of(moments(is_finite(value), {&value, 1}), DType::F64, 2), 0.0);
+  }
+
+ private:
+  static bool is_finite_whole(Value value) { return value.range().whole && value.range().finite; }
+
+  bool fits_u32(const Range& range) const {
+    return range.whole && range.finite && range.low >= 0 && range.high * most_pixels_ <= highest_of(DType::U32);
+  }
+
+  Graph* graph_;
+  Shape shape_;
+  Triple radius_{};
+  f64 most_pixels_ = 1;
+};
+
+Value box_extreme(Fold::Kind kind, Value value, const Triple& radius) {
+  return convert(Window(value, radius).fold(kind, comparable(settled(value))), value.type());
+}
+
+/// A fold takes three channels at most, so more are taken in pairs.
+constexpr std::size_t kMostMomentChannels = 3;
+constexpr int kCovarianceOfPair = 4;
+
+}  // namespace
+
+Value box_sum(Value value, const Triple& radius) {
+  return convert(Window(value, radius).sum(settled(value)), DType::F64);
+}
+
+Value box_mean(Value value, const Triple& radius) {
+  return Window(value, radius).mean(settled(value), arithmetic_type({value}));
+}
+
+Value box_variance(Value value, const Triple& radius) {
+  const Window window(value, radius);
+  const DType type = arithmetic_type({value});
+  value = settled(value);
+  if (window.has_exact_moments({&value, 1})) return window.exact_covariance(value, value, type);
+  return convert(window.pivoted_variance(value), type);
+}
+
+Value box_deviation(Value value, const Triple& radius) {
+  const Window window(value, radius);
+  const DType type = arithmetic_type({value});
+  value = settled(value);
+  if (!window.has_exact_moments({&value, 1})) return convert(sqrt(window.pivoted_variance(value)), type);
+  return sqrt(convert(window.scaled_covariance(value, value), type)) / convert(window.count(value), type);
+}
+
+Value box_covariance(Value first, Value second, const Triple& radius) {
+  if (first == second) return box_variance(first, radius);
+  const Shape shape = std::max(first.shape(), second.shape());
+  const std::array pair{spread(settled(first), shape), spread(settled(second), shape)};
+  const Window window(pair[0], radius);
+  const DType type = arithmetic_type({first, second});
+  if (window.has_exact_moments(pair)) return window.exact_covariance(pair[0], pair[1], type);
+  return convert(result_of(window.moments(all_finite(pair), pair), DType::F64, kCovarianceOfPair), type);
+}
+
+Value box_min(Value value, const Triple& radius) { return box_extreme(Fold::Kind::Min, value, radius); }
+Value box_max(Value value, const Triple& radius) { return box_extreme(Fold::Kind::Max, value, radius); }
+
+std::vector<Value> box_statistics(std::span<const Value> channels, const Triple& radius) {
+  const Window window(channels.front(), radius);
+  const bool exact = window.has_exact_moments(channels);
+  const Value present = all_finite(channels);
+  const auto statistic = [&](std::span<const Value> some, std::size_t index) {
+    return result_of(window.moments(present, some), DType::F64, static_cast<int>(index));
+  };
+  const bool together = channels.size() <= kMostMomentChannels;
+  const auto fold_of = [&](std::size_t i) { return together ? channels : channels.subspan(i, 1); };
+
+  std::vector<Value> all{exact ? spread(convert(window.count(channels[0]), DType::F64), channels[0].shape())
+                               : statistic(fold_of(0), 0)};
+  for (std::size_t i = 0; i < channels.size(); ++i) {
+    all.push_back(exact ? window.mean(channels[i], DType::F64) : statistic(fold_of(i), together ? all.size() : 1));
+  }
+  for (std::size_t i = 0; i < channels.size(); ++i) {
+    for (std::size_t j = i; j < channels.size(); ++j) {
+      if (exact) {
+        all.push_back(window.exact_covariance(channels[i], channels[j], DType::F64));
+      } else if (i == j) {
+        all.push_back(max(statistic(fold_of(i), together ? all.size() : 2), 0.0));
+      } else {
+        const std::array pair{channels[i], channels[j]};
+        all.push_back(together ? statistic(channels, all.size()) : statistic(pair, kCovarianceOfPair));
+      }
+    }
+  }
+  return all;
+}
+
+Channels window_moments(const Channels& image, i64 radius, const std::vector<f64>& origin) {
+  return {box_statistics(centred(image, origin), {radius, radius, radius}), moment_names(image, "mean", "cov"),
+          image.source, image.geometry, std::nullopt};
+}
+
+}  // namespace sumac

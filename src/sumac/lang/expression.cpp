@@ -1,0 +1,182 @@
+#include "sumac/lang/expression.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "sumac/graph/arithmetic.hpp"
+#include "sumac/graph/narrowing.hpp"
+#include "sumac/lang/functions.hpp"
+#include "sumac/lang/lexer.hpp"
+#include "sumac/lang/syntax.hpp"
+#include "sumac/lang/terms.hpp"
+
+namespace sumac {
+namespace {
+
+/// Each position and length stands at its axis's number.
+const std::vector<std::string> kPositions = {"x", "y", "z", "index"};
+const std::vector<std::string> kLengths = {"width", "height", "depth"};
+const std::map<std::string, f64> kConstants = {{"pi", std::numbers::pi}, {"nan", NAN}, {"inf", INFINITY}};
+
+/// Folds over neighbours multiply an expression's size, so the limit on its text does not bound its graph.
+constexpr NodeId kMostNodes = 1 << 20;
+
+std::optional<int> place_in(const std::vector<std::string>& names, const std::string& name) {
+  const auto found = std::ranges::find(names, name);
+  return found == names.end() ? std::nullopt : std::optional(static_cast<int>(found - names.begin()));
+}
+
+std::string unknown_name(const std::string& name, std::vector<std::string> known) {
+  if (const std::string usage = usage_of(name); !usage.empty())
+    return fmt::format("'{}' is a function; write {}", name, usage);
+  known.insert(known.end(), kPositions.begin(), kPositions.end());
+  known.insert(known.end(), kLengths.begin(), kLengths.end());
+  for (const auto& [constant, value] : kConstants) known.push_back(constant);
+  const std::string nearest = suggestion(name, known);
+  if (!nearest.empty()) return fmt::format("unknown name '{}'{}", name, nearest);
+  return fmt::format("unknown name '{0}'; give one more input, or {0}=PATH, or -D {0}=NUMBER", name);
+}
+
+Channels look_up(Graph& graph, const std::string& name, const Call& context) {
+  if (const auto axis = place_in(kPositions, name))
+    return single(position(graph, static_cast<Axis>(*axis), context.shape()));
+  if (const auto axis = place_in(kLengths, name))
+    return single(literal(graph, static_cast<f64>(context.shape()[*axis])));
+  if (kConstants.contains(name)) return single(literal(graph, kConstants.at(name)));
+  const Scope& scope = context.scope;
+  for (const std::string& spelling : {name, canonical_name(name)}) {
+    if (scope.constants.contains(spelling)) return single(literal(graph, scope.constants.at(spelling)));
+    if (scope.inputs.contains(spelling)) return scope.inputs.at(spelling);
+  }
+  std::vector<std::string> known;
+  for (const auto& [input, image] : scope.inputs) known.push_back(input);
+  for (const auto& [constant, value] : scope.constants) known.push_back(constant);
+  throw UsageError("{}", unknown_name(name, known));
+}
+
+Channels build_phrase(Graph& graph, const Phrase& phrase, const Call& call) {
+  const auto channel_number = [&](std::size_t argument) {
+    return whole_number(call.arguments[argument], "a channel's number");
+  };
+  switch (phrase.kind) {
+    case Phrase::Kind::Number: return single(literal(graph, phrase.number));
+    case Phrase::Kind::Name: return look_up(graph, phrase.name, call);
+    case Phrase::Kind::Call: return phrase.function->build(call);
+    case Phrase::Kind::Channel: return select_channel(call.arguments[0], phrase.name);
+    case Phrase::Kind::Index: return select_channels(call.arguments[0], channel_number(1), channel_number(1) + 1);
+    case Phrase::Kind::Slice:
+      return select_channels(
+          call.arguments[0], channel_number(1),
+          call.arguments.size() > 2 ? channel_number(2) : static_cast<i64>(call.arguments[0].size()));
+    case Phrase::Kind::Join: return join_channels(call.arguments);
+  }
+  throw std::logic_error("unknown phrase");
+}
+
+void require_same_window(const Channels& a, const Channels& b) {
+  const auto& first = a.geometry.data_window;
+  const auto& second = b.geometry.data_window;
+  if (!first || !second || *first == *second) return;
+  throw Error("{} has its data window at ({},{}) but {} has it at ({},{}), so their pixels do not line up", a.source,
+              first->min_x, first->min_y, b.source, second->min_x, second->min_y);
+}
+
+/// That of input a, or else of any input, provided that it has the result's size.
+Geometry geometry_for(const Shape& shape, const Scope& scope) {
+  const auto first = scope.inputs.find("a");
+  if (first != scope.inputs.end() && first->second.shape() == shape) return first->second.geometry;
+  for (const auto& [name, image] : scope.inputs) {
+    if (image.shape() == shape) return image.geometry;
+  }
+  return {};
+}
+
+}  // namespace
+
+std::optional<Shape> Scope::extent() const {
+  std::optional<Shape> shared = size;
+  std::string owner = "--size";
+  for (const auto& [name, image] : inputs) {
+    const Shape& shape = image.shape();
+    if (shared && (shape.width != shared->width || shape.height != shared->height ||
+                   (shape.is_volume() && shared->is_volume() && shape.depth != shared->depth))) {
+      throw Error("{} is {} but {} is {}; the sizes must be equal (--crop takes the same part of each)", owner,
+                  to_string(*shared), image.source, to_string(shape));
+    }
+    if (!shared || shape.depth > shared->depth) {
+      shared = shape;
+      owner = image.source;
+    }
+  }
+  for (auto one = inputs.begin(); one != inputs.end(); ++one) {
+    for (auto other = std::next(one); other != inputs.end(); ++other) require_same_window(one->second, other->second);
+  }
+  return shared;
+}
+
+std::string canonical_name(const std::string& name) {
+  // X, Y and Z stay apart from the positions.
+  const bool is_capital = name.size() == 1 && name[0] >= 'A' && name[0] < 'X';
+  return is_capital ? std::string(1, static_cast<char>(name[0] - 'A' + 'a')) : name;
+}
+
+bool is_identifier(const std::string& name) { return !name.empty() && name_length(name) == name.size(); }
+
+bool is_builtin_value(const std::string& name) {
+  return place_in(kPositions, name) || place_in(kLengths, name) || kConstants.contains(name);
+}
+
+Expression::Expression(std::string text) : syntax_(std::make_shared<Syntax>(parse(std::move(text)))) {}
+
+std::vector<std::string> Expression::free_names() const {
+  std::vector<std::string> names;
+  for (const Phrase& phrase : syntax_->phrases) {
+    if (phrase.kind != Phrase::Kind::Name || is_builtin_value(phrase.name)) continue;
+    const std::string name = canonical_name(phrase.name);
+    if (!place_in(names, name)) names.push_back(name);
+  }
+  return names;
+}
+
+void Expression::require_names(const std::vector<std::string>& known) const {
+  for (const Phrase& phrase : syntax_->phrases) {
+    if (phrase.kind != Phrase::Kind::Name || is_builtin_value(phrase.name)) continue;
+    if (place_in(known, phrase.name) || place_in(known, canonical_name(phrase.name))) continue;
+    std::vector<std::string> candidates = known;
+    candidates.insert(candidates.end(), syntax_->variables.begin(), syntax_->variables.end());
+    fail_at(syntax_->text, phrase.at, unknown_name(phrase.name, candidates));
+  }
+}
+
+Channels Expression::build(Graph& graph, const Scope& scope) const {
+  const std::optional<Shape> extent = scope.extent();
+  std::vector<Channels> built;
+  for (const Phrase& phrase : syntax_->phrases) {
+    std::vector<Channels> arguments;
+    arguments.reserve(phrase.operands.size());
+    for (const int operand : phrase.operands) arguments.push_back(built[operand]);
+    try {
+      built.push_back(build_phrase(graph, phrase, {scope, extent, arguments}));
+      if (graph.size() > kMostNodes) throw UsageError("the expression needs over {} operations", kMostNodes);
+    } catch (const UsageError& error) {
+      fail_at(syntax_->text, phrase.at, error.what());
+    }
+  }
+
+  Channels result = built[syntax_->result];
+  if (std::ranges::any_of(result.values, [](Value value) { return value.node().awaits_fold; })) {
+    const auto last = std::find_if(syntax_->phrases.rbegin(), syntax_->phrases.rend(), [](const Phrase& phrase) {
+      return phrase.function != nullptr && phrase.function->name() == "around";
+    });
+    fail_at(syntax_->text, last->at, "around() must be inside one of any, all, count, sum, mean, min and max");
+  }
+  if (result.names.empty()) result.names = picture_channel_names(result.size());
+  if (!result.table) drop_common_layer(result.names);
+  if (result.is_number()) return result;
+  result = spread(result, *extent);
+  result.geometry = geometry_for(*extent, scope);
+  return result;
+}
+
+}  // namespace sumac

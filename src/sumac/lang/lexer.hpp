@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "sumac/core/samples.hpp"
+
+namespace sumac {
+
+struct Token {
+  enum class Kind : u8 { Number, Name, Symbol, End };
+
+  Kind kind = Kind::End;
+  std::string_view text;
+  std::size_t at = 0;
+  f64 number = 0;
+};
+
+/// The last token is End. They refer to `text`.
+std::vector<Token> tokenize(std::string_view text);
+
+/// How many of the leading characters form a name.
+std::size_t name_length(std::string_view text);
+
+}  // namespace sumac

@@ -1,0 +1,111 @@
+#include "sumac/lang/terms.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "sumac/graph/arithmetic.hpp"
+#include "sumac/lang/syntax.hpp"
+
+namespace sumac {
+namespace {
+
+/// No file has this many, and without a limit a short expression could double them without end.
+constexpr std::size_t kMostJoinedChannels = 65536;
+
+std::string name_in_messages(const Channels& image) {
+  return image.source.empty() ? "the other operand" : image.source;
+}
+
+std::string first_source(std::span<const Channels> images) {
+  const auto named = std::ranges::find_if(images, [](const Channels& image) { return !image.source.empty(); });
+  return named == images.end() ? "" : named->source;
+}
+
+}  // namespace
+
+Channels single(Value value, const std::string& source) { return {{value}, {}, source, {}, std::nullopt}; }
+
+Channels select_channel(const Channels& image, const std::string& path) {
+  Channels chosen{{}, {}, image.source, {}, std::nullopt};
+  const auto exact = std::ranges::find(image.names, path);
+  for (std::size_t i = 0; i < image.names.size(); ++i) {
+    const std::string& name = image.names[i];
+    if (exact != image.names.end() ? &name != &*exact : !name.starts_with(path + '.')) continue;
+    chosen.values.push_back(image.values[i]);
+    chosen.names.push_back(name == path ? name : name.substr(path.size() + 1));
+  }
+  if (!chosen.values.empty()) return chosen;
+  if (image.names.empty()) throw UsageError("this value has no named channels");
+  throw UsageError("{} has no channel or layer '{}' (it has {}){}", image.source.empty() ? "the image" : image.source,
+                   path, fmt::join(image.names, ", "), suggestion(path, image.names));
+}
+
+Channels select_channels(const Channels& image, i64 first, i64 end) {
+  const auto count = static_cast<i64>(image.size());
+  if (first < 0 || end > count || first >= end) {
+    throw UsageError("{} has {} channel{}, numbered from 0, so this selects none or too many",
+                     image.source.empty() ? "the image" : image.source, count, count == 1 ? "" : "s");
+  }
+  Channels chosen{{image.values.begin() + first, image.values.begin() + end}, {}, image.source, {}, std::nullopt};
+  if (!image.names.empty()) chosen.names.assign(image.names.begin() + first, image.names.begin() + end);
+  return chosen;
+}
+
+Channels join_channels(std::span<const Channels> parts) {
+  Channels joined{{}, {}, first_source(parts), {}, std::nullopt};
+  for (const Channels& part : parts) {
+    joined.values.insert(joined.values.end(), part.values.begin(), part.values.end());
+    if (joined.size() > kMostJoinedChannels)
+      throw UsageError("an image cannot have over {} channels", kMostJoinedChannels);
+  }
+  joined.names = picture_channel_names(joined.size());
+  DType type = joined.type();
+  for (const Value& value : joined.values) {
+    if (holds(type, value.type())) continue;
+    const bool both_fit_f32 = holds(DType::F32, type) && holds(DType::F32, value.type());
+    type = holds(value.type(), type) ? value.type() : both_fit_f32 ? DType::F32 : DType::F64;
+  }
+  Shape shape;
+  for (const Value& value : joined.values) shape = std::max(shape, value.shape());
+  const bool all_numbers = std::ranges::all_of(joined.values, &Value::is_number);
+  for (Value& value : joined.values) value = all_numbers ? convert(value, type) : spread(convert(value, type), shape);
+  return joined;
+}
+
+Channels pair_channels(std::span<const Channels> operands,
+                       const std::function<Value(std::span<const Value>)>& function) {
+  const auto width = [](const Channels& image) { return std::pair(image.size(), !image.names.empty()); };
+  const Channels& widest = *std::ranges::max_element(operands, {}, width);
+  for (const Channels& operand : operands) {
+    if (operand.size() == 1 || operand.size() == widest.size()) continue;
+    const std::string message =
+        fmt::format("{} has {} channels but {} has {}; pick some, as in a[0:{}]", name_in_messages(widest),
+                    widest.size(), name_in_messages(operand), operand.size(), operand.size());
+    if (widest.source.empty() || operand.source.empty() || widest.source == operand.source)
+      throw UsageError("{}", message);
+    throw Error("{}", message);
+  }
+  std::vector<Channels> results;
+  std::vector<Value> values(operands.size());
+  for (std::size_t channel = 0; channel < widest.size(); ++channel) {
+    std::ranges::transform(operands, values.begin(),
+                           [&](const Channels& image) { return image.values[channel % image.size()]; });
+    results.push_back(single(function(values)));
+  }
+  // Channels of one image can have different ranges, and so give different types.
+  Channels paired = join_channels(results);
+  paired.names = widest.names;
+  paired.source = widest.source.empty() ? first_source(operands) : widest.source;
+  return paired;
+}
+
+void drop_common_layer(std::vector<std::string>& names) {
+  const std::string layer = names.front().substr(0, names.front().rfind('.') + 1);
+  const auto is_within = [&](const std::string& name) { return name.size() > layer.size() && name.starts_with(layer); };
+  if (!std::ranges::all_of(names, is_within)) return;
+  for (std::string& name : names) name.erase(0, layer.size());
+}
+
+}  // namespace sumac

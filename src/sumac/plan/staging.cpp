@@ -1,0 +1,116 @@
+#include "sumac/plan/staging.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace sumac {
+namespace {
+
+using Kind = Node::Kind;
+
+/// Compile time grows faster than a kernel does, and 4,000 operations take half a minute. This leaves room for a
+/// fold over 26 neighbours, or for a normal, in one program.
+constexpr std::size_t kMostNodesInCone = 320;
+
+bool same_extent(const Node& a, const Node& b) {
+  return a.shape == b.shape && a.is_number == b.is_number && a.rows == b.rows;
+}
+
+}  // namespace
+
+std::span<const NodeId> evaluated_operands(const Node& node) {
+  const std::span<const NodeId> operands = node.operands;
+  switch (node.kind) {
+    case Kind::Scalar: return operands;
+    case Kind::Gather: return operands.subspan(1);
+    case Kind::Alias:
+    case Kind::Stored:
+    case Kind::Tally: return operands.first(1);
+    case Kind::Around: throw std::logic_error("around() reached the planner unfolded");
+    default: return {};
+  }
+}
+
+Staging::Staging(const Graph& graph, std::span<const NodeId> roots) : graph_(graph), nodes_(graph.size()) {
+  mark_live(roots);
+  cut_long_programs();
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (is_live(id)) assign_phase(id);
+  }
+}
+
+void Staging::mark_live(std::span<const NodeId> roots) {
+  for (const NodeId root : roots) nodes_[root].live = true;
+  for (NodeId id = graph_.size() - 1; id >= 0; --id) {
+    if (!is_live(id)) continue;
+    const Node& node = graph_[id];
+    for (const NodeId operand : node.kind == Kind::Tally ? evaluated_operands(node) : std::span(node.operands)) {
+      nodes_[operand].live = true;
+    }
+    if (node.kind == Kind::Stored && graph_[underlying(id)].is_pointwise()) nodes_[underlying(id)].cut = true;
+  }
+}
+
+void Staging::cut_long_programs() {
+  // Counting a shared node once for each use gives a cheap bound, and only where that is too high is the cone walked.
+  std::vector<std::size_t> bound(nodes_.size(), 1);
+  for (NodeId id = 0; id < graph_.size(); ++id) {
+    if (!is_live(id)) continue;
+    const std::span<const NodeId> operands = evaluated_operands(graph_[id]);
+    const auto weight = [&](NodeId operand) { return is_cut(operand) ? 1 : bound[operand]; };
+    for (const NodeId operand : operands) bound[id] += weight(operand);
+    if (graph_[id].kind != Kind::Scalar) continue;
+    while (bound[id] > kMostNodesInCone) {
+      bound[id] = cone(id, false).size();
+      if (bound[id] <= kMostNodesInCone) break;
+      const NodeId heaviest = *std::ranges::max_element(operands, {}, weight);
+      nodes_[heaviest].cut = true;
+    }
+  }
+}
+
+void Staging::assign_phase(NodeId id) {
+  const Node& node = graph_[id];
+  Facts& facts = nodes_[id];
+  if (node.kind == Kind::Result) {
+    const NodeId core = node.operands.front();
+    const bool has_store = graph_[core].kind != Kind::Select && graph_[core].kind != Kind::Pick;
+    facts.last_dependency = phase(core);
+    facts.phase = phase(core) + (has_store ? 0 : 1);
+    return;
+  }
+  const std::span<const NodeId> evaluated = evaluated_operands(node);
+  for (const NodeId operand : node.kind == Kind::Tally ? evaluated : std::span(node.operands)) {
+    const int written = is_cut(operand) ? phase(operand) : last_dependency(operand);
+    const bool at_same_pixel =
+        node.kind != Kind::Shift && node.kind != Kind::Gather && same_extent(node, graph_[operand]);
+    const bool fuses = at_same_pixel && !is_cut(operand) && !node.is_core();
+    facts.last_dependency = std::max(facts.last_dependency, written);
+    facts.phase = std::max(facts.phase, fuses ? phase(operand) : written + 1);
+  }
+}
+
+std::vector<NodeId> Staging::cone(NodeId root, bool load_root) const {
+  std::set<NodeId> found{root};
+  // Operands have lower numbers, so a descending walk meets each node that it adds.
+  for (auto next = found.rbegin(); next != found.rend(); ++next) {
+    if (is_cut(*next) && (load_root || *next != root)) continue;
+    const std::span<const NodeId> operands = evaluated_operands(graph_[*next]);
+    found.insert(operands.begin(), operands.end());
+  }
+  return {found.begin(), found.end()};
+}
+
+NodeId Staging::underlying(NodeId id) const {
+  while (!is_cut(id) && (graph_[id].kind == Kind::Stored || graph_[id].kind == Kind::Alias)) {
+    const Node& node = graph_[id];
+    const NodeId inner = node.operands.front();
+    const bool same_samples =
+        node.rows == inner || (node.rows == graph_[inner].rows && node.shape == graph_[inner].shape);
+    if (!same_samples) break;
+    id = inner;
+  }
+  return id;
+}
+
+}  // namespace sumac
