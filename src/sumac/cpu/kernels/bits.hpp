@@ -1,0 +1,24 @@
+// Loops over planes of bits. Pixel i is bit i % 64 of word i / 64.
+#pragma once
+
+#include <cstddef>
+
+#include "sumac/core/samples.hpp"
+
+namespace sumac::cpu {
+
+inline constexpr i64 kWordBits = 64;
+
+struct BitKernels {
+  /// Writes whole words; the bits after the last bool are 0.
+  void (*pack)(u64* out, const std::byte* bools, i64 count);
+  /// Sets the bits of `out` that are set in `keep` and, `shift` bits further on, in `in`. Reads one word more of `in`.
+  void (*merge)(u64* out, const u64* in, int shift, const u64* keep, i64 words);
+  i64 (*count)(const u64* bits, i64 words);
+  /// Writes `first` plus the place of each set bit; `end` is where those indices end.
+  void (*list)(i64* out, const i64* end, const u64* bits, i64 words, i64 first);
+};
+
+BitKernels bit_kernels();
+
+}  // namespace sumac::cpu

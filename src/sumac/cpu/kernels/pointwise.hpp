@@ -1,0 +1,23 @@
+// One loop for each scalar operation and type.
+#pragma once
+
+#include <cstddef>
+
+#include "sumac/core/dtype.hpp"
+#include "sumac/graph/op.hpp"
+
+namespace sumac::cpu {
+
+/// Blocks of kBlock samples, `stride` bytes apart. A value that is the same everywhere is one block with stride 0.
+struct Operand {
+  const std::byte* data = nullptr;
+  i64 stride = 0;
+};
+
+/// Reads and writes `count` samples rounded up to whole blocks. `out` overlaps no operand.
+using PointwiseKernel = void (*)(std::byte* out, const Operand& a, const Operand& b, const Operand& c, i64 count);
+
+/// `operand` is the type of the operation's last operand.
+PointwiseKernel pointwise_kernel(Op op, DType operand, DType result);
+
+}  // namespace sumac::cpu

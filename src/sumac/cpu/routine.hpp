@@ -1,0 +1,44 @@
+#pragma once
+
+#include <vector>
+
+#include "sumac/cpu/kernels/pointwise.hpp"
+#include "sumac/cpu/kernels/strips.hpp"
+#include "sumac/plan/program.hpp"
+
+namespace sumac::cpu {
+
+/// A program made ready for a Machine: each instruction has its kernel, and a register that holds a strip of pixels.
+struct Routine {
+  struct Action {
+    Instruction instruction;
+    /// Its place in the program, which is how operands name it.
+    int value = 0;
+    i64 sample_bytes = 0;
+    /// Where its register starts in the machine's memory.
+    i64 offset = 0;
+    /// For a value that is the same everywhere: a block of it, or a strip if more than kernels read it.
+    i64 uniform_samples = 0;
+    PointwiseKernel kernel = nullptr;
+    StripKernels strips{};
+    std::vector<Slot> writes;
+    /// Places in `tallies`.
+    std::vector<int> tallies;
+  };
+
+  /// Leaves out the instructions that no result, write or tally needs.
+  explicit Routine(const Program& program);
+
+  /// Those that give the same value for every pixel, and so run once; and the others.
+  std::vector<Action> uniform;
+  std::vector<Action> varying;
+  std::vector<int> results;
+  std::vector<Program::Tally> tallies;
+  int values = 0;
+  /// The most pixels that it takes at a time, a power of two.
+  i64 strip = 0;
+  i64 register_bytes = 0;
+  i64 bytes_written_per_pixel = 0;
+};
+
+}  // namespace sumac::cpu

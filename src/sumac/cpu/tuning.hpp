@@ -1,0 +1,52 @@
+// The CPU back end's sizes. They suit a core with 32 KB of L1 and 512 KB of L2, and were measured on a Zen 3.
+#pragma once
+
+#include "sumac/core/samples.hpp"
+
+namespace sumac::cpu {
+
+inline constexpr i64 kCacheLine = 64;
+
+/// Pointwise kernels work on whole blocks of this many samples, a 256-bit vector of bytes, so they have no tail loops.
+inline constexpr i64 kBlock = 32;
+
+/// A program's strip is the longest whose registers fit in this much of L1.
+inline constexpr i64 kRegisterBytes = 24 << 10;
+/// Below this the calls cost more than spilling to L2 does.
+inline constexpr i64 kShortestStrip = 128;
+inline constexpr i64 kLongestStrip = 1024;
+
+/// The least work that is worth handing to another thread.
+inline constexpr i64 kTaskPixels = 32 << 10;
+
+/// A step that writes this much would only push its inputs out of the cache, so it writes around the cache.
+inline constexpr i64 kStreamingBytes = 16 << 20;
+
+/// How many adjacent columns one task takes down the image. Fewer waste the prefetcher; more spill their state.
+inline constexpr i64 kFewestColumns = 128;
+inline constexpr i64 kMostColumns = 4096;
+
+/// Lines that give fewer tasks than this are cut into bands, although a scan must then read its input twice.
+inline constexpr i64 kFewestTasks = 8;
+inline constexpr i64 kBandPixels = 256 << 10;
+
+/// Windows slide along x over this many rows at once, one row a lane.
+inline constexpr i64 kWindowLanes = 8;
+/// A window tile is as wide as keeps its rows in this much of L2.
+inline constexpr i64 kWindowBytes = 256 << 10;
+/// But on each axis it is at least this many times its margins, which neighbouring tiles compute again.
+inline constexpr i64 kTileToMargin = 4;
+inline constexpr i64 kWindowTileRows = 256;
+/// Windows that reach across slices keep a tile of each of those slices.
+inline constexpr i64 kWindowTileEdge = 64;
+
+/// Picking uses an array with an entry for every key up to this many keys, or up to one for this many pixels.
+inline constexpr i64 kDenseKeys = 1 << 20;
+inline constexpr i64 kPixelsPerDenseKey = 8;
+/// Beyond that, each task remembers the best pixel of this many recent keys, to shorten the sort.
+inline constexpr int kRecentKeyBits = 15;
+
+constexpr i64 divide_up(i64 amount, i64 unit) { return (amount + unit - 1) / unit; }
+constexpr i64 round_up(i64 amount, i64 unit) { return divide_up(amount, unit) * unit; }
+
+}  // namespace sumac::cpu
