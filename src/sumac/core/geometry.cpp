@@ -24,6 +24,11 @@ void move_corner(Georeference& place, f64 x, f64 y) {
 
 }  // namespace
 
+std::optional<Resolution> Resolution::checked(f64 x, f64 y, Unit unit) {
+  const auto plausible = [](f64 density) { return density >= 1e-9 && density <= 1e9; };
+  return plausible(x) && plausible(y) ? std::optional(Resolution{x, y, unit}) : std::nullopt;
+}
+
 Geometry cropped(Geometry geometry, const Triple& corner, const Shape& shape) {
   if (geometry.data_window) {
     const i64 x = geometry.data_window->min_x + corner[0];
@@ -34,6 +39,12 @@ Geometry cropped(Geometry geometry, const Triple& corner, const Shape& shape) {
     const std::vector<f64>& step = geometry.directions[axis];
     for (std::size_t i = 0; i < std::min(step.size(), geometry.origin.size()); ++i) {
       geometry.origin[i] += static_cast<f64>(corner[axis]) * step[i];
+    }
+  }
+  if (geometry.directions.empty()) {
+    for (std::size_t axis = 0; axis < std::min({corner.size(), geometry.spacing.size(), geometry.origin.size()});
+         ++axis) {
+      if (corner[axis] != 0) geometry.origin[axis] += static_cast<f64>(corner[axis]) * geometry.spacing[axis];
     }
   }
   move_corner(geometry.georeference, static_cast<f64>(corner[0]), static_cast<f64>(corner[1]));

@@ -27,6 +27,9 @@ struct Resolution {
   f64 y = 1;
   Unit unit = Unit::None;
 
+  /// Nothing unless both numbers are positive and of a size that a picture could have.
+  static std::optional<Resolution> checked(f64 x, f64 y, Unit unit);
+
   bool operator==(const Resolution&) const = default;
 };
 

@@ -40,7 +40,7 @@ bool is_batch_input(const std::filesystem::path& path);
 
 struct TypeRequest {
   /// --dtype.
-  std::optional<DType> dtype;
+  std::optional<DType> dtype = {};
   /// Whether any input was wider than 8 bits. It decides between 8 and 16 bits in PNG, PGM and PPM.
   bool wide_input = false;
 };

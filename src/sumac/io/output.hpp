@@ -41,9 +41,12 @@ class Output {
   /// The path, or "stdout".
   const std::string& name() const { return name_; }
 
- private:
-  void write_to(int descriptor, const void* bytes, std::size_t size) const;
+  /// Throws what an errno value means for this output.
   [[noreturn]] void fail(int error) const;
+
+ private:
+  void create_hidden_file();
+  void write_to(int descriptor, const void* bytes, std::size_t size) const;
 
   std::string name_;
   std::filesystem::path target_;

@@ -32,14 +32,14 @@ std::vector<Box> read_boxes(const Source& source);
 /// The input options, as the user typed them; empty if not given.
 struct ReadOptions {
   /// Names, layers or numbers, separated by commas.
-  std::string channels;
+  std::string channels = {};
   /// The number or name of an EXR part, or the number of a TIFF's series of equal pages.
-  std::string part;
+  std::string part = {};
   /// The axes of an NPY or NRRD array, slowest first, such as "cyx".
-  std::string axes;
+  std::string axes = {};
   /// A number, or "none" to ignore the file's own value.
-  std::string nodata;
-  std::optional<Box> crop;
+  std::string nodata = {};
+  std::optional<Box> crop = {};
   u64 max_memory = memory_limit();
   /// Called only while opening, with remarks that name the file.
   Warn warn = [](const std::string&) {};

@@ -40,13 +40,14 @@ class InputStream {
 
  private:
   bool read_ahead();
-  std::size_t header_size();
-  Buffer take(std::size_t bytes);
+  std::optional<std::string_view> peek_through(std::string_view end);
+  std::optional<Source> next_frame();
 
   int descriptor_;
   u64 max_memory_;
   /// Read from the descriptor, but not yet handed out.
   std::string ahead_;
+  std::string name_ = "stdin";
   bool batch_ = false;
   bool finished_ = false;
   i64 failed_items_ = 0;

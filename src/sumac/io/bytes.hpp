@@ -1,0 +1,37 @@
+// Numbers in binary headers.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "sumac/core/samples.hpp"
+
+namespace sumac::io {
+
+/// The number in the `size` bytes at `offset`, at most four; 0 if they are not all there.
+inline u32 big_endian_at(std::string_view bytes, std::size_t offset, std::size_t size) {
+  if (offset > bytes.size() || size > bytes.size() - offset) return 0;
+  u32 value = 0;
+  for (const char byte : bytes.substr(offset, size)) value = value << 8U | static_cast<u8>(byte);
+  return value;
+}
+
+inline u32 little_endian_at(std::string_view bytes, std::size_t offset, std::size_t size) {
+  return __builtin_bswap32(big_endian_at(bytes, offset, size)) >> (32 - 8 * size);
+}
+
+inline std::string little_endian(u32 value) { return {reinterpret_cast<const char*>(&value), sizeof value}; }
+inline std::string big_endian(u32 value) { return little_endian(__builtin_bswap32(value)); }
+
+inline std::byte* bytes_of(std::string& text) { return reinterpret_cast<std::byte*>(text.data()); }
+
+/// Sample `index` of a row of samples of up to 16 bits each, packed from the highest bit of each byte.
+inline u32 packed_sample(const std::byte* row, i64 index, int bits) {
+  const i64 end = (index + 1) * bits;
+  u32 value = 0;
+  for (i64 byte = index * bits / 8; byte * 8 < end; ++byte) value = value << 8U | static_cast<u8>(row[byte]);
+  return value >> (-end & 7) & ((1U << bits) - 1);
+}
+
+}  // namespace sumac::io

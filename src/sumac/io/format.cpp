@@ -1,0 +1,161 @@
+#include "sumac/io/format.hpp"
+
+#include <algorithm>
+
+#include "sumac/io/codec.hpp"
+#include "sumac/io/text.hpp"
+
+namespace sumac::io {
+
+std::span<const Format> all_formats() {
+  // Signatures are tried in this order. TGA's is only a plausible header, so it comes last.
+  static const std::vector<Format> formats = {
+      {"PNG", {"png"}, &kPng},
+      {"JPEG", {"jpg", "jpeg"}, &kJpeg},
+      {"TIFF", {"tif", "tiff", "btf"}, &kTiff},
+      {"OpenEXR", {"exr"}, &kExr},
+      {"NPY", {"npy"}, &kNpy, &kNpyList},
+      {"NRRD", {"nrrd"}, &kNrrd},
+      {"detached NRRD", {"nhdr"}, &kDetachedNrrd},
+      {"PGM", {"pgm"}, &kPgm},
+      {"PPM", {"ppm"}, &kPpm},
+      {"PNM", {"pnm"}, &kPnm},
+      {"PBM", {"pbm"}, &kPbm},
+      {"PFM", {"pfm"}, &kPfm},
+      {"PCD", {"pcd"}, &kPcd},
+      {"PLY", {"ply"}, &kPly},
+      {"BMP", {"bmp"}, &kBmp},
+      {"Radiance HDR", {"hdr"}, &kHdr},
+      {"TGA", {"tga"}, &kTga},
+      {"CSV", {"csv"}, &kCsvGrid, &kCsvList},
+      {"TSV", {"tsv"}, &kTsvGrid, &kTsvList},
+      {"TXT", {"txt"}, &kTxtGrid, &kTxtList},
+      {"JSON Lines", {"jsonl", "ndjson"}, nullptr, &kJsonLines},
+  };
+  return formats;
+}
+
+bool Format::reads_images() const { return images != nullptr && images->open != nullptr; }
+bool Format::writes_images() const { return images != nullptr && images->write != nullptr; }
+bool Format::is_point_cloud() const { return images != nullptr && images->is_point_cloud; }
+
+namespace {
+
+bool is_written(const Format& format) { return format.writes_images() || format.writes_lists(); }
+bool has_signature(const Format& format) { return format.reads_images() && format.images->recognises != nullptr; }
+
+const Format* find_format(std::string_view extension) {
+  const std::string wanted = lower_case(extension.substr(extension.starts_with('.') ? 1 : 0));
+  for (const Format& format : all_formats()) {
+    if (std::ranges::count(format.extensions, wanted) > 0) return &format;
+  }
+  return nullptr;
+}
+
+template <class Predicate>
+std::string formats_that(const Predicate& predicate) {
+  std::vector<std::string> names;
+  for (const Format& format : all_formats()) {
+    if (predicate(format)) names.emplace_back(format.extensions.front());
+  }
+  return join(names, ", ");
+}
+
+bool takes(const ImageCodec& codec, DType type) {
+  return codec.types.empty() || std::ranges::count(codec.types, type) > 0;
+}
+
+template <class T, class ToText>
+std::string alternatives(const std::vector<T>& items, ToText to_text) {
+  std::string text;
+  for (const T& item : items)
+    text.append(text.empty() ? "" : &item == &items.back() ? " or " : ", ").append(to_text(item));
+  return text;
+}
+
+void require_shape(const Format& format, const ImageInfo& result) {
+  const ImageCodec& codec = *format.images;
+  const std::vector<std::size_t>& counts = codec.channel_counts;
+  std::string objection;
+  if (result.shape.is_volume() && !codec.holds_volumes) {
+    objection =
+        fmt::format("a volume ({}). Write tif, nrrd or npy, or take a slice with --crop", to_string(result.shape));
+  } else if (std::max(result.shape.width, result.shape.height) > codec.longest_side) {
+    objection =
+        fmt::format("{} pixels, only {} a side. Write nrrd or npy", to_string(result.shape), codec.longest_side);
+  } else if (!counts.empty() && std::ranges::count(counts, result.channels.size()) == 0) {
+    objection = fmt::format("{} channel{}, only {}. Write tif, exr, nrrd or npy, or choose channels",
+                            result.channels.size(), result.channels.size() == 1 ? "" : "s",
+                            alternatives(counts, [](std::size_t count) { return std::to_string(count); }));
+  } else if (codec.objection != nullptr) {
+    objection = codec.objection(result);
+  }
+  if (!objection.empty()) throw UsageError("{} cannot hold {}", format.title, objection);
+}
+
+DType table_type(const Format& format, DType type) {
+  if (size_of(type) < 4) {
+    throw UsageError("a table is never saturated, so it cannot be {}. Use --dtype u32, i32 or f32", name_of(type));
+  }
+  if (takes(*format.images, type) || format.images->splits_tables) return type;
+  throw UsageError("{} cannot hold a table of {}. Write tif, exr, nrrd or npy", format.title, name_of(type));
+}
+
+}  // namespace
+
+const Format& format_named(std::string_view name) {
+  const Format* format = find_format(name);
+  if (format != nullptr && is_written(*format)) return *format;
+  throw UsageError("{} is not a format that can be written. Use one of {}", excerpt(name), formats_that(is_written));
+}
+
+const Format& format_of_output(const std::filesystem::path& path) {
+  const Format* format = find_format(path.extension().native());
+  if (format != nullptr && is_written(*format)) return *format;
+  throw UsageError(
+      "{}: {}. Give --format, or end the name in one of {}", path.native(),
+      format != nullptr ? fmt::format("{} is read but not written", format->title) : "the extension names no format",
+      formats_that(is_written));
+}
+
+bool is_batch_input(const std::filesystem::path& path) {
+  const Format* format = find_format(path.extension().native());
+  return format != nullptr && has_signature(*format) && !path.filename().native().starts_with('.');
+}
+
+const Format& format_of_source(const Source& source) {
+  for (const Format& format : all_formats()) {
+    if (has_signature(format) && format.images->recognises(source.text())) return format;
+  }
+  const Format* named = find_format(source.path.extension().native());
+  if (named != nullptr && !named->reads_images()) throw Error("{} is written but not read", named->title);
+  if (named != nullptr && has_signature(*named)) {
+    throw Error("it does not start as {} files do, so it is damaged or misnamed", named->title);
+  }
+  if (named != nullptr) return *named;
+  const bool is_text = source.text().substr(0, 1024).find('\0') == std::string_view::npos;
+  if (is_text) return *find_format("txt");
+  throw Error("unknown format. Convert it to one of {}", formats_that(std::mem_fn(&Format::reads_images)));
+}
+
+DType stored_type(const Format& format, const ImageInfo& result, const TypeRequest& request) {
+  if (!format.writes_images()) {
+    throw UsageError("{} cannot hold an image. Use one of {}", format.title,
+                     formats_that(std::mem_fn(&Format::writes_images)));
+  }
+  require_shape(format, result);
+  const ImageCodec& codec = *format.images;
+  const DType type = request.dtype.value_or(result.dtype);
+  if (result.table) return table_type(format, type);
+  if (takes(codec, type) || type == DType::Bool) return type;
+  if (request.dtype) {
+    throw UsageError("{} cannot hold --dtype {}, only {}. Write tif, nrrd or npy", format.title, name_of(type),
+                     alternatives(codec.types, name_of));
+  }
+  // The types are listed from narrow to wide, with the widest float last.
+  if (!is_float(codec.types.back())) return request.wide_input ? codec.types.back() : codec.types.front();
+  const auto exact = std::ranges::find_if(codec.types, [&](DType wide) { return is_float(wide) && holds(wide, type); });
+  return exact != codec.types.end() ? *exact : codec.types.back();
+}
+
+}  // namespace sumac::io

@@ -1,0 +1,133 @@
+// Writes NRRD files, and the frames that carry images through pipes.
+#include <algorithm>
+#include <cmath>
+
+#include "sumac/io/deflate.hpp"
+#include "sumac/io/formats/nrrd.hpp"
+#include "sumac/io/notes.hpp"
+#include "sumac/io/text.hpp"
+#include "sumac/io/widen.hpp"
+
+namespace sumac::io {
+namespace {
+
+/// The axes of the file: channels if there are several, then x, y and perhaps z.
+class Axes {
+ public:
+  /// A single slice of a volume keeps its third axis, and with it its place in space.
+  explicit Axes(const ImageInfo& info)
+      : has_channels_(info.channels.size() > 1),
+        spatial_(info.shape.is_volume() || info.geometry.spacing.size() == 3 ? 3 : 2) {}
+
+  std::size_t spatial() const { return spatial_; }
+  std::size_t count() const { return spatial_ + (has_channels_ ? 1 : 0); }
+
+  template <class Entry>
+  std::string field(std::string_view name, std::string_view for_channels, const Entry& for_axis) const {
+    std::string line = fmt::format("{}:{}{}", name, has_channels_ ? " " : "", has_channels_ ? for_channels : "");
+    for (std::size_t axis = 0; axis < spatial_; ++axis) line += fmt::format(" {}", for_axis(axis));
+    return line + '\n';
+  }
+
+  std::string numbers(std::string_view name, const std::vector<f64>& values) const {
+    if (values.empty()) return {};
+    return field(name, "nan", [&](std::size_t axis) { return axis < values.size() ? values[axis] : NAN; });
+  }
+
+ private:
+  bool has_channels_;
+  std::size_t spatial_;
+};
+
+bool is_plain(std::string_view text) {
+  return std::ranges::all_of(
+      text, [](char letter) { return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\'; });
+}
+
+std::string vector_text(const std::vector<f64>& vector) { return fmt::format("({})", join_numbers(vector, ",")); }
+
+/// Moves what NRRD has fields for out of `geometry`.
+std::string take_geometry_fields(const Axes& axes, Geometry& geometry) {
+  const std::string unit =
+      is_plain(geometry.unit) && geometry.unit.find(' ') == std::string::npos ? std::exchange(geometry.unit, {}) : "";
+  std::string lines;
+  if (geometry.directions.size() == axes.spatial() && is_plain(geometry.space)) {
+    const std::size_t dimension = geometry.directions.front().size();
+    lines = geometry.space.empty() ? fmt::format("space dimension: {}\n", dimension)
+                                   : fmt::format("space: {}\n", geometry.space);
+    lines += axes.field("space directions", "none",
+                        [&](std::size_t axis) { return vector_text(geometry.directions[axis]); });
+    if (!geometry.origin.empty()) lines += fmt::format("space origin: {}\n", vector_text(geometry.origin));
+    if (!unit.empty()) lines += fmt::format("space units: {}\n", join(std::vector(dimension, json_text(unit)), " "));
+  } else {
+    lines = axes.numbers("spacings", geometry.spacing) + axes.numbers("axis mins", geometry.origin);
+    if (!unit.empty()) lines += axes.field("units", "\"\"", [&](std::size_t) { return json_text(unit); });
+  }
+  geometry.spacing = geometry.origin = {};
+  geometry.directions.clear();
+  geometry.space.clear();
+  return lines;
+}
+
+std::string_view channel_kind(const std::vector<std::string>& names) {
+  if (names == picture_channel_names(3)) return "RGB-color";
+  return names == picture_channel_names(4) ? "RGBA-color" : "vector";
+}
+
+DType file_type(DType type) {
+  if (type == DType::F16) return DType::F32;
+  return type == DType::Bool ? DType::U8 : type;
+}
+
+struct Frame {
+  std::string_view name;
+  bool in_batch;
+};
+
+std::string header_of(ImageInfo info, std::string_view encoding, const std::optional<Frame>& frame) {
+  const Axes axes(info);
+  const DType type = file_type(info.dtype);
+  std::string header =
+      fmt::format("NRRD0004\ntype: {}\ndimension: {}\n", split(nrrd_type_names(type), ',').front(), axes.count());
+  header += axes.field("sizes", std::to_string(info.channels.size()),
+                       [&](std::size_t axis) { return info.shape[static_cast<int>(axis)]; });
+  header += axes.field("kinds", channel_kind(info.channels), [](std::size_t) { return "domain"; });
+  header += take_geometry_fields(axes, info.geometry);
+  header += fmt::format("endian: little\nencoding: {}\n", encoding);
+
+  Notes notes = Notes::describing(info);
+  notes.set("dtype", name_of(info.dtype));
+  if (frame && !frame->name.empty()) notes.set("name", frame->name);
+  if (frame && frame->in_batch)
+    notes.set(kBatchFrameBytes, std::to_string(info.shape.pixels() * info.channels.size() * size_of(type)));
+  header += notes.text(":=");
+  // A comment pads the header, so that a reader can use the samples where they lie.
+  constexpr std::size_t kAlignment = 64;
+  header += '#';
+  return header.append((kAlignment - (header.size() + 2) % kAlignment) % kAlignment, ' ') + "\n\n";
+}
+
+Image in_file_type(const Image& image) { return image.info.dtype == DType::F16 ? widen(image, DType::F32) : image; }
+
+}  // namespace
+
+void write_nrrd(Output& output, const Image& image, Compression compression) {
+  // gzip takes many times as long as everything else in a command, so it is not the fast choice.
+  const bool gzip = compression == Compression::Small;
+  output.write(header_of(image.info, gzip ? "gzip" : "raw", std::nullopt));
+  const Image stored = in_file_type(image);
+  if (!gzip) return write_interleaved(output, stored);
+  deflate_bands(
+      stored.info.shape.pixels(), items_in_band(pixel_bytes(stored.info)), Wrapper::Gzip, compression,
+      [&](Band run, std::string& bytes) { interleave(stored, run, bytes); },
+      [&](std::string_view bytes) { output.write(bytes); });
+}
+
+void write_frame(Output& output, const Image& image, std::string_view name, bool in_batch) {
+  output.write(header_of(image.info, "raw", Frame{name, in_batch}));
+  write_interleaved(output, in_file_type(image));
+}
+
+void write_batch_end(Output& output, i64 failed_items) { output.write(fmt::format("{}{}\n", kBatchEnd, failed_items)); }
+
+}  // namespace sumac::io

@@ -1,0 +1,80 @@
+// What the TIFF reader's and writer's files share.
+#pragma once
+
+#include <tiffio.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sumac/io/codec.hpp"
+
+namespace sumac::io {
+
+/// A libtiff handle. libtiff carries on after many errors, so this keeps the first for check() to throw.
+class Tiff {
+ public:
+  /// Reads a file in memory, starting at its first page.
+  explicit Tiff(std::string_view file);
+  Tiff(Output& output, bool big);
+  Tiff(const Tiff&) = delete;
+  Tiff& operator=(const Tiff&) = delete;
+
+  TIFF* get() const { return handle_.get(); }
+  /// Throws if the call that gave `succeeded` failed, or any before it reported damage.
+  void check(bool succeeded = true) const;
+  /// The same after reading a directory. It forgives single bad tags, which libtiff skips and many writers make.
+  void check_directory(bool succeeded);
+
+  /// A tag of the current page, or its default, or else zero.
+  template <class T>
+  T field(u32 tag) const {
+    T value{};
+    TIFFGetFieldDefaulted(get(), tag, &value);
+    return value;
+  }
+  std::string text(u32 tag) const;
+
+  /// Resolution, orientation and georeference.
+  Geometry geometry() const;
+  /// Sets those tags, and takes them out of `geometry`.
+  void take_geometry(Geometry& geometry) const;
+
+ private:
+  void open(const char* mode);
+  static int on_error(TIFF* tiff, void* self, const char* module, const char* format, va_list arguments);
+  static int on_warning(TIFF* tiff, void* self, const char* module, const char* format, va_list arguments);
+
+  std::string_view file_;
+  u64 position_ = 0;
+  bool ran_out_ = false;
+  Output* output_ = nullptr;
+  int descriptor_ = -1;
+  int write_error_ = 0;
+  std::string message_;
+  std::unique_ptr<TIFF, void (*)(TIFF*)> handle_{nullptr, TIFFCleanup};
+};
+
+/// How a series of equal pages makes slices and channels. The page of slice z and channel group c is
+/// z * slice_step + c * group_step, and a group has as many channels as a page has samples a pixel.
+struct PageAxes {
+  i64 slices = 1;
+  i64 groups = 1;
+  i64 slice_step = 1;
+  i64 group_step = 1;
+  /// What the description gives of these.
+  std::vector<std::string> channel_names = {};
+  std::vector<f64> spacing = {};
+  std::string unit = {};
+};
+
+/// Reads the first page's description as ImageJ, OME or tifffile wrote it. Otherwise each page is a slice.
+/// An ImageJ stack may come out with more pages than the file has directories.
+PageAxes describe_pages(std::string_view description, i64 pages, i64 samples,
+                        const std::optional<Resolution>& resolution, const Warn& warn);
+
+void write_tiff(Output& output, const Image& image, Compression compression);
+
+}  // namespace sumac::io

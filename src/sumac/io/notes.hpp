@@ -1,0 +1,39 @@
+// What sumac records in a file beyond the format's own fields. docs/formats.md lists the keys.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "sumac/core/image.hpp"
+
+namespace sumac::io {
+
+/// Lines of `sumac.KEY=VALUE`. Values are percent-encoded, so no name can break out of its line.
+class Notes {
+ public:
+  /// The size, channel names, table attributes and geometry. Callers clear what their format holds itself.
+  static Notes describing(const ImageInfo& info);
+  /// Finds the notes among other lines. Throws Error if a later release wrote them.
+  static Notes parse(std::string_view text);
+
+  void set(const std::string& key, std::string_view value);
+  std::optional<std::string> get(std::string_view key) const;
+  /// `equals` is "=", or ":=" in NRRD.
+  std::string text(std::string_view equals) const;
+
+  /// False, with `info` unchanged, unless the notes are for its size: other programs edit images but keep attributes.
+  bool apply_to(ImageInfo& info) const;
+  std::vector<std::string> channels() const;
+
+ private:
+  std::map<std::string, std::string, std::less<>> encoded_;
+};
+
+/// The key that marks a frame as part of a batch. Its value is the number of bytes after the header.
+inline constexpr const char* kBatchFrameBytes = "frame_bytes";
+/// What ends a batch, before the number of failed items and a line feed.
+inline constexpr std::string_view kBatchEnd = "SUMAC-END 1 failed=";
+
+}  // namespace sumac::io

@@ -1,0 +1,28 @@
+// The inner loops that move samples between files' layouts and planes. No pointer needs any alignment.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <span>
+
+#include "sumac/core/samples.hpp"
+
+namespace sumac::io {
+
+static_assert(std::endian::native == std::endian::little, "the readers and writers assume a little-endian host");
+
+/// Copies `count` samples of `size` bytes that lie the given steps apart.
+void copy_samples(const std::byte* from, i64 from_step, std::byte* to, i64 to_step, i64 count, std::size_t size);
+/// Splits `count` pixels into one run of samples for each plane.
+void split_pixels(const std::byte* pixels, std::span<std::byte* const> planes, i64 count, std::size_t size);
+void merge_pixels(std::span<std::byte* const> planes, std::byte* pixels, i64 count, std::size_t size);
+
+void swap_bytes(std::byte* samples, i64 count, std::size_t size);
+/// Turns bool's 1 into 255.
+void whiten(std::byte* samples, i64 count);
+/// difference[i] = samples[i] - predictions[i], wrapping: the predictors of PNG and TIFF.
+void subtract(const std::byte* samples, const std::byte* predictions, std::byte* difference, i64 count,
+              std::size_t size);
+bool holds_only_bools(const std::byte* samples, i64 count);
+
+}  // namespace sumac::io

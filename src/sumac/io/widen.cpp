@@ -1,0 +1,90 @@
+#include "sumac/io/widen.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <type_traits>
+
+#include "sumac/core/error.hpp"
+#include "sumac/io/number_text.hpp"
+#include "sumac/io/parallel.hpp"
+
+namespace sumac::io {
+namespace {
+
+template <class T>
+auto value_of(T sample) {
+  if constexpr (std::is_same_v<T, f16>) {
+    return from_half(sample);
+  } else {
+    return sample;
+  }
+}
+
+template <class T>
+T sample_of(f64 value) {
+  if constexpr (std::is_same_v<T, f16>) {
+    return to_half(static_cast<f32>(value));
+  } else {
+    return static_cast<T>(value);
+  }
+}
+
+/// Goes through short runs of f64, which takes one loop a type where direct conversion would take one a pair.
+Buffer convert(const Buffer& samples, DType from, DType to, i64 count, std::string_view nodata) {
+  constexpr i64 kRun = 1024;
+  Buffer converted = Buffer::allocate(count * size_of(to));
+  for_each_band(count, items_in_band(size_of(to)), [&](Band band) {
+    std::array<f64, kRun> values{};
+    for (i64 first = band.first; first < band.end(); first += kRun) {
+      const i64 length = std::min(kRun, band.end() - first);
+      with_type(from, [&]<class T>(T missing) {
+        const bool any_missing = parse_sample(nodata, from, &missing, 0);
+        const T* run = samples.as<T>() + first;
+        for (i64 i = 0; i < length; ++i) {
+          const auto value = value_of(run[i]);
+          values[i] = any_missing && value == value_of(missing) ? f64{NAN} : static_cast<f64>(value);
+        }
+      });
+      with_type(to, [&]<class T>(T) {
+        std::transform(values.data(), values.data() + length, converted.as<T>() + first, sample_of<T>);
+      });
+    }
+  });
+  return converted;
+}
+
+}  // namespace
+
+DType common_type(std::span<const DType> types) {
+  std::optional<DType> smallest;
+  for (const DType wide : kAllDTypes) {
+    const bool holds_all = std::ranges::all_of(types, [&](DType type) { return holds(wide, type); });
+    if (holds_all && (!smallest || size_of(wide) < size_of(*smallest))) smallest = wide;
+  }
+  if (smallest) return *smallest;
+  const auto [low, high] = std::ranges::minmax(types);
+  throw Error("no sample type holds all of its types, {} and {} among them. Take them one at a time", name_of(low),
+              name_of(high));
+}
+
+Buffer widen(const Buffer& samples, DType from, DType to, i64 count) {
+  return from == to ? samples : convert(samples, from, to, count, {});
+}
+
+Image widen(Image image, DType to) {
+  for (Buffer& plane : image.planes) plane = widen(plane, image.info.dtype, to, image.info.shape.pixels());
+  image.info.dtype = to;
+  return image;
+}
+
+DType type_with_nan(DType type) {
+  if (is_float(type)) return type;
+  return holds(DType::F32, type) ? DType::F32 : DType::F64;
+}
+
+Buffer mark_missing(const Buffer& samples, DType type, i64 count, std::string_view nodata) {
+  return convert(samples, type, type_with_nan(type), count, nodata);
+}
+
+}  // namespace sumac::io
