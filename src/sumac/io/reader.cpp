@@ -33,16 +33,10 @@ ChannelList channels_matching(std::string_view item, const std::vector<std::stri
 }
 
 ChannelList choose_channels(const Decoder& decoder, const std::string& option) {
-  ChannelList chosen;
-  if (option.empty()) {
-    chosen.resize(decoder.info.channels.size());
-    std::iota(chosen.begin(), chosen.end(), 0);
-    return decoder.usual_channels.empty() ? chosen : decoder.usual_channels;
-  }
-  for (const std::string_view item : split(option, ',')) {
-    for (const std::size_t channel : channels_matching(trim(item), decoder.info.channels)) chosen.push_back(channel);
-  }
-  return chosen;
+  if (!option.empty()) return channels_listed(option, decoder.info.channels);
+  ChannelList all(decoder.info.channels.size());
+  std::iota(all.begin(), all.end(), 0);
+  return decoder.usual_channels.empty() ? all : decoder.usual_channels;
 }
 
 /// The value to turn into NaN, or empty.
@@ -68,12 +62,6 @@ Box checked_crop(const std::optional<Box>& crop, const Shape& whole) {
                      "xyz"[axis], box.shape[axis], box.corner[axis]);
   }
   return box;
-}
-
-/// What remains true of a table when only some of it is read.
-std::optional<TableInfo> table_of_part(const ImageInfo& whole, const ImageInfo& part, const Triple& corner) {
-  if (!whole.table || corner != Triple{}) return std::nullopt;
-  return part.channels == whole.channels ? whole.table : TableInfo{TableInfo::Kind::Sums, whole.table->padded, {}};
 }
 
 /// A file, and the part of it that the options choose.
@@ -178,6 +166,19 @@ Image read_stack(const ImageInfo& info, const std::vector<Reader>& slices) {
 }
 
 }  // namespace
+
+ChannelList channels_listed(std::string_view list, const std::vector<std::string>& names) {
+  ChannelList chosen;
+  for (const std::string_view item : split(list, ',')) {
+    for (const std::size_t channel : channels_matching(trim(item), names)) chosen.push_back(channel);
+  }
+  return chosen;
+}
+
+std::optional<TableInfo> table_of_part(const ImageInfo& whole, const ImageInfo& part, const Triple& corner) {
+  if (!whole.table || corner != Triple{}) return std::nullopt;
+  return part.channels == whole.channels ? whole.table : TableInfo{TableInfo::Kind::Sums, whole.table->padded, {}};
+}
 
 Reader open_image(const Source& source, const ReadOptions& options) {
   ReadOptions named = options;

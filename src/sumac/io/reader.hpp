@@ -45,6 +45,11 @@ struct ReadOptions {
   Warn warn = [](const std::string&) {};
 };
 
+/// The channels that a --channels list chooses among `names`. Throws UsageError if it names another.
+std::vector<std::size_t> channels_listed(std::string_view list, const std::vector<std::string>& names);
+/// What remains true of a table when only some of it is read.
+std::optional<TableInfo> table_of_part(const ImageInfo& whole, const ImageInfo& part, const Triple& corner);
+
 /// An opened image. Opening and reading throw UsageError where an option is wrong for this file, and else Error.
 struct Reader {
   /// What read() will return, with every option applied.

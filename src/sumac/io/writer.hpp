@@ -38,6 +38,8 @@ class ListWriter {
 
   /// Throws Error, having written nothing, if the columns are not named as the first list's were.
   void append(const List& list, std::string_view file = {});
+  /// The check that append() makes.
+  void require_same_columns(const List& list, std::string_view file) const;
   /// Call after the last list.
   virtual void finish() {}
 
