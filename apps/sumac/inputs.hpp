@@ -1,0 +1,17 @@
+// Gives the operands their names, and their input options.
+#pragma once
+
+#include "arguments.hpp"
+#include "sumac/driver/job.hpp"
+
+namespace sumac::cli {
+
+/// Nothing unless the operand is NAME=PATH. A path that exists never is.
+std::optional<Assignment> as_named_input(const std::string& operand);
+/// The value of an input option, and the input that it is for.
+Assignment addressed(const std::string& option_value);
+
+/// Throws UsageError if a name that the stages read has no input, or an input goes unused.
+std::vector<driver::Input> bind_inputs(const Arguments& arguments, const std::vector<driver::Stage>& stages);
+
+}  // namespace sumac::cli

@@ -1,0 +1,13 @@
+// From a command line to the driver's job.
+#pragma once
+
+#include "command.hpp"
+
+namespace sumac::cli {
+
+driver::Stage stage_of(const Command& command, Arguments& arguments);
+
+/// Runs the stages with the inputs, outputs and other settings in `arguments`. False if an item of a batch failed.
+bool run_stages(std::vector<driver::Stage> stages, const Arguments& arguments);
+
+}  // namespace sumac::cli

@@ -1,0 +1,77 @@
+#include <algorithm>
+#include <new>
+
+#include "common_options.hpp"
+#include "jobs.hpp"
+#include "parser.hpp"
+#include "sumac/driver/console.hpp"
+#include "sumac/io/output.hpp"
+
+namespace sumac::cli {
+namespace {
+
+enum ExitStatus { kDone = 0, kFailed = 1, kMisused = 2 };
+
+/// Options such as --device may come before the command.
+std::vector<std::string>::iterator find_command(std::vector<std::string>& words) {
+  auto word = words.begin();
+  while (word != words.end()) {
+    const Option* option = kDeviceOptions.find(word->substr(0, word->find('=')));
+    if (option == nullptr) break;
+    const bool value_follows = !option->value.empty() && *word == option->name && word + 1 != words.end();
+    word += value_follows ? 2 : 1;
+  }
+  return word;
+}
+
+ExitStatus run(std::vector<std::string> words) {
+  const auto first = find_command(words);
+  if (first == words.end()) throw UsageError("give a command\n\n{}", general_help());
+  const std::string name = *first;
+  words.erase(first);
+  if (name == "--version") {
+    print("sumac " SUMAC_VERSION "\n");
+    return kDone;
+  }
+  if (name == "--help" || name == "-h" || name == "help") {
+    print(words.empty() ? general_help() : help_for(command_named(words.front())));
+    return kDone;
+  }
+
+  const Command& command = command_named(name);
+  Arguments arguments = parse(command, words);
+  if (arguments.has("--help")) {
+    print(help_for(command));
+    return kDone;
+  }
+  const bool done =
+      command.act != nullptr ? command.act(arguments) : run_stages({stage_of(command, arguments)}, arguments);
+  return done ? kDone : kFailed;
+}
+
+ExitStatus fail(ExitStatus status, std::string_view message) {
+  driver::print_message(message);
+  return status;
+}
+
+}  // namespace
+}  // namespace sumac::cli
+
+int main(int argc, char** argv) {
+  using namespace sumac;
+  using namespace sumac::cli;
+  try {
+    io::guard_outputs_against_signals();
+    return run({argv + std::min(argc, 1), argv + argc});
+  } catch (const io::ClosedPipe&) {
+    return kDone;
+  } catch (const UsageError& error) {
+    return fail(kMisused, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(kFailed, "out of memory; take a part with --crop, or use fewer --threads");
+  } catch (const std::runtime_error& error) {
+    return fail(kFailed, error.what());
+  } catch (const std::exception& error) {
+    return fail(kFailed, std::string("this is a bug in sumac, please report it: ") + error.what());
+  }
+}

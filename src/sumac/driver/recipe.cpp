@@ -1,0 +1,84 @@
+#include "sumac/driver/recipe.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "sumac/driver/describe.hpp"
+#include "sumac/graph/narrowing.hpp"
+
+namespace sumac::driver {
+namespace {
+
+constexpr std::size_t kRecipesKept = 32;
+
+std::string source_mark(std::size_t input) { return fmt::format("\x1f{}\x1e", input); }
+
+Delivery deliver(const Built& built, const Destination& destination) {
+  if (const auto* delivery = std::get_if<Delivery>(&built.product)) return *delivery;
+  Channels image = std::get<Channels>(built.product);
+  const io::Format* chosen = destination.chosen_format();
+  if (image.is_number()) {
+    if (chosen == nullptr || chosen->writes_lists()) return deliver_numbers({image.values, image.names});
+    image = as_input(image);
+  }
+  if (destination.is_terminal() && (chosen == nullptr || !is_text(*chosen))) return summarise(image);
+
+  if (const io::Format* format = destination.format_for(Kind::Image)) {
+    const DType stored = io::stored_type(*format, image.info(), built.request);
+    if (stored != image.type()) image = narrow(image, stored, Narrowing::Imposed);
+  }
+  return deliver_image(image);
+}
+
+auto what_matters(const ImageInfo& info) {
+  return std::tie(info.shape, info.dtype, info.channels, info.geometry, info.table);
+}
+
+}  // namespace
+
+std::string fill_in_sources(std::string message, const std::vector<ImageInfo>& headers) {
+  for (std::size_t input = 0; input < headers.size(); ++input) {
+    const std::string mark = source_mark(input);
+    const std::string& source = headers[input].source;
+    for (std::size_t at = 0; (at = message.find(mark, at)) != std::string::npos; at += source.size())
+      message.replace(at, mark.size(), source);
+  }
+  return message;
+}
+
+Recipe::Recipe(const Job& job, const Destination& destination, std::vector<ImageInfo> headers)
+    : headers_(std::move(headers)) {
+  Graph graph;
+  std::vector<std::pair<std::string, Channels>> inputs;
+  for (std::size_t input = 0; input < headers_.size(); ++input) {
+    headers_[input].source = source_mark(input);
+    inputs.emplace_back(job.inputs[input].name, graph.input(headers_[input]));
+  }
+  delivery_ = deliver(build_pipeline(job.stages, graph, inputs, destination.chosen_format()), destination);
+  plan_ = make_plan(graph, std::exchange(delivery_.values, {}));
+  if (plan_.peak_bytes() > job.max_memory) {
+    throw Error("{}the work needs {} of memory, but the limit is {}; take a part with --crop, or raise --max-memory",
+                headers_.empty() ? "" : source_mark(0) + ": ", bytes_text(static_cast<f64>(plan_.peak_bytes())),
+                bytes_text(static_cast<f64>(job.max_memory)));
+  }
+}
+
+bool Recipe::serves(const std::vector<ImageInfo>& headers) const {
+  return std::ranges::equal(headers, headers_, {}, what_matters, what_matters);
+}
+
+const Executable& Recipe::executable(Backend& backend) {
+  const std::scoped_lock lock(mutex_);
+  return executables_.try_emplace(&backend, plan_, backend).first->second;
+}
+
+std::shared_ptr<Recipe> RecipeBook::find(const std::vector<ImageInfo>& headers) {
+  const std::scoped_lock lock(mutex_);
+  const auto known = std::ranges::find_if(recent_, [&](const auto& recipe) { return recipe->serves(headers); });
+  if (known != recent_.end()) return *known;
+  recent_.push_front(std::make_shared<Recipe>(job_, destination_, headers));
+  if (recent_.size() > kRecipesKept) recent_.pop_back();
+  return recent_.front();
+}
+
+}  // namespace sumac::driver

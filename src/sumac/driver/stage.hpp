@@ -1,0 +1,66 @@
+// A command as a stage that only builds a graph, and a pipeline as their composition.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "sumac/driver/delivery.hpp"
+#include "sumac/io/format.hpp"
+#include "sumac/lang/expression.hpp"
+
+namespace sumac::driver {
+
+struct StageContext {
+  Graph& graph;
+  /// It holds only the inputs that the stage reads.
+  Scope scope;
+  /// The name of the stage's first input; empty if it has none.
+  std::string first_input;
+  /// The format that the user chose for the result, if this is the last stage.
+  const io::Format* format = nullptr;
+
+  const Channels& input() const { return scope.inputs.at(first_input); }
+  Channels evaluate(const Expression& expression) const { return expression.build(graph, scope); }
+  /// Throws UsageError if neither an input nor --size gives it.
+  Shape extent() const;
+};
+
+/// An image may go on to another stage; anything else ends the pipeline.
+using Product = std::variant<Channels, Delivery>;
+
+struct Stage {
+  /// What it reads besides the names in its expressions.
+  enum class Reads { Nothing, InputA, FirstInput };
+
+  std::string command;
+  Reads reads = Reads::InputA;
+  std::vector<Expression> expressions;
+  std::function<Product(const StageContext&)> build;
+  /// Its result is text of its own, whatever the output is called.
+  bool gives_text = false;
+
+  /// All but the inputs.
+  Scope scope;
+  Precision precision = Precision::Automatic;
+  /// --channels, for the image that the stage before gives.
+  std::string channels;
+  std::optional<DType> dtype;
+  std::vector<std::string> names;
+
+  /// The inputs that it reads, if `first_input` is the first.
+  std::vector<std::string> input_names(const std::string& first_input) const;
+};
+
+struct Built {
+  Product product;
+  io::TypeRequest request;
+};
+
+/// `inputs` are by name, the first input first.
+Built build_pipeline(const std::vector<Stage>& stages, Graph& graph,
+                     const std::vector<std::pair<std::string, Channels>>& inputs, const io::Format* format);
+
+}  // namespace sumac::driver
