@@ -97,7 +97,7 @@ std::string implied_axes(const Header& header, const std::vector<i64>& lengths, 
       letters[axis] = lengths[axis] == 1 ? '-' : 'c';
   }
   if (letters == "????" && lengths[3] != 1) {
-    const bool first = lengths[0] <= lengths[3];
+    const bool first = kinds.empty() && lengths[0] <= lengths[3];
     letters[first ? 0 : 3] = 'c';
     warn(fmt::format("reading its {} axis as channels; --axes {} reads the other end", first ? "fastest" : "slowest",
                      first ? "czyx" : "zyxc"));

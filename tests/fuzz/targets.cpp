@@ -1,0 +1,105 @@
+#include "fuzz/targets.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+
+#include "sumac/io/codec.hpp"
+#include "sumac/lang/expression.hpp"
+#include "sumac/plan/plan.hpp"
+
+namespace sumac::test {
+namespace {
+
+constexpr u64 kMaxMemory = 1 << 18;
+
+template <class Work>
+Verdict verdict_of(const Work& work) {
+  try {
+    work();
+    return Verdict::Read;
+  } catch (const Error&) {
+    return Verdict::Refused;
+  }
+}
+
+/// In a block of exactly its size, so that the sanitizer sees any read beyond it.
+io::Source source_of(std::string_view bytes) {
+  const auto block = std::make_shared<std::vector<char>>(bytes.begin(), bytes.end());
+  return {"input", {}, Buffer({block, block->data()}, block->size())};
+}
+
+/// Writing takes the header's names and geometry through more code.
+void read_and_write(const io::Source& source, io::ReadOptions options) {
+  options.max_memory = kMaxMemory;
+  const io::Reader reader = io::open_image(source, options);
+  const Image image = reader.read();
+  const bool as_promised =
+      image.planes.size() == reader.info.channels.size() &&
+      std::ranges::all_of(image.planes, [&](const Buffer& plane) { return plane.size() >= reader.info.plane_bytes(); });
+  if (!as_promised) throw std::logic_error("the planes are not what the header promised");
+  static io::Output nowhere("/dev/null");
+  io::write_frame(nowhere, image, source.name, false);
+}
+
+Verdict read_as(std::string_view bytes, std::initializer_list<std::string_view> titles) {
+  const io::Source source = source_of(bytes);
+  std::string_view title;
+  verdict_of([&] { title = io::format_of_source(source).title; });
+  if (std::ranges::count(titles, title) == 0) return Verdict::Foreign;
+  const Verdict verdict = verdict_of([&] { read_and_write(source, {}); });
+  if (verdict == Verdict::Read) {
+    verdict_of(
+        [&] { read_and_write(source, {.channels = "0", .nodata = "1", .crop = io::Box{{1, 0, 0}, {1, 1, 1}, true}}); });
+  }
+  return verdict;
+}
+
+Verdict read_nrrd(std::string_view bytes) {
+  static const int stream = memfd_create("stream", 0);
+  if (ftruncate(stream, 0) != 0 || pwrite(stream, bytes.data(), bytes.size(), 0) != std::ssize(bytes))
+    throw std::runtime_error("no stream");
+  lseek(stream, 0, SEEK_SET);
+  verdict_of([] {
+    io::InputStream frames(stream, kMaxMemory);
+    while (frames.next()) {
+    }
+  });
+  return read_as(bytes, {"NRRD"});
+}
+
+Verdict read_grid(std::string_view bytes) {
+  verdict_of([&] { io::read_boxes(source_of(bytes)); });
+  return read_as(bytes, {"TXT"});
+}
+
+Verdict build_expression(std::string_view text) {
+  return verdict_of([&] {
+    const Expression expression{std::string(text)};
+    Graph graph;
+    Scope scope;
+    scope.inputs["a"] = graph.input({"a", {5, 4, 3}, DType::U8, {"R", "G", "diffuse.R"}, {}, {}});
+    scope.inputs["b"] = graph.input({"b", {5, 4}, DType::F32, {"Y"}, {}, {}});
+    scope.constants["k"] = 2.5;
+    make_plan(graph, expression.build(graph, scope).values);
+  });
+}
+
+}  // namespace
+
+std::span<const FuzzTarget> fuzz_targets() {
+  static constexpr std::array<FuzzTarget, 6> kTargets = {{
+      {"npy", [](std::string_view bytes) { return read_as(bytes, {"NPY"}); }},
+      {"nrrd", read_nrrd},
+      {"pnm", [](std::string_view bytes) { return read_as(bytes, {"PGM", "PFM"}); }},
+      {"pcd", [](std::string_view bytes) { return read_as(bytes, {"PCD"}); }},
+      {"grid", read_grid},
+      {"expression", build_expression},
+  }};
+  return kTargets;
+}
+
+}  // namespace sumac::test
