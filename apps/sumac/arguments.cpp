@@ -7,6 +7,7 @@
 
 #include "sumac/io/number_text.hpp"
 #include "sumac/io/source.hpp"
+#include "sumac/io/text.hpp"
 #include "sumac/lang/expression.hpp"
 
 namespace sumac::cli {
@@ -68,13 +69,8 @@ void reject(std::string_view option, std::string_view value, std::string_view ex
 }
 
 std::vector<std::string> split_at(char separator, std::string_view text) {
-  std::vector<std::string> parts(1);
-  for (const char letter : text) {
-    if (letter == separator)
-      parts.emplace_back();
-    else if (letter != ' ' || !parts.back().empty())
-      parts.back() += letter;
-  }
+  std::vector<std::string> parts;
+  for (const std::string_view part : io::split(text, separator)) parts.emplace_back(io::trim(part));
   return parts;
 }
 

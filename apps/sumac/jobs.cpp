@@ -1,7 +1,5 @@
 #include "jobs.hpp"
 
-#include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <cstdlib>
 #include <filesystem>
@@ -9,6 +7,7 @@
 
 #include "inputs.hpp"
 #include "sumac/io/number_text.hpp"
+#include "sumac/io/text.hpp"
 
 namespace sumac::cli {
 namespace {
@@ -30,8 +29,7 @@ driver::DeviceRequest device_of(const Arguments& arguments) {
 }
 
 u64 parse_memory(const std::string& text) {
-  std::string number = text;
-  std::ranges::transform(number, number.begin(), [](u8 letter) { return std::tolower(letter); });
+  std::string number = io::lower_case(text);
   if (number.ends_with('b')) number.resize(number.size() - (number.ends_with("ib") ? 2 : 1));
   const std::size_t unit = number.empty() ? std::string_view::npos : std::string_view("kmgt").find(number.back());
   const int power = static_cast<int>(unit + 1);

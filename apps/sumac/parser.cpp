@@ -100,6 +100,9 @@ Arguments parse(const Command& command, std::span<const std::string> words) {
   declare_options(app, command);
   try {
     app.parse(std::vector<std::string>(sorted.options.rbegin(), sorted.options.rend()));
+  } catch (const CLI::ArgumentMismatch& error) {
+    // Each option has its value by now, so this is one given twice.
+    throw UsageError("{} is given twice; give it once", split_at(':', error.what()).front());
   } catch (const CLI::ParseError& error) {
     throw UsageError("{}; see 'sumac {} --help'", error.what(), command.name);
   }

@@ -1,4 +1,4 @@
 sumac_add_tests(cli
-  SOURCES shell.cpp answers_test.cpp batches_test.cpp files_test.cpp usage_test.cpp
-  LIBRARIES sumac_io)
+  SOURCES shell.cpp answers_test.cpp batches_test.cpp devices_test.cpp files_test.cpp usage_test.cpp
+  LIBRARIES sumac_driver)
 add_dependencies(test-cli sumac)

@@ -45,7 +45,7 @@ TEST_CASE("a wrong command line exits with 2") {
       {"sat a.png --dtype", {"--dtype", "value"}},
       {"sat a.png --dtype float", {"float", "f32"}},
       {"sat a.png --dtype u8", {"u32"}},
-      {"sat a.png --dtype u32 --dtype f32", {"--dtype"}},
+      {"sat a.png --dtype u32 --dtype f32", {"--dtype is given twice"}},
       {"sat a.png --format gif", {"gif"}},
       {"sat a.png --device gpu", {"gpu", "cuda"}},
       {"sat a.png --threads 0", {"--threads"}},

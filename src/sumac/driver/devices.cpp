@@ -3,14 +3,13 @@
 #include <mutex>
 
 #include "sumac/cpu/backend.hpp"
-#include "sumac/cuda/backend.hpp"
 
 namespace sumac::driver {
 
 using Choice = DeviceRequest::Choice;
 
-Devices::Devices(const DeviceRequest& request, Warn warn)
-    : request_(request), warn_(std::move(warn)), cpu_(cpu::make_backend()) {}
+Devices::Devices(const DeviceRequest& request, MakeGpu make_gpu, Warn warn)
+    : request_(request), make_gpu_(std::move(make_gpu)), warn_(std::move(warn)), cpu_(cpu::make_backend()) {}
 
 bool Devices::prefers_gpu(const Estimate& estimate) const {
   return request_.choice == Choice::Auto ? estimate.gpu < estimate.cpu : request_.choice == Choice::Cuda;
@@ -20,7 +19,7 @@ void Devices::start_gpu() {
   if (gpu_.valid()) return;
   gpu_ = std::async(std::launch::async, [this]() -> std::unique_ptr<Backend> {
     try {
-      return cuda::make_backend(request_.ordinal);
+      return make_gpu_(request_.ordinal);
     } catch (const DeviceMemoryError& error) {
       if (request_.choice == Choice::Cuda) throw;
       warn_(fmt::format("{}; using the CPU", error.what()));

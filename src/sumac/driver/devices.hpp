@@ -14,7 +14,9 @@ namespace sumac::driver {
 
 class Devices {
  public:
-  Devices(const DeviceRequest& request, Warn warn);
+  using MakeGpu = std::function<std::unique_ptr<Backend>(int ordinal)>;
+
+  Devices(const DeviceRequest& request, MakeGpu make_gpu, Warn warn);
 
   /// Whether the job goes to the GPU, provided that one is usable.
   bool prefers_gpu(const Estimate& estimate) const;
@@ -31,6 +33,7 @@ class Devices {
 
  private:
   DeviceRequest request_;
+  MakeGpu make_gpu_;
   Warn warn_;
   std::unique_ptr<Backend> cpu_;
   /// It gives null where `auto` finds no GPU.

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "sumac/cuda/backend.hpp"
 #include "sumac/driver/batch.hpp"
 
 namespace sumac::driver {
@@ -45,7 +46,7 @@ void print_plan(const Plan& plan, const Estimate& estimate, bool gpu) {
 bool run_on_threads(const Job& job, int threads) {
   Timings timings;
   Console console(job.quiet);
-  Devices devices(job.device, console.warner());
+  Devices devices(job.device, cuda::make_backend, console.warner());
   if (job.device.choice == DeviceRequest::Choice::Cuda && !job.explain) devices.start_gpu();
 
   const std::vector<std::string> folders = output_folders(job);

@@ -9,11 +9,13 @@
 #include <span>
 
 #include "sumac/core/natural_order.hpp"
+#include "sumac/io/text.hpp"
 
 namespace sumac::driver {
 namespace {
 
 namespace fs = std::filesystem;
+using namespace std::string_view_literals;
 
 bool is_glob(const std::string& path) { return path.find_first_of("*?[") != std::string::npos && !path_exists(path); }
 
@@ -32,15 +34,10 @@ class Lister {
   void add_list(const std::string& list) {
     const io::Source source = io::load_source(list);
     std::string_view text = source.text();
-    const char separator = text.find('\0') == std::string_view::npos ? '\n' : '\0';
     if (constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF"; text.starts_with(kByteOrderMark))
       text.remove_prefix(kByteOrderMark.size());
-    while (!text.empty()) {
-      std::string_view path = text.substr(0, text.find(separator));
-      text.remove_prefix(std::min(text.size(), path.size() + 1));
-      if (separator == '\n' && path.ends_with('\r')) path.remove_suffix(1);
-      if (!path.empty()) add_path(path == "-" ? "./-" : std::string(path));
-    }
+    const std::string_view separators = text.find('\0') == std::string_view::npos ? "\r\n"sv : "\0"sv;
+    for (const std::string_view path : io::words(text, separators)) add_path(std::string(path == "-" ? "./-" : path));
     if (files_.empty()) throw Error("{}: it lists no files; give one path a line", source.name);
   }
 
