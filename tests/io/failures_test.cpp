@@ -86,8 +86,10 @@ TEST_CASE("any flipped byte of a PNG is an error") {
 }
 
 TEST_CASE("compressed data that fails its checksum is an error") {
-  std::string bytes = encoded(sample_for("tif", {40, 40}), GENERATE("tif", "nrrd"), io::Compression::Small);
-  bytes[bytes.size() / 2] ^= 1;
+  Image image = random_image({60, 60}, 1, DType::U32);
+  std::fill_n(image.planes[0].as<u32>(), 1800, 0);
+  std::string bytes = encoded(image, GENERATE("tif", "nrrd", "exr"), io::Compression::Small);
+  bytes[bytes.size() / 8] ^= 1;
   CHECK_THROWS_AS(decoded(bytes), Error);
 }
 

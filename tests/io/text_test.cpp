@@ -67,6 +67,7 @@ TEST_CASE("a grid reads the same however it was saved") {
 TEST_CASE("empty cells are missing values") {
   CHECK(grid_text(decoded(",2,\n#N/A,NaN,-Inf\n")) == "nan 2 nan; nan nan -inf");
   CHECK(grid_text(decoded("\t2\t3\n4\t\t6\n")) == "nan 2 3; 4 nan 6");
+  CHECK(grid_text(decoded("a,b\n1,\n2,\n")) == "1 nan; 2 nan");
   CHECK(grid_text(decoded("nan nan\n1 2\n")) == "nan nan; 1 2");
   CHECK(grid_text(decoded("1,5\n2,5\n")) == "1 5; 2 5");
 }
@@ -102,7 +103,8 @@ TEST_CASE("boxes come from options and from files") {
   CHECK(io::parse_box("1,2,3,4,5,6", "--crop") == io::Box{{1, 2, 3}, {4, 5, 6}, true});
   for (const char* wrong : {"1,2,3", "1,2,0,4", "-1,2,3,4", "1,2,3.5,4", "1,2,,4", "0,0,1e30,1"})
     CHECK_THROWS_AS(io::parse_box(wrong, "--crop"), UsageError);
-  for (const char* text : {"1 2 3 4", "x;y;w;h\r\n1;2;3;4\r\n;;;\r\n", "Boxes\nHeight,Width,id,X,Y\n4,3.0,9,1,2\n"}) {
+  for (const char* text : {"1 2 3 4", "x;y;w;h\r\n1;2;3;4\r\n;;;\r\n", "Boxes\nHeight,Width,id,X,Y\n4,3.0,9,1,2\n",
+                           "name,x,y,w,h\nleft eye,1,2,3,4\n"}) {
     CHECK(io::read_boxes(source_of(text)) == std::vector{flat});
   }
   CHECK(io::read_boxes(source_of("x,y,w,h\n")).empty());

@@ -69,8 +69,9 @@ Box parse_box(std::string_view text, std::string_view option) {
 
 std::vector<Box> read_boxes(const Source& source) {
   return naming(source.name, [&] {
+    constexpr i64 kNumbersInBox = 4;
     // What a grid is warned of is harmless here: an empty row is no box, and a fraction is refused below.
-    const NumberTable table = parse_number_table(source.text(), [](const std::string&) {});
+    const NumberTable table = parse_number_table(source.text(), [](const std::string&) {}, kNumbersInBox);
     if (table.rows() == 0 && table.title_lines > 1) throw Error("it has no rows of numbers. A box is {}", kBoxRule);
     const std::vector<i64> columns = box_columns(table);
     std::vector<Box> boxes(table.rows());

@@ -83,6 +83,11 @@ bool is_data(std::string_view line) {
          std::ranges::all_of(found, [](std::string_view word) { return is_number(word) || means_missing(word); });
 }
 
+bool starts_rows(std::string_view line, i64 least_numbers) {
+  return is_data(line) ||
+         (least_numbers > 0 && std::ranges::count_if(words(line, kPunctuation), is_number) >= least_numbers);
+}
+
 /// A comma separates cells, unless something else does and every comma could be a decimal one.
 char find_separator(std::string_view line) {
   std::string outside_quotes;
@@ -114,6 +119,8 @@ bool could_be_thousands(std::string_view cell, char mark) {
 /// Parses cells with either decimal mark, and remembers the evidence for what the marks mean.
 class CellParser {
  public:
+  explicit CellParser(bool takes_labels) : takes_labels_(takes_labels) {}
+
   f64 parse(std::string_view cell, i64 line, std::size_t column) {
     if (const std::optional<f64> number = parse_number(cell)) {
       if (!point_.is_decimal) point_.note(cell, '.', line);
@@ -123,6 +130,7 @@ class CellParser {
     std::string respelt(cell);
     std::ranges::replace(respelt, ',', '.');
     const std::optional<f64> number = parse_number(respelt);
+    if (!number && takes_labels_) return NAN;
     if (!number) {
       throw Error("line {}, column {}: {} is not a number. Save plain numbers, without units or thousands separators",
                   line, column + 1, excerpt(cell));
@@ -165,6 +173,7 @@ class CellParser {
     }
   };
 
+  bool takes_labels_;
   Mark comma_;
   Mark point_;
 };
@@ -181,9 +190,10 @@ void require_title(const Line& line, const std::vector<std::string_view>& cells,
               slip - cells.begin() + 1, excerpt(*slip));
 }
 
-/// Many instruments end every row with a separator.
+/// Many instruments end every row with a separator. A column with a name is meant, though.
 void drop_empty_columns(NumberTable& table, i64 used, const Warn& warn) {
-  if (used == table.columns) return;
+  const bool is_named = std::ssize(table.header) == table.columns && !table.header.back().empty();
+  if (used == table.columns || is_named) return;
   warn(fmt::format("line {}: every row ends in a separator, and the empty cells after column {} are left out",
                    table.lines.front(), used));
   for (i64 row = 1; row < table.rows(); ++row) {
@@ -193,14 +203,13 @@ void drop_empty_columns(NumberTable& table, i64 used, const Warn& warn) {
   table.values.resize(table.rows() * used);
 }
 
-void read_rows(Lines lines, char separator, NumberTable& table, const Warn& warn) {
-  CellParser parser;
+void read_rows(Lines lines, i64 first_line, char separator, CellParser parser, NumberTable& table, const Warn& warn) {
   std::vector<std::string_view> cells;
   i64 used_columns = 0;
   i64 first_empty_row = 0;
   i64 last_blank = 0;
   while (const std::optional<Line> line = lines.next()) {
-    if (is_comment(line->text) || (table.lines.empty() && !is_data(line->text))) continue;
+    if (line->number < first_line || is_comment(line->text)) continue;
     split_cells(line->text, separator, cells);
     if (are_empty(cells)) {
       // It may be a row of missing values, if it has a row's worth of cells.
@@ -228,7 +237,7 @@ void read_rows(Lines lines, char separator, NumberTable& table, const Warn& warn
 
 }  // namespace
 
-NumberTable parse_number_table(std::string_view text, const Warn& warn) {
+NumberTable parse_number_table(std::string_view text, const Warn& warn, i64 least_numbers) {
   if (text.find('\0') != kNowhere) throw Error("it is not UTF-8 text, but UTF-16 or binary. Save it as CSV in UTF-8");
   if (constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF"; text.starts_with(kByteOrderMark)) {
     text.remove_prefix(kByteOrderMark.size());
@@ -236,13 +245,14 @@ NumberTable parse_number_table(std::string_view text, const Warn& warn) {
   Lines lines(text);
   std::vector<Line> above;
   std::optional<Line> first_row;
-  while ((first_row = lines.next()) && !is_data(first_row->text)) {
+  while ((first_row = lines.next()) && (is_comment(first_row->text) || !starts_rows(first_row->text, least_numbers))) {
     if (!is_comment(first_row->text) && !trim(first_row->text).empty()) above.push_back(*first_row);
   }
   // Without numbers, the last line shows what is wrong, or else is the header of an empty list.
-  const char separator = find_separator(first_row ? first_row->text : above.empty() ? "" : above.back().text);
+  const std::string_view model = first_row ? first_row->text : above.empty() ? "" : above.back().text;
+  const char separator = find_separator(model);
   std::vector<std::string_view> cells;
-  split_cells(first_row ? first_row->text : above.empty() ? "" : above.back().text, separator, cells);
+  split_cells(model, separator, cells);
   const i64 columns = std::ssize(cells);
 
   NumberTable table;
@@ -258,7 +268,7 @@ NumberTable parse_number_table(std::string_view text, const Warn& warn) {
     table.header.assign(cells.begin(), cells.end());
     ++table.title_lines;
   }
-  if (first_row) read_rows(Lines(text), separator, table, warn);
+  if (first_row) read_rows(Lines(text), first_row->number, separator, CellParser(least_numbers > 0), table, warn);
   return table;
 }
 

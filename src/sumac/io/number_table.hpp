@@ -26,6 +26,7 @@ struct NumberTable {
 
 /// Text that holds no numbers gives no rows. Where two readings are possible, this either throws an Error or warns,
 /// and names the line but not the file.
-NumberTable parse_number_table(std::string_view text, const Warn& warn);
+/// With `least_numbers`, rows may hold labels, which become NaN, and start at the first line with that many numbers.
+NumberTable parse_number_table(std::string_view text, const Warn& warn, i64 least_numbers = 0);
 
 }  // namespace sumac::io

@@ -6,19 +6,21 @@
 #include <ImfIO.h>
 #include <ImfInputPart.h>
 #include <ImfMultiPartInputFile.h>
-#include <ImfOutputFile.h>
 #include <ImfPartType.h>
+#include <ImfStdIO.h>
 #include <ImfStringAttribute.h>
 #include <ImfThreading.h>
+#include <ImfVersion.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <exception>
+#include <climits>
 #include <mutex>
 #include <set>
 
 #include "sumac/core/natural_order.hpp"
 #include "sumac/io/codec.hpp"
+#include "sumac/io/formats/exr_zip.hpp"
 #include "sumac/io/formats/residual.hpp"
 #include "sumac/io/naming.hpp"
 #include "sumac/io/notes.hpp"
@@ -32,6 +34,7 @@ namespace {
 constexpr const char* kNotesAttribute = "sumac";
 constexpr std::string_view kResidualLayer = "residual.";
 constexpr i64 kLongestSide = 1 << 29;
+constexpr i64 kRowsInZipChunk = 16;
 
 std::string residual_name(const std::string& channel) { return std::string(kResidualLayer) + channel; }
 
@@ -156,25 +159,64 @@ std::optional<DType> apply_notes(const Imf::Header& header, ImageInfo& info, con
   for (const std::string& name : noted.channels) {
     if (table_type) expected.insert(residual_name(name));
   }
-  if (expected == std::multiset(info.channels.begin(), info.channels.end()) && notes.apply_to(noted)) {
+  const auto is_single = [&](const std::string& name) { return header.channels()[name].type == Imf::FLOAT; };
+  const bool unchanged = expected == std::multiset(info.channels.begin(), info.channels.end()) &&
+                         (!table_type || std::ranges::all_of(info.channels, is_single));
+  if (unchanged && notes.apply_to(noted)) {
     info = noted;
     return table_type;
   }
-  if (table_type) warn("it was a table, but its size or channels have changed since. It is read as a plain image");
+  if (table_type)
+    warn("it was a table, but its size, channels or type have changed since. It is read as a plain image");
   return std::nullopt;
 }
 
+/// Of scanline files that are raw or ZIP.
+i64 rows_in_chunk(const Imf::Header& header) {
+  return header.compression() == Imf::ZIP_COMPRESSION ? kRowsInZipChunk : 1;
+}
+
+/// Each slice's base must be its plane's first sample.
+std::vector<ChunkChannel> chunk_channels(const Imf::Header& header, const Imf::FrameBuffer& slices) {
+  const i64 width = shape_of(window_of(header.dataWindow())).width;
+  std::vector<ChunkChannel> channels;
+  for (auto channel = header.channels().begin(); channel != header.channels().end(); ++channel) {
+    const Imf::Slice* slice = slices.findSlice(channel.name());
+    channels.push_back({slice != nullptr ? reinterpret_cast<std::byte*>(slice->base) : nullptr,
+                        width * size_of(sample_type(channel.channel().type))});
+  }
+  return channels;
+}
+
+void read_zip_chunks(Imf::InputPart& input, const Imf::FrameBuffer& slices, i64 height) {
+  const std::vector<ChunkChannel> channels = chunk_channels(input.header(), slices);
+  const i64 top = input.header().dataWindow().min.y;
+  std::mutex mutex;
+  for_each_band(height, rows_in_chunk(input.header()), [&](Band rows) {
+    thread_local std::string chunk;
+    {
+      const std::scoped_lock lock(mutex);
+      const char* bytes = nullptr;
+      int size = 0;
+      input.rawPixelData(static_cast<int>(top + rows.first), bytes, size);
+      chunk.assign(bytes, size);
+    }
+    unpack_chunk(chunk, channels, rows);
+  });
+}
+
 std::vector<Buffer> read_planes(const Source& source, int part, const Decoder& header, const ChannelList& channels,
-                                bool with_residuals) {
+                                bool with_residuals, bool is_zip) {
   MemoryStream stream(source.text());
-  Imf::MultiPartInputFile file(stream, threads_for(header.info), false);
+  Imf::MultiPartInputFile file(stream, is_zip ? 0 : threads_for(header.info), false);
   Imf::InputPart input(file, part);
   const Imath::Box2i window = input.header().dataWindow();
   const i64 pixels = header.info.shape.pixels();
   Imf::FrameBuffer slices;
   const auto plane_for = [&](const std::string& name, DType type) {
     Buffer plane = Buffer::allocate(pixels * size_of(type));
-    slices.insert(name, Imf::Slice::Make(pixel_type(type), plane.data(), window));
+    slices.insert(name, is_zip ? Imf::Slice(pixel_type(type), plane.as<char>())
+                               : Imf::Slice::Make(pixel_type(type), plane.data(), window));
     return plane;
   };
   std::vector<Buffer> planes;
@@ -184,8 +226,12 @@ std::vector<Buffer> read_planes(const Source& source, int part, const Decoder& h
     planes.push_back(plane_for(name, with_residuals ? DType::F32 : header.channel_types[channel]));
     if (with_residuals) residuals.push_back(plane_for(residual_name(name), DType::F32));
   }
-  input.setFrameBuffer(slices);
-  input.readPixels(window.min.y, window.max.y);
+  if (is_zip) {
+    read_zip_chunks(input, slices, header.info.shape.height);
+  } else {
+    input.setFrameBuffer(slices);
+    input.readPixels(window.min.y, window.max.y);
+  }
   for (std::size_t c = 0; c < residuals.size(); ++c) {
     planes[c] = add_residual({planes[c], std::exchange(residuals[c], {})}, header.channel_types[channels[c]], pixels);
   }
@@ -209,37 +255,13 @@ Decoder read_header(const Source& source, const ReadOptions& options) {
   for (const std::string& name : info.channels) {
     decoder.channel_types.push_back(table_type.value_or(sample_type(header.channels()[name].type)));
   }
-  decoder.decode = [source, part, decoder, table_type](const ChannelList& channels) {
-    return reading([&] { return read_planes(source, part, decoder, channels, table_type.has_value()); });
+  const bool is_zip = !header.hasTileDescription() &&
+                      (header.compression() == Imf::ZIP_COMPRESSION || header.compression() == Imf::ZIPS_COMPRESSION);
+  decoder.decode = [source, part, decoder, table_type, is_zip](const ChannelList& channels) {
+    return reading([&] { return read_planes(source, part, decoder, channels, table_type.has_value(), is_zip); });
   };
   return decoder;
 }
-
-/// OpenEXR rewords what a stream throws, and swallows it while closing, so this keeps the first failure for later.
-class OutputStream : public Imf::OStream {
- public:
-  explicit OutputStream(Output& output)
-      : Imf::OStream("output"), output_(output), descriptor_(output.seekable_descriptor()) {}
-
-  void write(const char* bytes, int size) override {
-    try {
-      if (!failure_) output_.write(bytes, size);
-    } catch (...) {
-      failure_ = std::current_exception();
-    }
-  }
-  uint64_t tellp() override { return lseek(descriptor_, 0, SEEK_CUR); }
-  void seekp(uint64_t position) override { lseek(descriptor_, static_cast<off_t>(position), SEEK_SET); }
-
-  void rethrow_failure() const {
-    if (failure_) std::rethrow_exception(failure_);
-  }
-
- private:
-  Output& output_;
-  int descriptor_;
-  std::exception_ptr failure_;
-};
 
 /// The image in one of OpenEXR's own types.
 Image in_file_type(const Image& image) {
@@ -263,7 +285,6 @@ Imf::Header header_of(ImageInfo info, Compression compression) {
   }
   Imf::Header header(box_of(geometry.display_window.value_or(*geometry.data_window)), box_of(*geometry.data_window));
   header.compression() = compression == Compression::None ? Imf::NO_COMPRESSION : Imf::ZIP_COMPRESSION;
-  header.zipCompressionLevel() = compression == Compression::Small ? 7 : 1;
   geometry.data_window = geometry.display_window = std::nullopt;
   Notes notes = Notes::describing(info);
   if (has_residual(info.dtype)) notes.set("dtype", name_of(info.dtype));
@@ -271,28 +292,57 @@ Imf::Header header_of(ImageInfo info, Compression compression) {
   return header;
 }
 
+/// The magic number, the version with its flags, and the attributes.
+std::string header_bytes(const Imf::Header& header, const std::vector<std::string>& names) {
+  constexpr std::size_t kLongestShortName = 31;
+  const bool long_names =
+      std::ranges::any_of(names, [](const std::string& name) { return name.size() > kLongestShortName; });
+  Imf::StdOSStream attributes;
+  header.writeTo(attributes);
+  return little_endian(Imf::MAGIC) + little_endian(Imf::EXR_VERSION | (long_names ? Imf::LONG_NAMES_FLAG : 0)) +
+         attributes.str();
+}
+
 void write_exr(Output& output, const Image& image, Compression compression) {
   const Image stored = naming(output.name(), [&] { return in_file_type(image); });
+  const Shape& shape = stored.info.shape;
   Imf::Header header = header_of(image.info, compression);
   Imf::FrameBuffer slices;
   const Imf::PixelType type = pixel_type(stored.info.dtype);
   for (std::size_t c = 0; c < stored.planes.size(); ++c) {
     header.channels().insert(stored.info.channels[c], Imf::Channel(type));
-    slices.insert(stored.info.channels[c], Imf::Slice::Make(type, stored.planes[c].data(), header.dataWindow()));
+    slices.insert(stored.info.channels[c], Imf::Slice(type, stored.planes[c].as<char>()));
   }
-  OutputStream stream(output);
-  try {
-    Imf::OutputFile file(stream, header, threads_for(stored.info));
-    file.setFrameBuffer(slices);
-    file.writePixels(static_cast<int>(stored.info.shape.height));
-  } catch (const Iex::BaseExc& error) {
-    throw Error("{}: cannot write: {}", output.name(), error.what());
-  }
-  stream.rethrow_failure();
+  const std::vector<ChunkChannel> channels = chunk_channels(header, slices);
+
+  // The table of chunk offsets comes first, so it is written again at the end.
+  const int descriptor = output.seekable_descriptor();
+  const std::string start = header_bytes(header, stored.info.channels);
+  const i64 chunk_rows = rows_in_chunk(header);
+  std::vector<u64> offsets((shape.height + chunk_rows - 1) / chunk_rows);
+  output.write(start + std::string(offsets.size() * sizeof(u64), '\0'));
+  u64 position = start.size() + offsets.size() * sizeof(u64);
+  i64 written = 0;
+  const auto emit = [&](std::string_view chunk) {
+    const std::string label =
+        little_endian(header.dataWindow().min.y + written * chunk_rows) + little_endian(chunk.size());
+    output.write(label);
+    output.write(chunk);
+    offsets[written++] = std::exchange(position, position + label.size() + chunk.size());
+  };
+  encode_in_order(
+      shape.height, chunk_rows, [&](Band rows, std::string& chunk) { pack_chunk(channels, rows, compression, chunk); },
+      emit);
+  lseek(descriptor, std::ssize(start), SEEK_SET);
+  output.write(offsets.data(), offsets.size() * sizeof(u64));
 }
 
 std::string objection(const ImageInfo& info) {
   constexpr std::size_t kLongestName = Imf::Name::MAX_LENGTH - kResidualLayer.size();
+  constexpr std::size_t kLargestPixel = 2 * sizeof(f32);
+  if (info.shape.width * info.channels.size() * kLargestPixel * kRowsInZipChunk > INT_MAX) {
+    return fmt::format("rows as long as {} pixels. Write tif, nrrd or npy", info.shape.width);
+  }
   std::set<std::string> names;
   for (const std::string& name : info.channels) {
     const bool distinct = names.insert(name).second && (!info.table || names.insert(residual_name(name)).second);
