@@ -91,8 +91,8 @@ class Planner {
     groups_.push_back({phase,
                        shape,
                        rows,
-                       ProgramBuilder(graph_, staging_, {slots, nullptr}, shape),
-                       ProgramBuilder(graph_, staging_, {slots, own_result}, store_shape, rows),
+                       ProgramBuilder(graph_, staging_, {slots, nullptr}, phase, shape),
+                       ProgramBuilder(graph_, staging_, {slots, own_result}, phase, store_shape, rows),
                        {},
                        0});
     return groups_.back();
@@ -126,7 +126,7 @@ class Planner {
     group.cores.push_back(id);
     group.results += core.fold.results();
     for (const NodeId operand : loaded_operands(core)) {
-      const int value = group.load.use(operand);
+      const int value = group.load.add(operand);
       group.load.program().results.push_back(value);
     }
   }
@@ -135,7 +135,7 @@ class Planner {
   ProgramBuilder& program_for(NodeId id) {
     const int phase = staging_.phase(id);
     std::optional<std::size_t> host;
-    for (const NodeId part : staging_.cone(id, false)) {
+    for (const NodeId part : staging_.cone(id, phase)) {
       if (graph_[part].kind != Kind::Result || staging_.phase(graph_[part].operands.front()) != phase) continue;
       host = std::max(host.value_or(0), placements_.at(graph_[part].operands.front()).group);
     }
@@ -152,7 +152,7 @@ class Planner {
   void add_write(NodeId id) { add_write(id, program_for(id)); }
 
   void add_write(NodeId id, ProgramBuilder& builder) {
-    const int value = builder.compute(id);
+    const int value = builder.add(id);
     builder.program().writes.push_back({value, slot_of(id)});
   }
 
@@ -169,7 +169,7 @@ class Planner {
   void add_tally(NodeId id) {
     ProgramBuilder* companion = companion_of(id);
     ProgramBuilder& builder = companion != nullptr ? *companion : program_for(id);
-    const int value = builder.compute(id);
+    const int value = builder.add(id);
     counters_[id] = plan_.tallies++;
     builder.program().tallies.push_back({value, graph_[id].tally, counters_[id]});
   }

@@ -13,18 +13,15 @@ constexpr std::size_t kMostOutputs = 32;
 bool ProgramBuilder::has_room_for(NodeId id) const {
   if (program_.code.empty()) return true;
   const auto added =
-      std::ranges::count_if(staging_->cone(id, false), [&](NodeId part) { return !instructions_.contains(part); });
+      std::ranges::count_if(staging_->cone(id, phase_), [&](NodeId part) { return !instructions_.contains(part); });
   return program_.code.size() + added <= kMostInstructions &&
          program_.writes.size() + program_.tallies.size() < kMostOutputs;
 }
 
-int ProgramBuilder::add_cone(NodeId root, bool load_root) {
-  for (const NodeId id : staging_->cone(root, load_root)) {
+int ProgramBuilder::add(NodeId root) {
+  for (const NodeId id : staging_->cone(root, phase_)) {
     if (instructions_.contains(id)) continue;
-    const Node& node = (*graph_)[id];
-    const bool in_memory = node.kind == Node::Kind::Input || node.kind == Node::Kind::Result ||
-                           (staging_->is_cut(id) && (load_root || id != root));
-    instructions_[id] = in_memory ? add_load(id) : add_pointwise(node);
+    instructions_[id] = staging_->is_loaded(id, phase_) ? add_load(id) : add_pointwise((*graph_)[id]);
   }
   return instructions_.at(root);
 }

@@ -19,14 +19,13 @@ class ProgramBuilder {
     std::function<std::optional<int>(NodeId)> own_result;
   };
 
-  /// The program runs over `shape`, or over the list `rows` if there is one.
-  ProgramBuilder(const Graph& graph, const Staging& staging, Memory memory, const Shape& shape, NodeId rows = kNoNode)
-      : graph_(&graph), staging_(&staging), memory_(std::move(memory)), shape_(shape), rows_(rows) {}
+  /// The program runs in `phase`, over `shape` or over the list `rows` if there is one.
+  ProgramBuilder(const Graph& graph, const Staging& staging, Memory memory, int phase, const Shape& shape,
+                 NodeId rows = kNoNode)
+      : graph_(&graph), staging_(&staging), memory_(std::move(memory)), phase_(phase), shape_(shape), rows_(rows) {}
 
-  /// The instruction that gives the node's value; a cut node is loaded.
-  int use(NodeId id) { return add_cone(id, true); }
-  /// The same, but this is the program that computes the node.
-  int compute(NodeId id) { return add_cone(id, false); }
+  /// The instruction that gives the node's value.
+  int add(NodeId root);
 
   /// Whether adding the node would leave the program small enough to compile quickly and to keep in registers.
   bool has_room_for(NodeId id) const;
@@ -34,7 +33,6 @@ class ProgramBuilder {
   Program& program() { return program_; }
 
  private:
-  int add_cone(NodeId root, bool load_root);
   int add_pointwise(const Node& node);
   int add_load(NodeId id);
   int append(const Instruction& instruction);
@@ -42,6 +40,7 @@ class ProgramBuilder {
   const Graph* graph_;
   const Staging* staging_;
   Memory memory_;
+  int phase_;
   Shape shape_;
   NodeId rows_;
   Program program_;

@@ -54,17 +54,18 @@ void Staging::mark_live(std::span<const NodeId> roots) {
 void Staging::cut_long_programs() {
   // Counting a shared node once for each use gives a cheap bound, and only where that is too high is the cone walked.
   std::vector<std::size_t> bound(nodes_.size(), 1);
+  const auto is_leaf = [&](NodeId id) { return nodes_[id].ends_program || graph_[id].kind == Kind::Stored; };
+  const auto weight = [&](NodeId id) { return is_leaf(id) ? 1 : bound[id]; };
   for (NodeId id = 0; id < graph_.size(); ++id) {
     if (!is_live(id)) continue;
     const std::span<const NodeId> operands = evaluated_operands(graph_[id]);
-    const auto weight = [&](NodeId operand) { return is_cut(operand) ? 1 : bound[operand]; };
     for (const NodeId operand : operands) bound[id] += weight(operand);
     if (graph_[id].kind != Kind::Scalar) continue;
     while (bound[id] > kMostNodesInCone) {
-      bound[id] = cone(id, false).size();
+      bound[id] = walk(id, is_leaf).size();
       if (bound[id] <= kMostNodesInCone) break;
-      const NodeId heaviest = *std::ranges::max_element(operands, {}, weight);
-      nodes_[heaviest].cut = true;
+      Facts& heaviest = nodes_[*std::ranges::max_element(operands, {}, weight)];
+      heaviest.cut = heaviest.ends_program = true;
     }
   }
 }
@@ -79,22 +80,36 @@ void Staging::assign_phase(NodeId id) {
     facts.phase = phase(core) + (has_store ? 0 : 1);
     return;
   }
-  const std::span<const NodeId> evaluated = evaluated_operands(node);
-  for (const NodeId operand : node.kind == Kind::Tally ? evaluated : std::span(node.operands)) {
-    const int written = is_cut(operand) ? phase(operand) : last_dependency(operand);
+  if (node.kind == Kind::Stored) {
+    const NodeId source = underlying(id);
+    facts.last_dependency = is_cut(source) ? phase(source) : last_dependency(source);
+    facts.phase = facts.last_dependency + 1;
+    return;
+  }
+  for (const NodeId operand : node.kind == Kind::Tally ? evaluated_operands(node) : std::span(node.operands)) {
+    const bool must_load = nodes_[operand].ends_program;
+    const int written = must_load ? phase(operand) : last_dependency(operand);
     const bool at_same_pixel =
         node.kind != Kind::Shift && node.kind != Kind::Gather && same_extent(node, graph_[operand]);
-    const bool fuses = at_same_pixel && !is_cut(operand) && !node.is_core();
+    const bool fuses = at_same_pixel && !must_load && !node.is_core();
     facts.last_dependency = std::max(facts.last_dependency, written);
     facts.phase = std::max(facts.phase, fuses ? phase(operand) : written + 1);
   }
 }
 
-std::vector<NodeId> Staging::cone(NodeId root, bool load_root) const {
+bool Staging::is_loaded(NodeId id, int when) const {
+  return graph_[id].kind == Kind::Input || graph_[id].kind == Kind::Result || (is_cut(id) && phase(id) < when);
+}
+
+std::vector<NodeId> Staging::cone(NodeId root, int when) const {
+  return walk(root, [&](NodeId id) { return is_loaded(id, when); });
+}
+
+std::vector<NodeId> Staging::walk(NodeId root, const std::function<bool(NodeId)>& stops_at) const {
   std::set<NodeId> found{root};
   // Operands have lower numbers, so a descending walk meets each node that it adds.
   for (auto next = found.rbegin(); next != found.rend(); ++next) {
-    if (is_cut(*next) && (load_root || *next != root)) continue;
+    if (stops_at(*next)) continue;
     const std::span<const NodeId> operands = evaluated_operands(graph_[*next]);
     found.insert(operands.begin(), operands.end());
   }

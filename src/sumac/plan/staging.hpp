@@ -1,6 +1,7 @@
 // The planner's first pass: which nodes are needed, which of them go through memory, and how early each can be had.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -15,16 +16,17 @@ class Staging {
   Staging(const Graph& graph, std::span<const NodeId> roots);
 
   bool is_live(NodeId id) const { return nodes_[id].live; }
-  /// A pointwise node that is written to memory, and read from there by all who use it.
+  /// A pointwise node that is written to memory. Later phases read it from there.
   bool is_cut(NodeId id) const { return nodes_[id].cut; }
+  /// Whether a program of phase `when` reads the node from memory.
+  bool is_loaded(NodeId id, int when) const;
   /// The phase in which it is computed.
   int phase(NodeId id) const { return nodes_[id].phase; }
   /// The last phase that writes anything which computing it reads; -1 for inputs alone.
   int last_dependency(NodeId id) const { return nodes_[id].last_dependency; }
 
-  /// The nodes that a program needs in order to compute `root`, operands first: pointwise ones, and those it loads.
-  /// With `load_root`, a cut root is itself loaded.
-  std::vector<NodeId> cone(NodeId root, bool load_root) const;
+  /// The nodes that a program of phase `when` needs for `root`, operands first: those it computes and those it loads.
+  std::vector<NodeId> cone(NodeId root, int when) const;
 
   /// Looks through Stored, and through an Alias that changes no sample.
   NodeId underlying(NodeId id) const;
@@ -33,6 +35,8 @@ class Staging {
   struct Facts {
     bool live = false;
     bool cut = false;
+    /// It was cut to keep programs short, so no other may compute it again.
+    bool ends_program = false;
     int phase = 0;
     int last_dependency = -1;
   };
@@ -40,6 +44,7 @@ class Staging {
   void mark_live(std::span<const NodeId> roots);
   void cut_long_programs();
   void assign_phase(NodeId id);
+  std::vector<NodeId> walk(NodeId root, const std::function<bool(NodeId)>& stops_at) const;
 
   const Graph& graph_;
   std::vector<Facts> nodes_;
