@@ -23,6 +23,7 @@ endfunction()
 
 add_subdirectory(core)
 add_subdirectory(io)
+add_subdirectory(emulator)
 add_subdirectory(engine)
 add_subdirectory(cli)
 add_subdirectory(fuzz)

@@ -114,14 +114,12 @@ Value extreme_of(const std::vector<Term>& terms, DType type, bool greatest) {
 }  // namespace
 
 std::vector<Triple> Neighbourhood::offsets() const {
-  const i64 reach_z = connectivity == 4 || connectivity == 8 ? 0 : 1;
-  const i64 most_steps = connectivity <= 6 ? 1 : connectivity <= 18 ? 2 : 3;
   std::vector<Triple> found;
-  for (i64 z = -reach_z; z <= reach_z; ++z) {
+  for (i64 z = -reach_z(); z <= reach_z(); ++z) {
     for (i64 y = -1; y <= 1; ++y) {
       for (i64 x = -1; x <= 1; ++x) {
         const i64 steps = x * x + y * y + z * z;
-        if (steps > 0 && steps <= most_steps) found.push_back({x, y, z});
+        if (steps > 0 && steps <= most_steps()) found.push_back({x, y, z});
       }
     }
   }

@@ -36,6 +36,9 @@ struct Neighbourhood {
   int connectivity = 8;
   Periodic periodic{};
 
+  /// How many of a neighbour's coordinates may differ from the pixel's.
+  int most_steps() const { return connectivity <= 6 ? 1 : connectivity <= 18 ? 2 : 3; }
+  int reach_z() const { return connectivity == 4 || connectivity == 8 ? 0 : 1; }
   /// In raster order.
   std::vector<Triple> offsets() const;
   auto operator<=>(const Neighbourhood&) const = default;

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "sumac/codegen/kernels/launch.hpp"
+#include "sumac/codegen/source.hpp"
+
+namespace sumac::gpu {
+
+Lines lines_along(const Shape& shape, Axis axis);
+
+/// Scans and totals of arrays of states: the totals of chunks, and the edges of tiles.
+class StateLines {
+ public:
+  StateLines(Device& device, std::span<const Fold> folds);
+
+  void scan(const Buffer& states, const Lines& lines, bool exclusive) const;
+  /// One state for each line.
+  Buffer total(Buffer states, Lines lines) const;
+  /// Room for one state for each chunk of the launch.
+  Buffer allocate_chunks(const LineLaunch& launch) const;
+
+ private:
+  Kernels kernels_;
+  Arguments arguments_;
+  std::size_t state_bytes_;
+  int items_;
+};
+
+}  // namespace sumac::gpu

@@ -1,0 +1,18 @@
+// Each kind of step as source and launches.
+#pragma once
+
+#include "sumac/codegen/device.hpp"
+
+namespace sumac::gpu {
+
+Task prepare_step(Device& device, const MapStep& step);
+Task prepare_step(Device& device, const TableStep& step);
+Task prepare_step(Device& device, const WindowStep& step);
+Task prepare_step(Device& device, const ScanStep& step);
+Task prepare_step(Device& device, const ReduceStep& step);
+Task prepare_step(Device& device, const SelectStep& step);
+Task prepare_step(Device& device, const PickStep& step);
+
+constexpr i64 divide_up(i64 count, i64 unit) { return (count + unit - 1) / unit; }
+
+}  // namespace sumac::gpu

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+namespace sumac::cuda {
+
+/// Compiles generated source to machine code for an architecture such as 90. It needs no driver and no GPU.
+std::string compile_cubin(const std::string& source, int architecture);
+
+/// Text that differs whenever the result of compile_cubin() may. It does not load the compiler.
+std::string compilation_key(const std::string& source, int architecture);
+
+}  // namespace sumac::cuda

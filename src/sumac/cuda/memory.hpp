@@ -1,0 +1,30 @@
+#pragma once
+
+#include <mutex>
+#include <vector>
+
+#include "sumac/core/buffer.hpp"
+
+namespace sumac::cuda {
+
+/// One GPU's memory, and the way to and from it.
+class Memory {
+ public:
+  explicit Memory(int ordinal);
+
+  /// From a pool that keeps what is freed. Both are ordered with the calling thread's other work.
+  Buffer allocate(std::size_t bytes) const;
+  Buffer upload(const Buffer& host);
+  Buffer download(const Buffer& device);
+
+ private:
+  void transfer(const Buffer& host, const Buffer& device, bool to_device);
+  Buffer borrow_pinned();
+  void return_pinned(Buffer block);
+
+  int ordinal_;
+  std::mutex mutex_;
+  std::vector<Buffer> idle_pinned_;
+};
+
+}  // namespace sumac::cuda

@@ -1,0 +1,20 @@
+// Checked calls into CUDA. All work goes to the calling thread's own stream, so threads overlap.
+// nvcc reads this file and cannot read fmt, so error.hpp stays out of it.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+namespace sumac::cuda {
+
+/// Throws DeviceMemoryError or Error, saying what was being done.
+void check(cudaError_t status, const char* doing);
+
+/// Makes this GPU the calling thread's.
+void use_device(int ordinal);
+void wait_for_stream();
+
+/// A function of a library that was opened at run time, with the type that its header gives it.
+#define SUMAC_FUNCTION_IN(library, name) reinterpret_cast<decltype(&(name))>(sumac::cuda::find_symbol(library, #name))
+void* find_symbol(void* library, const char* name);
+
+}  // namespace sumac::cuda

@@ -1,0 +1,55 @@
+// As much of CUDA as the kernels use, for a host compiler. It is included before generated source.
+#pragma once
+
+#include <string.h>
+
+#include "emulator/threads.hpp"
+
+#define threadIdx sumac::test::emulator::place.thread
+#define blockIdx sumac::test::emulator::place.block
+#define blockDim sumac::test::emulator::place.threads
+#define gridDim sumac::test::emulator::place.blocks
+#define __shared__ static
+#define __popc __builtin_popcount
+#define __ffs __builtin_ffs
+#define __syncthreads sumac::test::emulator::wait_for_block
+
+#define SUMAC_KERNEL(name, threads, Launch, ...)                                                \
+  extern "C" void name(const void* arguments, const void* parameters) {                         \
+    __VA_ARGS__(*static_cast<const Args*>(arguments), *static_cast<const Launch*>(parameters)); \
+  }
+
+struct alignas(8) uint2 {
+  unsigned word[2];
+};
+struct alignas(16) uint4 {
+  unsigned word[4];
+};
+
+template <class T>
+T __ldg(const T* at) {
+  return *at;
+}
+template <class T>
+T __ldcg(const T* at) {
+  return *at;
+}
+template <class T>
+void __stcs(T* at, T value) {
+  *at = value;
+}
+
+inline unsigned __shfl_sync(unsigned /*mask*/, unsigned own, int from) {
+  return sumac::test::emulator::exchange_in_warp(own)[from & 31];
+}
+
+inline unsigned __ballot_sync(unsigned /*mask*/, bool own) {
+  const unsigned* votes = sumac::test::emulator::exchange_in_warp(own ? 1 : 0);
+  unsigned bits = 0;
+  for (unsigned lane = 0; lane < 32; ++lane) bits |= votes[lane] << lane;
+  return bits;
+}
+
+inline void atomicAdd(unsigned long long* at, unsigned long long value) { *at += value; }
+inline void atomicMin(unsigned long long* at, unsigned long long value) { *at = value < *at ? value : *at; }
+inline void atomicMax(unsigned long long* at, unsigned long long value) { *at = value > *at ? value : *at; }

@@ -1,0 +1,43 @@
+// Images of over 2^31 samples. They need 20 GB, so they run only when asked for: test-engine '[large]'.
+#include <cstring>
+
+#include "engine/harness.hpp"
+#include "sumac/graph/lists.hpp"
+#include "sumac/graph/tables.hpp"
+#include "support/catch.hpp"
+
+namespace sumac::test {
+
+TEST_CASE("tables, windows, masks and totals address over 2^31 samples", "[.][large]") {
+  ON_EACH_BACKEND(backend);
+  const Shape shape{46341, 46341};
+  const i64 last = shape.pixels() - 1;
+  const Buffer host = Buffer::allocate(shape.pixels());
+  std::memset(host.data(), 1, host.size());
+  host.as<u8>()[last] = 3;
+  const Buffer plane = backend.upload(host);
+
+  const auto last_sample = [&](const Build& build) {
+    Graph graph;
+    Scope scope;
+    scope.inputs["a"] = graph.input({"large", shape, DType::U8, {"Y"}, {}, {}});
+    const Channels result = build(graph, scope);
+    const Buffer output = Executable(make_plan(graph, result.values), backend).run({plane}, {}).front();
+    const std::size_t bytes = size_of(result.type());
+    return sample_as_f64(backend.download(output.slice(output.size() - bytes, bytes)).data(), result.type(), 0);
+  };
+  const auto expression = [](const char* text) {
+    return [=](Graph& graph, const Scope& scope) { return Expression(text).build(graph, scope); };
+  };
+
+  CHECK(last_sample([](Graph&, const Scope& scope) { return sat(scope.inputs.at("a"), {false, DType::U32, {}}); }) ==
+        last + 3);
+  CHECK(last_sample(expression("sum(a)")) == last + 3);
+  CHECK(last_sample(expression("boxsum(a, 1) == 6 && shift(a, -1, -1) == 1")) == 1);
+  CHECK(last_sample([&](Graph& graph, const Scope& scope) {
+          return Channels{
+              {mask_indices(expression("a == 1 && any(around(a) == 3)")(graph, scope), shape)}, {}, "", {}, {}};
+        }) == last - 1);
+}
+
+}  // namespace sumac::test

@@ -1,0 +1,155 @@
+#include "sumac/graph/tables.hpp"
+
+#include <cmath>
+
+#include "engine/harness.hpp"
+#include "reference/reference.hpp"
+#include "support/catch.hpp"
+
+namespace sumac::test {
+namespace {
+
+using Builder = Channels (*)(const Channels&, const TableOptions&);
+
+Outcome table(Backend& backend, Builder builder, const Planes& image, const TableOptions& options = {}) {
+  return run(backend, {image}, [&](Graph&, const Scope& scope) { return builder(scope.inputs.at("a"), options); });
+}
+
+/// Integer tables are exact. A float entry is within 1e-13 of the sum of the magnitudes that it adds up.
+void require_table_of(const Grid& terms, const Grid& actual, DType type, bool pad) {
+  const Grid scale = reference::summed_area_table(reference::magnitudes(terms), type, pad);
+  REQUIRE_SAME(actual, reference::summed_area_table(terms, type, pad),
+               [&](i64 i) { return type == DType::F64 ? 1e-13 * scale.samples[i] : 0; });
+}
+
+std::vector<Shape> shapes_and_volumes() {
+  std::vector<Shape> all = awkward_shapes();
+  for (const Shape& shape : awkward_volumes()) all.push_back(shape);
+  return all;
+}
+
+}  // namespace
+
+TEST_CASE("u8 tables of every width and height equal the plain loop") {
+  ON_EACH_BACKEND(backend);
+  std::vector<i64> lengths{255, 256, 257, 1023, 1024, 1025};
+  for (i64 length = 1; length <= 130; ++length) lengths.push_back(length);
+  for (const i64 length : lengths) {
+    for (const Shape& shape : {Shape{length, 19}, Shape{19, length}}) {
+      const Grid image = Grid::make(shape, DType::U8, [](const Triple& at) { return (at[0] + 3 * at[1]) % 251; });
+      require_table_of(image, table(backend, sat, {image})[0], DType::I64, false);
+    }
+  }
+}
+
+TEST_CASE("every sample type gives its table") {
+  ON_EACH_BACKEND(backend);
+  std::mt19937_64 random(1);
+  for (const DType type : kAllDTypes) {
+    INFO(name_of(type));
+    const Grid image = random_grid(random, {132, 70}, type, 0.05);
+    const bool exact = !is_float(type) && size_of(type) <= 4;
+    require_table_of(image, table(backend, sat, {image})[0], exact ? DType::I64 : DType::F64, false);
+  }
+}
+
+TEST_CASE("tables of images and volumes, padded or not, skip and count missing samples") {
+  ON_EACH_BACKEND(backend);
+  const bool pad = GENERATE(false, true);
+  std::mt19937_64 random(2);
+  for (const Shape& shape : shapes_and_volumes()) {
+    const Planes image{random_grid(random, shape, DType::F32, 0.1), random_grid(random, shape, DType::F32, 0.1)};
+    const Outcome outcome = table(backend, sat, image, {pad, {}, {}});
+    i64 missing = 0;
+    for (std::size_t channel = 0; channel < image.size(); ++channel) {
+      require_table_of(image[channel], outcome[channel], DType::F64, pad);
+      missing += std::ranges::count_if(image[channel].samples, [](Real sample) { return !std::isfinite(sample); });
+    }
+    REQUIRE(outcome.warnings.size() == (missing > 0 ? 1 : 0));
+    if (missing > 0) CHECK_THAT(outcome.warnings[0], mentions(fmt::format("a.png: skipped {} ", missing)));
+    CHECK(outcome.steps == (shape.is_volume() ? 2 : 1));
+  }
+}
+
+TEST_CASE("tables span many tiles on either axis") {
+  ON_EACH_BACKEND(backend);
+  std::mt19937_64 random(3);
+  for (const Shape& shape : {Shape{1100, 530}, Shape{3, 70001}, Shape{70001, 3}}) {
+    const Grid image = random_grid(random, shape, DType::U8);
+    require_table_of(image, table(backend, sat, {image})[0], DType::I64, false);
+    require_table_of(image, table(backend, sat, {image}, {false, DType::U32, {}})[0], DType::U32, false);
+  }
+}
+
+TEST_CASE("moment tables hold the count, each channel and each product") {
+  ON_EACH_BACKEND(backend);
+  struct Case {
+    DType type;
+    int channels;
+    DType result;
+    bool pad;
+  };
+  const Case given = GENERATE(Case{DType::F32, 3, DType::F64, false}, Case{DType::U16, 1, DType::I64, true},
+                              Case{DType::I16, 5, DType::I64, false}, Case{DType::I32, 2, DType::F64, true});
+  INFO(name_of(given.type));
+  std::mt19937_64 random(4);
+  for (const Shape& shape : {Shape{1, 1}, Shape{33, 5}, Shape{196, 140}, Shape{9, 7, 5}}) {
+    Planes image;
+    while (std::ssize(image) < given.channels) image.push_back(random_grid(random, shape, given.type, 0.05));
+    const Outcome outcome = table(backend, moments, image, {given.pad, {}, {}});
+    const Planes terms = reference::moment_terms(image);
+    REQUIRE(outcome.planes.size() == terms.size());
+    for (std::size_t i = 0; i < terms.size(); ++i) require_table_of(terms[i], outcome[i], given.result, given.pad);
+  }
+}
+
+TEST_CASE("an origin is subtracted before the products") {
+  ON_EACH_BACKEND(backend);
+  const Outcome outcome = table(backend, moments, {Grid::parse(DType::U16, "60001 60003")}, {false, {}, {60000}});
+  CHECK(outcome.names == std::vector<std::string>{"n", "sum_Y", "sum_Y_Y"});
+  CHECK_SAME(outcome[2], Grid::parse(DType::F64, "1 10"));
+  CHECK_THROWS_WITH(table(backend, moments, {Grid::parse(DType::U8, "1")}, {false, {}, {1, 2}}),
+                    mentions("--origin has 2"));
+}
+
+TEST_CASE("a narrowed table is exact or refused, whichever entry is too large") {
+  ON_EACH_BACKEND(backend);
+  const auto narrowed = [&](DType from, const std::string& samples, DType to) {
+    return table(backend, sat, {Grid::parse(from, samples)}, {false, to, {}})[0];
+  };
+  CHECK_SAME(narrowed(DType::U32, "4294967294 1", DType::U32), Grid::parse(DType::U32, "4294967294 4294967295"));
+  CHECK_THROWS_WITH(narrowed(DType::U32, "4294967294 2", DType::U32), mentions("does not fit u32"));
+  CHECK_THROWS_WITH(narrowed(DType::U32, "2147483647 1", DType::I32), mentions("does not fit i32"));
+  CHECK_SAME(narrowed(DType::I32, "-2147483647 -1", DType::I32), Grid::parse(DType::I32, "-2147483647 -2147483648"));
+  CHECK_THROWS_WITH(narrowed(DType::I32, "2147483647 1 -5", DType::I32), mentions("does not fit i32"));
+  CHECK_THROWS_WITH(narrowed(DType::F64, "1 0.5", DType::I32), mentions("does not fit i32"));
+  CHECK_SAME(narrowed(DType::F32, "16777216 1 1", DType::F32), Grid::parse(DType::F32, "16777216 16777216 16777218"));
+  CHECK_THROWS_WITH(narrowed(DType::F32, "3e38 3e38", DType::F32), mentions("does not fit f32"));
+}
+
+TEST_CASE("satsum and satmean read a box of each pixel's own radius") {
+  ON_EACH_BACKEND(backend);
+  const DType type = GENERATE(DType::U16, DType::F32);
+  std::mt19937_64 random(5);
+  for (const Shape& shape : {Shape{1, 1}, Shape{37, 21}, Shape{9, 8, 7}}) {
+    const Grid image = random_grid(random, shape, type, 0.3);
+    const Grid radii = Grid::make(shape, DType::F32, [&](const Triple&) -> Real {
+      return random() % 20 == 0 ? NAN : static_cast<Real>(random() % 16) / (random() % 9 == 0 ? 0.1 : 4);
+    });
+    const auto boxes = [&](DType result, Real (*statistic)(const std::vector<Real>&)) {
+      return Grid::make(shape, result, [&](const Triple& at) -> Real {
+        if (std::isnan(radii[at])) return NAN;
+        const auto radius = static_cast<i64>(radii[at]);
+        return statistic(reference::samples_at(image, reference::box(shape, at, {radius, radius, radius})));
+      });
+    };
+    const Outcome outcome = calc_each(backend, {"satsum(a, b)", "satmean(a, b)"}, {{image}, {radii}});
+    const Real table_error = type == DType::F32 ? 1e-12 * reference::sum(reference::magnitudes(image).samples) : 0;
+    const Grid means = boxes(DType::F32, reference::mean);
+    CHECK_SAME(outcome[0], boxes(DType::F64, reference::sum), [&](i64) { return table_error; });
+    CHECK_SAME(outcome[1], means, [&](i64 i) { return table_error + 0x1p-23 * std::abs(means.samples[i]); });
+  }
+  CHECK_THROWS_WITH(calc(backend, "satsum(a, a)", {{Grid::parse(DType::I8, "1 -1")}}), mentions("negative"));
+}
+
+}  // namespace sumac::test

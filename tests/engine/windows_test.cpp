@@ -1,0 +1,163 @@
+#include "sumac/graph/windows.hpp"
+
+#include <cmath>
+
+#include "engine/harness.hpp"
+#include "reference/reference.hpp"
+#include "support/catch.hpp"
+
+namespace sumac::test {
+namespace {
+
+using Reals = std::vector<Real>;
+
+Real largest_finite(const Reals& samples) {
+  Real largest = 0;
+  for (const Real sample : samples) largest = std::isfinite(sample) ? std::max(largest, std::abs(sample)) : largest;
+  return largest;
+}
+
+/// Noise on a large offset, with holes and with a few huge samples that must not leak out of their windows.
+Grid hostile_grid(std::mt19937_64& random, const Shape& shape, DType type) {
+  const Grid noise = random_grid(random, shape, type, 0.1);
+  if (!is_float(type)) return noise;
+  return Grid::make(shape, type, [&](const Triple& at) -> Real {
+    if (at[0] % 23 < 6 && at[1] % 17 < 6) return NAN;
+    return random() % 1500 == 0 ? 1e15 : noise[at] + (type == DType::F64 ? 1e8 : 100);
+  });
+}
+
+/// Checks every window function against its documented bound, at up to 400 pixels.
+void check_windows(Backend& backend, std::mt19937_64& random, const Shape& shape, DType type, const Triple& radius) {
+  INFO(name_of(type) << " " << to_string(shape) << ", radius " << radius[0] << "," << radius[1] << "," << radius[2]);
+  const Grid a = hostile_grid(random, shape, type);
+  const Grid b = hostile_grid(random, shape, type);
+  std::vector<std::string> texts{"boxsum(a", "boxmean(a", "boxmin(a",   "boxmax(a",
+                                 "boxstd(a", "boxvar(a",  "boxcov(a, b"};
+  for (std::string& text : texts) text += fmt::format(", {}, {}, {})", radius[0], radius[1], radius[2]);
+  const Outcome outcome = calc_each(backend, texts, {{a}, {b}});
+  const Real rounding = outcome[1].type == DType::F32 ? 0x1p-23 : 0x1p-52;
+
+  constexpr i64 kMostChecked = 400;
+  for (i64 turn = 0; turn < std::min(shape.pixels(), kMostChecked); ++turn) {
+    const i64 i = shape.pixels() <= kMostChecked || turn == 0 ? shape.pixels() - 1 - turn
+                                                              : static_cast<i64>(random() % shape.pixels());
+    const std::vector<Triple> box = reference::box(shape, position_of(i, shape), radius);
+    const Reals first = reference::samples_at(a, box);
+    const Reals second = reference::samples_at(b, box);
+    const Real size = largest_finite(first);
+    const Real variance = reference::covariance(first, first);
+    const Real spreads = std::sqrt(variance * reference::covariance(second, second));
+    const std::array<std::pair<Real, Real>, 7> expected{{
+        {reference::sum(first), is_float(type) ? 1e-13 * size * static_cast<Real>(box.size()) : 0},
+        {reference::mean(first), (rounding + 1e-13) * size},
+        {reference::least(first), 0},
+        {reference::greatest(first), 0},
+        {std::sqrt(variance), 1e-6 * std::sqrt(variance)},
+        {variance, 1e-6 * variance},
+        {reference::covariance(first, second), 1e-6 * spreads},
+    }};
+    for (std::size_t k = 0; k < texts.size(); ++k) {
+      const auto [value, bound] = expected.at(k);
+      const Real got = outcome[k].samples[i];
+      if (got == value || std::abs(got - value) <= bound || (std::isnan(got) && std::isnan(value))) continue;
+      FAIL(fmt::format("{} at index {} is {:.17g}, not {:.17g}", texts[k], i, got, value));
+    }
+  }
+  CHECK(outcome[4].shape == shape);
+}
+
+}  // namespace
+
+TEST_CASE("each window depends on its own samples alone, at any size") {
+  ON_EACH_BACKEND(backend);
+  const DType type = GENERATE(DType::F32, DType::U8);
+  std::mt19937_64 random(1);
+  for (const Shape& shape : {Shape{4, 4}, Shape{5, 67}, Shape{33, 5}, Shape{256, 40}, Shape{531, 77}}) {
+    check_windows(backend, random, shape, type, {2, 2, 0});
+  }
+  for (const Shape& shape : {Shape{17, 16}, Shape{300, 131}}) check_windows(backend, random, shape, type, {15, 15, 0});
+}
+
+TEST_CASE("windows take any radius on each axis, even beyond the image") {
+  ON_EACH_BACKEND(backend);
+  struct Case {
+    Shape shape;
+    Triple radius;
+  };
+  const Case given = GENERATE(Case{{1, 1}, {3, 3, 3}}, Case{{70, 9}, {0, 1, 0}}, Case{{90, 40}, {7, 0, 0}},
+                              Case{{19, 11}, {1000, 1000, 0}}, Case{{260, 150}, {45, 37, 0}},
+                              Case{{2600, 3}, {700, 1, 0}}, Case{{3, 2600}, {1, 900, 0}});
+  std::mt19937_64 random(2);
+  check_windows(backend, random, given.shape, DType::F32, given.radius);
+}
+
+TEST_CASE("windows reach through slices") {
+  ON_EACH_BACKEND(backend);
+  std::mt19937_64 random(3);
+  check_windows(backend, random, {21, 13, 9}, DType::F32, {1, 1, 1});
+  check_windows(backend, random, {21, 13, 4}, DType::F32, {2, 2, 0});
+  check_windows(backend, random, {5, 3, 150}, DType::U8, {0, 1, 40});
+}
+
+TEST_CASE("windows of wide types do not cancel or wrap") {
+  ON_EACH_BACKEND(backend);
+  std::mt19937_64 random(4);
+  for (const DType type : {DType::F64, DType::I16, DType::U32})
+    check_windows(backend, random, {70, 41}, type, {3, 3, 0});
+  check_windows(backend, random, {300, 280}, DType::U16, {140, 140, 0});
+}
+
+TEST_CASE("a constant window has a variance of exactly 0") {
+  ON_EACH_BACKEND(backend);
+  const Grid image = Grid::make({90, 50}, DType::F32, [](const Triple&) { return 1234.567; });
+  CHECK_SAME(calc(backend, "boxvar(a, 7)", {{image}})[0],
+             Grid::make(image.shape, DType::F32, [](const Triple&) { return 0; }));
+}
+
+TEST_CASE("windows nest") {
+  ON_EACH_BACKEND(backend);
+  std::mt19937_64 random(5);
+  const Grid image = random_grid(random, {75, 33}, DType::U8);
+  const auto over_boxes = [](const Grid& grid, DType type, Real (*statistic)(const Reals&)) {
+    return Grid::make(grid.shape, type, [&](const Triple& at) {
+      return statistic(reference::samples_at(grid, reference::box(grid.shape, at, {2, 2, 0})));
+    });
+  };
+  const Grid closed = over_boxes(over_boxes(image, DType::U8, reference::greatest), DType::U8, reference::least);
+  const Grid expected =
+      over_boxes(Grid::make(image.shape, DType::F32, [&](const Triple& at) { return closed[at] - image[at]; }),
+                 DType::F64, reference::sum);
+  CHECK_SAME(calc(backend, "boxsum(boxmin(boxmax(a, 2), 2) - a, 2)", {{image}})[0], expected);
+}
+
+TEST_CASE("window moments count only the pixels whose channels are all finite") {
+  ON_EACH_BACKEND(backend);
+  const auto [type, channels] = GENERATE(table<DType, std::size_t>({{DType::F32, 3}, {DType::F32, 4}, {DType::U8, 2}}));
+  std::mt19937_64 random(6);
+  const Shape shape{45, 23};
+  Planes image;
+  while (image.size() < channels) image.push_back(random_grid(random, shape, type, 0.2));
+  const Outcome outcome =
+      run(backend, {image}, [](Graph&, const Scope& scope) { return window_moments(scope.inputs.at("a"), 1); });
+  const Grid present = reference::moment_terms(image)[0];
+  const auto samples = [&](std::size_t channel, const Triple& centre) {
+    std::vector<Triple> box = reference::box(shape, centre, {1, 1, 0});
+    std::erase_if(box, [&](const Triple& at) { return present[at] == 0; });
+    return reference::samples_at(image[channel], box);
+  };
+  std::size_t next = 0;
+  const auto check = [&](const std::function<Real(const Triple&)>& statistic) {
+    INFO(outcome.names.at(next));
+    CHECK_SAME(outcome[next++], Grid::make(shape, DType::F64, statistic), [](i64) { return 1e-11; });
+  };
+  check([&](const Triple& at) { return samples(0, at).size(); });
+  for (std::size_t i = 0; i < channels; ++i) check([&](const Triple& at) { return reference::mean(samples(i, at)); });
+  for (std::size_t i = 0; i < channels; ++i) {
+    for (std::size_t j = i; j < channels; ++j)
+      check([&](const Triple& at) { return reference::covariance(samples(i, at), samples(j, at)); });
+  }
+  CHECK(next == outcome.planes.size());
+}
+
+}  // namespace sumac::test
