@@ -62,6 +62,17 @@ std::vector<Term> terms_of(Value body, const Neighbourhood& neighbourhood, const
   return terms;
 }
 
+/// A comparison with NaN is false already, so the commonest tests need not ask whether their sample exists.
+Value exists_and_holds(const Term& term) {
+  const Node& test = term.value.node();
+  if (test.kind == Kind::Scalar && (test.op == Op::Less || test.op == Op::LessEqual || test.op == Op::Equal)) {
+    for (const std::size_t side : {0, 1}) {
+      if (term.exists == !is_nan(term.value.operand(side))) return term.value;
+    }
+  }
+  return term.exists && term.value;
+}
+
 bool reads_only_neighbours(Value body) {
   return std::ranges::all_of(cone_of(body), [](Value part) { return part.is_number() || part.node().awaits_fold; });
 }
@@ -79,7 +90,7 @@ Value any_neighbour(Value body, const Neighbourhood& neighbourhood, const Shape&
   node.range = Range::of(DType::Bool);
   node.shape = shape;
   node.operands = {any.id()};
-  node.neighbour_test = spread(own.exists && own.value, shape).id();
+  node.neighbour_test = spread(exists_and_holds(own), shape).id();
   node.logic = {{BitOp::Kind::AnyNeighbour, 0, 0, neighbourhood}};
   return body.graph().add(node);
 }
