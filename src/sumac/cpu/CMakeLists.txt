@@ -2,7 +2,7 @@ find_package(hwy REQUIRED)
 
 set(kernels kernels/bits.cpp kernels/pointwise.cpp kernels/strips.cpp kernels/sweeps.cpp kernels/windows.cpp)
 add_library(sumac_cpu STATIC
-  backend.cpp lines.cpp machine.cpp parallel.cpp routine.cpp sweep.cpp
+  backend.cpp fed_load.cpp lines.cpp machine.cpp parallel.cpp routine.cpp sweep.cpp
   map.cpp pick.cpp reduce.cpp scan.cpp select.cpp table.cpp window.cpp
   ${kernels})
 target_link_libraries(sumac_cpu PUBLIC sumac_plan PRIVATE hwy::hwy TBB::tbb)
@@ -16,6 +16,6 @@ if(SUMAC_SANITIZE)
   string(APPEND unwanted "|HWY_AVX3")
   set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -O1)
 else()
-  set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
+  set_source_files_properties(${kernels} select.cpp PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
 endif()
 target_compile_definitions(sumac_cpu PRIVATE "HWY_DISABLED_TARGETS=(${unwanted})")

@@ -9,7 +9,7 @@ namespace sumac::cpu {
 
 i64 columns_per_task(i64 width) {
   const i64 threads = thread_count();
-  const i64 tasks = std::max(divide_up(width, kMostColumns), threads == 1 ? 1 : 2 * threads);
+  const i64 tasks = round_up(divide_up(width, kMostColumns), threads);
   return std::max(round_up(divide_up(width, tasks), kCacheLine), kFewestColumns);
 }
 

@@ -41,10 +41,12 @@ Machine::Machine(const Routine& routine, const Shape& shape, const Frame& frame)
       shape_(shape),
       frame_(frame),
       streams_(shape.pixels() * routine.bytes_written_per_pixel >= kStreamingBytes),
+      ahead_(routine.strip),
       registers_(Buffer::allocate(routine.register_bytes)),
       values_(routine.values),
       tallies_(routine.tallies.size()) {
-  for (const Action& action : routine.varying) values_[action.value].stride = kBlock * action.sample_bytes;
+  for (const Action& action : routine.varying)
+    values_[action.value] = {register_of(action), kBlock * action.sample_bytes};
   for (const Action& action : routine.uniform) {
     values_[action.value].data = compute(action, 0, action.uniform_samples, {});
   }
@@ -65,19 +67,23 @@ Machine::~Machine() {
 
 void Machine::run(i64 first, i64 count, std::span<const std::byte* const> cores) {
   for (const Action& action : routine_.varying) {
+    if (action.only_computes) {
+      const auto& [a, b, c] = action.instruction.operands;
+      action.kernel(register_of(action), values_[a], values_[b], values_[c], count);
+      continue;
+    }
+    if (action.prefetch.slot != kNoSlot) prefetch(action, first + ahead_, count);
     values_[action.value].data = compute(action, first, count, cores);
     deliver(action, first, count);
   }
   for (const Action& action : routine_.uniform) deliver(action, first, count);
 }
 
-void Machine::prefetch(i64 first, i64 count) const {
-  if (first < 0 || first + count > shape_.pixels()) return;
-  for (const Action& action : routine_.varying) {
-    if (action.instruction.kind != Kind::Load) continue;
-    const std::byte* samples = sample_at(action.instruction.slot, action, first);
-    for (i64 i = 0; i < count * action.sample_bytes; i += kCacheLine) __builtin_prefetch(samples + i, 0, 2);
-  }
+[[gnu::always_inline]] inline void Machine::prefetch(const Action& action, i64 first, i64 count) const {
+  const auto [slot, sample_bytes, begin, end] = action.prefetch;
+  const Buffer& plane = frame_.slots[slot];
+  const i64 last = std::min((first + std::min(end, count)) * sample_bytes, static_cast<i64>(plane.size()));
+  for (i64 i = (first + begin) * sample_bytes; i < last; i += kCacheLine) __builtin_prefetch(plane.data() + i, 0, 2);
 }
 
 [[gnu::always_inline]] inline const std::byte* Machine::compute(const Action& action, i64 first, i64 count,

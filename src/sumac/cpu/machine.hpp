@@ -21,8 +21,8 @@ class Machine {
   /// result of the step's folds, readable in whole blocks.
   void run(i64 first, i64 count, std::span<const std::byte* const> cores = {});
 
-  /// Starts fetching what run() would load for these pixels.
-  void prefetch(i64 first, i64 count) const;
+  /// Says how many pixels beyond each strip lie those to fetch meanwhile. By default they follow it.
+  void look_ahead(i64 pixels) { ahead_ = pixels; }
 
   /// The samples of a result, until the next run.
   const std::byte* result(std::size_t index) const { return values_[routine_.results[index]].data; }
@@ -34,6 +34,7 @@ class Machine {
   using Action = Routine::Action;
 
   const std::byte* compute(const Action& action, i64 first, i64 count, std::span<const std::byte* const> cores);
+  void prefetch(const Action& action, i64 first, i64 count) const;
   void deliver(const Action& action, i64 first, i64 count);
   const std::byte* load(const Action& action, i64 first, i64 count);
   const std::byte* load_shifted(const Action& action, i64 first, i64 count);
@@ -48,6 +49,7 @@ class Machine {
   Shape shape_;
   const Frame& frame_;
   bool streams_;
+  i64 ahead_;
   Buffer registers_;
   std::vector<Operand> values_;
   std::vector<u64> tallies_;

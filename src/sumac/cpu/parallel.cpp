@@ -2,11 +2,11 @@
 
 #include <tbb/global_control.h>
 #include <tbb/parallel_for.h>
-#include <tbb/parallel_pipeline.h>
 #include <tbb/task_arena.h>
 #include <tbb/task_group.h>
 
 #include <algorithm>
+#include <vector>
 
 #include "sumac/cpu/tuning.hpp"
 
@@ -38,23 +38,23 @@ void parallel_each(i64 count, const std::function<void(i64 index)>& body) {
   });
 }
 
-void parallel_wavefront(i64 rows, i64 columns, i64 rows_in_flight,
-                        const std::function<void(i64 row, i64 column)>& body) {
-  // Rows flow through a pipeline whose stages are the columns.
-  constexpr auto kInOrder = tbb::filter_mode::serial_in_order;
-  i64 next_row = 0;
-  auto stages = tbb::make_filter<void, i64>(kInOrder, [&](tbb::flow_control& control) {
-    if (next_row == rows) control.stop();
-    return next_row++;
+void parallel_wavefront(i64 rows, i64 columns, const std::function<void(i64 row, i64 column)>& body) {
+  // Of the two cells that a cell waits for, the one that finishes last starts it.
+  std::vector<std::atomic<bool>> half_ready(rows * columns);
+  const auto is_ready = [&](i64 row, i64 column) {
+    return row == 0 || column == 0 || half_ready[row * columns + column].exchange(true);
+  };
+  run_isolated([&] {
+    tbb::task_group tasks;
+    const std::function<void(i64, i64)> go_down = [&](i64 row, i64 column) {
+      do {
+        body(row, column);
+        if (column + 1 < columns && is_ready(row, column + 1))
+          tasks.run([&go_down, row, column] { go_down(row, column + 1); });
+      } while (++row < rows && is_ready(row, column));
+    };
+    tasks.run_and_wait([&] { go_down(0, 0); });
   });
-  for (i64 column = 0; column + 1 < columns; ++column) {
-    stages = stages & tbb::make_filter<i64, i64>(kInOrder, [&body, column](i64 row) {
-               body(row, column);
-               return row;
-             });
-  }
-  const auto last = tbb::make_filter<i64, void>(kInOrder, [&](i64 row) { body(row, columns - 1); });
-  run_isolated([&] { tbb::parallel_pipeline(rows_in_flight, stages & last); });
 }
 
 }  // namespace sumac::cpu

@@ -19,14 +19,13 @@ void parallel_ranges(i64 count, i64 grain, const std::function<void(i64 begin, i
 
 void parallel_each(i64 count, const std::function<void(i64 index)>& body);
 
-/// Calls `body` for each cell of a grid, after the cell above it and the one to its left. At most `rows_in_flight`
-/// rows are under way at a time.
-void parallel_wavefront(i64 rows, i64 columns, i64 rows_in_flight,
-                        const std::function<void(i64 row, i64 column)>& body);
+/// Calls `body` for each cell of a grid, after the cell above it and the one to its left. A thread stays in its column
+/// for as long as it can.
+void parallel_wavefront(i64 rows, i64 columns, const std::function<void(i64 row, i64 column)>& body);
 
 /// Replaces `best`, which other threads share, by `value` if that is better. Most calls only read.
 template <class Better>
-void improve(u64& best, u64 value, Better better) {
+SUMAC_INLINE void improve(u64& best, u64 value, Better better) {
   const std::atomic_ref shared(best);
   u64 seen = shared.load(std::memory_order_relaxed);
   while (better(value, seen) && !shared.compare_exchange_weak(seen, value, std::memory_order_relaxed)) {

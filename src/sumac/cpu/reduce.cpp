@@ -11,7 +11,9 @@ namespace {
 class Reduction {
  public:
   explicit Reduction(const ReduceStep& step)
-      : step_(step), routine_(step, total_sweep(Lines(step.shape, step.axis)), true), store_(step.store) {}
+      : step_(step),
+        routine_(step, total_sweep(Lines(step.shape, step.axis)), FedLoad::Tallies::InProgram),
+        store_(step.store) {}
 
   void operator()(Frame& frame) const {
     const Lines lines(step_.shape, step_.axis);
@@ -23,7 +25,7 @@ class Reduction {
       return;
     }
     parallel_ranges(lines.bundles(), lines.grain(), [&](i64 begin, i64 end) {
-      Machine load(routine_.load, step_.shape, frame);
+      Machine load(routine_.load.routine, step_.shape, frame);
       Machine store(store_, reduced, frame);
       FoldValues totals(routine_, lines.bundle_size());
       for (i64 index = begin; index < end; ++index) {

@@ -51,7 +51,34 @@ std::vector<bool> values_read_whole(const Program& program) {
   return whole;
 }
 
-Routine::Action action_for(const Program& program, int value) {
+/// Folds each instruction that only one other reads into that one, where a kernel does both; a pass over a strip costs
+/// its stores, not its arithmetic. Gives those kernels, and leaves the folded instructions dead.
+std::vector<PointwiseKernel> pair_up(Program& program, const std::vector<bool>& is_uniform,
+                                     const std::vector<bool>& read_whole) {
+  const std::vector<int> last = last_uses(program);
+  std::vector<int> readers(program.code.size());
+  for (std::size_t value = 0; value < program.code.size(); ++value) {
+    for (const int operand : program.code[value].operands) {
+      if (operand >= 0 && last[value] != kDead) ++readers[operand];
+    }
+  }
+  std::vector<PointwiseKernel> kernels(program.code.size());
+  for (std::size_t value = 0; value < program.code.size(); ++value) {
+    Instruction& outer = program.code[value];
+    for (const int side : {1, 0}) {
+      const int operand = outer.operands[side];
+      if (outer.kind != Kind::Scalar || kernels[value] != nullptr || operand < 0) continue;
+      const Instruction& inner = program.code[operand];
+      const bool alone = readers[operand] == 1 && !read_whole[operand] && kernels[operand] == nullptr;
+      if (inner.kind != Kind::Scalar || !alone || is_uniform[operand]) continue;
+      kernels[value] = paired_kernel(inner.op, outer.op, side == 1, outer.type);
+      if (kernels[value] != nullptr) outer.operands = {inner.operands[0], inner.operands[1], outer.operands[1 - side]};
+    }
+  }
+  return kernels;
+}
+
+Routine::Action action_for(const Program& program, int value, PointwiseKernel pair) {
   Routine::Action action;
   Instruction& instruction = action.instruction = program.code[value];
   action.value = value;
@@ -62,7 +89,8 @@ Routine::Action action_for(const Program& program, int value) {
     // Repeating the last operand lets the machine pass three to every kernel.
     auto& operands = instruction.operands;
     for (const int i : {1, 2}) operands[i] = operands[i] < 0 ? operands[i - 1] : operands[i];
-    action.kernel = pointwise_kernel(instruction.op, program.code[operands[2]].type, instruction.type);
+    action.kernel =
+        pair != nullptr ? pair : pointwise_kernel(instruction.op, program.code[operands[2]].type, instruction.type);
   }
   return action;
 }
@@ -97,17 +125,36 @@ Registers share_registers(const std::vector<Routine::Action>& actions, const std
   return registers;
 }
 
+void share_prefetching(std::vector<Routine::Action>& actions, i64 strip) {
+  std::vector<Routine::Action*> loads;
+  std::vector<Routine::Action*> computing;
+  for (Routine::Action& action : actions) {
+    if (action.instruction.kind == Kind::Load) loads.push_back(&action);
+    if (action.instruction.kind == Kind::Scalar) computing.push_back(&action);
+  }
+  if (loads.empty() || computing.size() < loads.size()) return;
+  const i64 shares = std::ssize(computing) / std::ssize(loads);
+  auto next = computing.begin();
+  for (const Routine::Action* load : loads) {
+    const i64 pixels = round_up(divide_up(strip, shares), kCacheLine / load->sample_bytes);
+    for (i64 begin = 0; begin < strip; begin += pixels) {
+      (*next++)->prefetch = {load->instruction.slot, load->sample_bytes, begin, begin + pixels};
+    }
+  }
+}
+
 }  // namespace
 
-Routine::Routine(const Program& program)
+Routine::Routine(Program program)
     : results(program.results), tallies(program.tallies), values(static_cast<int>(program.code.size())) {
-  const std::vector<int> last = last_uses(program);
   const std::vector<bool> is_uniform = uniform_values(program);
   const std::vector<bool> read_whole = values_read_whole(program);
+  const std::vector<PointwiseKernel> pairs = pair_up(program, is_uniform, read_whole);
+  const std::vector<int> last = last_uses(program);
 
   std::vector<Action> actions(values);
   for (int value = 0; value < values; ++value) {
-    if (last[value] != kDead) actions[value] = action_for(program, value);
+    if (last[value] != kDead) actions[value] = action_for(program, value, pairs[value]);
   }
   for (const auto& write : program.writes) {
     actions[write.value].writes.push_back(write.slot);
@@ -122,6 +169,8 @@ Routine::Routine(const Program& program)
   const u64 fitting = kRegisterBytes / std::max<i64>(registers.busy_bytes, 1);
   strip = std::clamp(static_cast<i64>(std::bit_floor(fitting)), kShortestStrip, kLongestStrip);
 
+  share_prefetching(varying, strip);
+
   // The spare line keeps registers from starting in the same cache set.
   const auto reserve = [&](i64 bytes) {
     return std::exchange(register_bytes, register_bytes + round_up(bytes, kCacheLine) + kCacheLine);
@@ -130,6 +179,8 @@ Routine::Routine(const Program& program)
   std::ranges::transform(registers.sample_bytes, offsets.begin(), [&](i64 bytes) { return reserve(bytes * strip); });
   for (Action& action : varying) {
     if (action.instruction.kind != Kind::Core) action.offset = offsets[registers.of[action.value]];
+    action.only_computes = action.instruction.kind == Kind::Scalar && action.writes.empty() && action.tallies.empty() &&
+                           action.prefetch.slot == kNoSlot;
   }
   for (Action& action : uniform) {
     action.uniform_samples = read_whole[action.value] ? strip : kBlock;

@@ -12,8 +12,8 @@ class Scan {
  public:
   Scan(const ScanStep& step, const Lines& lines)
       : step_(step),
-        totals_(step, total_sweep(lines), false),
-        routine_(step, lines.contiguous() ? Sweep::Along : Sweep::Down, true),
+        totals_(step, total_sweep(lines), FedLoad::Tallies::Dropped),
+        routine_(step, lines.contiguous() ? Sweep::Along : Sweep::Down, FedLoad::Tallies::InProgram),
         output_(step, step.order) {}
 
   void operator()(Frame& frame) const {

@@ -64,8 +64,7 @@ class Selection {
 
     i64* const indices = (frame_.slots[step_.indices] = Buffer::allocate(starts.back() * sizeof(i64))).as<i64>();
     for_each_match([&](i64 first, const u64* bits, i64 words) {
-      const i64 chunk = first / kChunkWords;
-      kernels_.list(indices + starts[chunk], indices + starts[chunk + 1], bits, words, first * kWordBits);
+      kernels_.list(indices + starts[first / kChunkWords], bits, words, first * kWordBits);
     });
   }
 

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "sumac/cpu/fed_load.hpp"
 #include "sumac/cpu/kernels/sweeps.hpp"
 #include "sumac/cpu/lines.hpp"
 #include "sumac/cpu/machine.hpp"
@@ -13,7 +14,6 @@ namespace sumac::cpu {
 struct SweepRoutine {
   struct Core {
     SweepKernel kernel;
-    i64 sample_bytes;
     i64 value_bytes;
     u64 nothing;
     StripKernels strips;
@@ -22,12 +22,11 @@ struct SweepRoutine {
     SweepKernel join;
   };
 
-  /// A sweep that only prepares for another must not count the load's tallies.
-  SweepRoutine(const FoldStep& step, Sweep sweep, bool counts_tallies);
+  SweepRoutine(const FoldStep& step, Sweep kind, FedLoad::Tallies tallies);
 
   Sweep sweep;
+  FedLoad load;
   std::vector<Core> cores;
-  Routine load;
 };
 
 /// An array of values for each fold of a step.
@@ -82,11 +81,13 @@ class Sweeper {
   void run(const Tile& tile, Running rows, Running columns);
 
  private:
-  void fold_row(const SweepRoutine::Core& core, RowPiece piece);
+  void fold_in_order(std::size_t fold, const Piece& piece);
+  void scan_row(const SweepRoutine::Core& core, Piece row);
 
   const SweepRoutine& routine_;
   const SweepOutput& output_;
   const Frame& frame_;
+  i64 strip_;
   Machine load_;
   Machine store_;
   FoldValues results_;

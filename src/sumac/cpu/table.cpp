@@ -15,8 +15,11 @@ namespace {
 class Table {
  public:
   explicit Table(const TableStep& step)
-      : step_(step), totals_(step, Sweep::Down, false), routine_(step, Sweep::Table, true), output_(step) {
-    for (const Fold& fold : step.folds) along_.push_back(sweep_kernel(Sweep::Along, fold, {fold.type}));
+      : step_(step),
+        totals_(step, Sweep::Down, FedLoad::Tallies::Dropped),
+        routine_(step, Sweep::Table, FedLoad::Tallies::InKernels),
+        output_(step) {
+    for (const Fold& fold : step.folds) along_.push_back(sweep_kernel(Sweep::Along, fold, {.type = fold.type}));
   }
 
   void operator()(Frame& frame) const {
@@ -51,7 +54,8 @@ class Table {
   void sum_along(FoldValues& row, const FoldValues& totals, i64 first) const {
     for (std::size_t fold = 0; fold < along_.size(); ++fold) {
       alignas(u64) std::byte zero[sizeof(u64)]{};
-      along_[fold]({totals.at(fold, first), step_.shape.width, zero, nullptr, row.at(fold, 0), false});
+      along_[fold](
+          {.samples = {totals.at(fold, first)}, .columns = step_.shape.width, .carries = zero, .out = row.at(fold, 0)});
     }
   }
 
@@ -64,22 +68,17 @@ class Table {
   }
 
   void sweep_together(const Frame& frame, const Tile& all, i64 columns_each, FoldValues& above) const {
-    const i64 in_flight = 2L * thread_count();
-    const i64 rows_each = std::min(divide_up(kTaskPixels, columns_each), divide_up(all.rows, in_flight));
-    std::vector<FoldValues> carries;
-    carries.reserve(in_flight);
-    while (std::ssize(carries) < in_flight) carries.emplace_back(routine_, rows_each);
-
+    const i64 rows_each = std::min(divide_up(kTaskPixels, columns_each), divide_up(all.rows, 4L * thread_count()));
+    FoldValues carries(routine_, all.rows);
+    carries.clear({0, all.rows});
     const auto sweep_tile = [&](i64 down, i64 across) {
       const i64 y = down * rows_each;
       const i64 x = across * columns_each;
       const Tile tile{all.first + y * all.pitch + x, std::min(rows_each, all.rows - y),
                       std::min(columns_each, all.columns - x), all.pitch};
-      FoldValues& own = carries[down % in_flight];
-      if (across == 0) own.clear({0, tile.rows});
-      Sweeper(routine_, output_, step_.shape, frame).run(tile, {&own}, {&above, x});
+      Sweeper(routine_, output_, step_.shape, frame).run(tile, {&carries, y}, {&above, x});
     };
-    parallel_wavefront(divide_up(all.rows, rows_each), divide_up(all.columns, columns_each), in_flight, sweep_tile);
+    parallel_wavefront(divide_up(all.rows, rows_each), divide_up(all.columns, columns_each), sweep_tile);
   }
 
   const FoldStep& step_;

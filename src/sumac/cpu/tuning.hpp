@@ -14,13 +14,16 @@ inline constexpr i64 kBlock = 32;
 inline constexpr i64 kRegisterBytes = 24 << 10;
 /// Below this the calls cost more than spilling to L2 does.
 inline constexpr i64 kShortestStrip = 128;
-inline constexpr i64 kLongestStrip = 1024;
+inline constexpr i64 kLongestStrip = 4096;
 
 /// The least work that is worth handing to another thread.
 inline constexpr i64 kTaskPixels = 32 << 10;
 
 /// A step that writes this much would only push its inputs out of the cache, so it writes around the cache.
 inline constexpr i64 kStreamingBytes = 16 << 20;
+
+/// How far ahead of itself a sweep asks for its input.
+inline constexpr i64 kPrefetchPixels = 1024;
 
 /// How many adjacent columns one task takes down the image. Fewer waste the prefetcher; more spill their state.
 inline constexpr i64 kFewestColumns = 128;

@@ -1,5 +1,7 @@
 #include "sumac/cpu/kernels/bits.hpp"
 
+#include <algorithm>
+#include <array>
 #include <bit>
 
 #undef HWY_TARGET_INCLUDE
@@ -41,20 +43,39 @@ i64 count_set(const u64* bits, i64 words) {
   return count;
 }
 
-void list(i64* out, const i64* end, const u64* bits, i64 words, i64 first) {
-  // A fixed batch may write too much, which the next word overwrites; a loop for each bit would mispredict its end.
-  constexpr int kBatch = 6;
-  constexpr u64 kLastBit = u64{1} << (kWordBits - 1);
-  for (i64 i = 0; i < words; ++i, first += kWordBits) {
-    u64 word = bits[i];
-    i64* const next = out + __builtin_popcountl(word);
-    if (end - next >= kBatch) {
-      for (; word != 0; out += kBatch) {
-        for (int k = 0; k < kBatch; ++k, word &= word - 1) out[k] = first + __builtin_ctzl(word | kLastBit);
+/// For each byte, the places of its set bits. Highway's Compress does the same, but some releases copy its table on
+/// every call.
+constexpr auto kPlacesInByte = [] {
+  std::array<std::array<u16, 8>, 256> places{};
+  for (unsigned byte = 0; byte < 256; ++byte) {
+    for (u16 bit = 0, found = 0; bit < 8; ++bit) {
+      if ((byte >> bit & 1U) != 0) places[byte][found++] = bit;
+    }
+  }
+  return places;
+}();
+
+/// Collects 16-bit places, a byte of bits at a time and with no branch to mispredict, and widens them afterwards.
+void list(i64* out, const u64* bits, i64 words, i64 first) {
+  constexpr i64 kBatchWords = 64;
+  const hn::CappedTag<u16, 8> d;
+  u16 places[(kBatchWords + 1) * kWordBits];
+  for (i64 batch = 0; batch < words; batch += kBatchWords) {
+    i64 found = 0;
+    for (i64 i = 0; i < std::min(kBatchWords, words - batch); ++i) {
+      u64 word = bits[batch + i];
+      if (word == 0) continue;
+      auto start = hn::Set(d, static_cast<u16>(i * kWordBits));
+      for (int step = 0; step < 8; ++step, word >>= 8U) {
+        const auto byte = static_cast<u8>(word);
+        for (std::size_t k = 0; k < 8; k += hn::Lanes(d)) {
+          hn::StoreU(hn::Add(start, hn::LoadU(d, &kPlacesInByte[byte][k])), d, places + found + k);
+        }
+        found += __builtin_popcount(byte);
+        start = hn::Add(start, hn::Set(d, 8));
       }
     }
-    for (; word != 0; word &= word - 1) *out++ = first + __builtin_ctzl(word);
-    out = next;
+    for (i64 i = 0; i < found; ++i) *out++ = first + batch * kWordBits + places[i];
   }
 }
 

@@ -81,6 +81,38 @@ struct ConvertTo {
   }
 };
 
+template <class Inner, class Outer>
+struct Pair {
+  template <class T>
+  static HWY_INLINE T of(T a, T b, T c) {
+    return Outer::of(Inner::of(a, b), c);
+  }
+};
+
+template <class Function>
+struct Swapped {
+  template <class T>
+  static HWY_INLINE T of(T a, T b) {
+    return Function::of(b, a);
+  }
+};
+
+template <class Inner, class T>
+PointwiseKernel pair_from(Op outer, bool inner_last) {
+  if (outer == Op::Add) return Loop<Pair<Inner, AddFunction>, T, T, T>::run;
+  if (outer == Op::Multiply) return Loop<Pair<Inner, MultiplyFunction>, T, T, T>::run;
+  if (outer != Op::Subtract) return nullptr;
+  return inner_last ? Loop<Pair<Inner, Swapped<SubtractFunction>>, T, T, T>::run
+                    : Loop<Pair<Inner, SubtractFunction>, T, T, T>::run;
+}
+
+template <class T>
+PointwiseKernel pair_over(Op inner, Op outer, bool inner_last) {
+  if (inner == Op::Add) return pair_from<AddFunction, T>(outer, inner_last);
+  if (inner == Op::Subtract) return pair_from<SubtractFunction, T>(outer, inner_last);
+  return inner == Op::Multiply ? pair_from<MultiplyFunction, T>(outer, inner_last) : nullptr;
+}
+
 template <class Function, int kOperands, class T>
 PointwiseKernel loop_over() {
   if constexpr (kOperands == 1) {
@@ -130,6 +162,11 @@ PointwiseKernel find_pointwise(Op op, DType operand, DType result) {
   return nullptr;
 }
 
+PointwiseKernel find_pair(Op inner, Op outer, bool inner_last, DType type) {
+  if (type == DType::F32) return pair_over<f32>(inner, outer, inner_last);
+  return type == DType::F64 ? pair_over<f64>(inner, outer, inner_last) : nullptr;
+}
+
 }  // namespace sumac::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -137,11 +174,16 @@ HWY_AFTER_NAMESPACE();
 namespace sumac::cpu {
 
 HWY_EXPORT(find_pointwise);
+HWY_EXPORT(find_pair);
 
 PointwiseKernel pointwise_kernel(Op op, DType operand, DType result) {
   const PointwiseKernel kernel = HWY_DYNAMIC_DISPATCH(find_pointwise)(op, operand, result);
   if (kernel == nullptr) throw std::logic_error("an operation has operands of a type that it does not take");
   return kernel;
+}
+
+PointwiseKernel paired_kernel(Op inner, Op outer, bool inner_last, DType type) {
+  return HWY_DYNAMIC_DISPATCH(find_pair)(inner, outer, inner_last, type);
 }
 
 }  // namespace sumac::cpu

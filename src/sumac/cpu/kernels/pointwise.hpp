@@ -20,4 +20,8 @@ using PointwiseKernel = void (*)(std::byte* out, const Operand& a, const Operand
 /// `operand` is the type of the operation's last operand.
 PointwiseKernel pointwise_kernel(Op op, DType operand, DType result);
 
+/// Two operations in one pass, each rounded as ever: `outer(inner(a, b), c)`, or with `inner_last`,
+/// `outer(c, inner(a, b))`. Null unless both add, subtract or multiply floats.
+PointwiseKernel paired_kernel(Op inner, Op outer, bool inner_last, DType type);
+
 }  // namespace sumac::cpu

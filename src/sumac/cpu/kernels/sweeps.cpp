@@ -1,6 +1,7 @@
 #include "sumac/cpu/kernels/sweeps.hpp"
 
 #include <cstring>
+#include <limits>
 #include <type_traits>
 
 #include "sumac/cpu/tuning.hpp"
@@ -17,35 +18,22 @@ HWY_BEFORE_NAMESPACE();
 namespace sumac::cpu::HWY_NAMESPACE {
 namespace {
 
-/// Reads samples of type From as values of type T.
-template <class T, class From, bool kFiniteOnly>
-struct Reader {
-  const From* samples;
+using HWY_NAMESPACE::then;
 
-  explicit Reader(const RowPiece& piece) : samples(reinterpret_cast<const From*>(piece.samples)) {}
+/// An extreme of floats that are not NaN, which takes one instruction in place of four.
+template <class F>
+struct Ordered;
+template <class T, bool kGreatest>
+struct Ordered<fold::Extreme<T, kGreatest>> {
+  T value;
 
-  HWY_INLINE T one(i64 i) const {
-    if constexpr (kFiniteOnly) {
-      if (!scalar::is_finite(samples[i])) return 0;
-    }
-    return samples[i];
-  }
-
-  HWY_INLINE auto vector(i64 i) const {
-    const Tag<T> d;
-    const hn::Rebind<From, Tag<T>> narrow;
-    auto v = hn::LoadU(narrow, samples + i);
-    if constexpr (kFiniteOnly)
-      v = hn::IfThenElseZero(hn::Le(hn::Abs(v), hn::Set(narrow, hwy::HighestValue<From>())), v);
-    if constexpr (std::is_same_v<T, From>) {
-      return v;
-    } else if constexpr (std::is_same_v<T, i64>) {
-      return hn::PromoteTo(d, hn::PromoteTo(hn::Rebind<i32, Tag<T>>{}, v));
-    } else {
-      return hn::PromoteTo(d, v);
-    }
-  }
+  static Ordered nothing() { return {std::numeric_limits<T>::infinity() * (kGreatest ? -1 : 1)}; }
 };
+
+template <class T, bool kGreatest, class V>
+HWY_INLINE V then(Ordered<fold::Extreme<T, kGreatest>> /*fold*/, V first, V next) {
+  return kGreatest ? hn::Max(next, first) : hn::Min(next, first);
+}
 
 /// The running fold of the lanes of `v`, from `carry` on, which moves past them. Only the last step waits for `carry`.
 template <class F, class V>
@@ -70,93 +58,101 @@ HWY_INLINE V run_along(V v, V& carry) {
   return v;
 }
 
-template <class F, class Samples, bool kAlong, bool kDown>
-void sweep(const RowPiece& piece) {
+template <class F, class Source, class V>
+HWY_INLINE void run_along(Group<ValueOf<F>>& group, const Source& samples, i64 first, V& carry) {
+  if constexpr (!kIsSum<F> && scalar::kFloat<ValueOf<F>>) {
+    if (HWY_LIKELY(surely_finite(samples.at(first)) && !scalar::is_nan(hn::GetLane(carry)))) {
+      for (V& v : group.vectors) v = run_along<Ordered<F>>(v, carry);
+      return;
+    }
+  }
+  for (V& v : group.vectors) v = run_along<F>(v, carry);
+}
+
+template <class F, class Source, bool kAlong, bool kDown>
+u64 sweep(const Piece& piece) {
   using T = ValueOf<F>;
   const Tag<T> d;
-  const Samples samples(piece);
-  const i64 count = piece.count;
+  Source samples(piece.samples);
+  const i64 columns = piece.columns;
+  const i64 ahead = piece.ahead;
   const bool stream = piece.stream;
   auto* const above = reinterpret_cast<T*>(piece.above);
   auto* const out = reinterpret_cast<T*>(piece.out);
+  u64 sum = 0;
 
-  auto carries = hn::Set(d, kAlong ? *reinterpret_cast<T*>(piece.carry) : T{});
-  i64 i = 0;
-  for (; i + kLanes<T> <= count; i += kLanes<T>) {
-    auto v = samples.vector(i);
-    if constexpr (kAlong) v = run_along<F>(v, carries);
-    if constexpr (kDown) {
-      v = then(F{}, hn::LoadU(d, above + i), v);
-      hn::StoreU(v, d, above + i);
+  for (i64 row = 0, i = 0; row < piece.rows; ++row) {
+    const T start = kAlong ? reinterpret_cast<T*>(piece.carries)[row] : T{};
+    auto carries = hn::Set(d, start);
+    i64 x = 0;
+    for (; x + kGroup <= columns; x += kGroup, i += kGroup) {
+      samples.prefetch(i, ahead);
+      Group<T> group = samples.group(i);
+      if constexpr (kAlong) run_along<F>(group, samples, i, carries);
+      for (i64 k = 0; kDown && k < kGroup; k += kLanes<T>) {
+        auto& v = group.vectors[k / kLanes<T>];
+        v = then(F{}, hn::LoadU(d, above + x + k), v);
+        hn::StoreU(v, d, above + x + k);
+      }
+      if (out != nullptr) write(group, out + i, stream);
     }
-    if (stream) {
-      hn::Stream(v, d, out + i);
-    } else if (out != nullptr) {
-      hn::StoreU(v, d, out + i);
-    }
-  }
 
-  F carry{hn::GetLane(carries)};
-  for (; i < count; ++i) {
-    F result{samples.one(i)};
-    if constexpr (kAlong) result = carry = carry.then(result);
-    if constexpr (kDown) above[i] = (result = F{above[i]}.then(result)).value;
-    if (out != nullptr) out[i] = result.value;
+    F carry{hn::GetLane(carries)};
+    for (; x < columns; ++x, ++i) {
+      F result{samples.one(i)};
+      if constexpr (kAlong) result = carry = carry.then(result);
+      if constexpr (kDown) above[x] = (result = F{above[x]}.then(result)).value;
+      if (out != nullptr) out[i] = result.value;
+    }
+    if constexpr (kAlong) reinterpret_cast<T*>(piece.carries)[row] = carry.value;
+    // Even if the carry wrapped, one strip of small integers cannot have added more than its type holds.
+    if constexpr (Source::kWidensIntegers) sum += static_cast<u64>(scalar::subtract(carry.value, start));
   }
-  if constexpr (kAlong) *reinterpret_cast<T*>(piece.carry) = carry.value;
+  return Source::kWidensIntegers ? sum : samples.skipped();
 }
 
-template <class F, class Samples>
-void total(const RowPiece& piece) {
+template <class F, class Source>
+u64 total(const Piece& piece) {
   using T = ValueOf<F>;
-  constexpr i64 kStep = 4 * kLanes<T>;
-  const Samples samples(piece);
-  F all = F::nothing();
-  i64 i = 0;
-  if (piece.count >= kStep) {
-    auto even = hn::Set(Tag<T>{}, all.value);
-    auto odd = even;
-    for (; i + kStep <= piece.count; i += kStep) {
-      even = then(F{}, even, then(F{}, samples.vector(i), samples.vector(i + kLanes<T>)));
-      odd = then(F{}, odd, then(F{}, samples.vector(i + 2 * kLanes<T>), samples.vector(i + 3 * kLanes<T>)));
+  Source samples(piece.samples);
+  for (i64 row = 0, i = 0; row < piece.rows; ++row) {
+    const i64 end = i + piece.columns;
+    F all = F::nothing();
+    if (piece.columns >= kGroup) {
+      Group<T> totals = samples.group(i);
+      for (i += kGroup; i + kGroup <= end; i += kGroup) {
+        samples.prefetch(i, piece.ahead);
+        const Group<T> group = samples.group(i);
+        for (i64 k = 0; k < kGroup / kLanes<T>; ++k) totals.vectors[k] = then(F{}, totals.vectors[k], group.vectors[k]);
+      }
+      for (i64 k = 1; k < kGroup / kLanes<T>; ++k) totals.vectors[0] = then(F{}, totals.vectors[0], totals.vectors[k]);
+      T lanes[kLanes<T>];
+      hn::StoreU(totals.vectors[0], Tag<T>{}, lanes);
+      for (const T lane : lanes) all = all.then({lane});
     }
-    T lanes[kLanes<T>];
-    hn::StoreU(then(F{}, even, odd), Tag<T>{}, lanes);
-    for (const T lane : lanes) all = all.then({lane});
+    for (; i < end; ++i) all = all.then({samples.one(i)});
+    T& carry = reinterpret_cast<T*>(piece.carries)[row];
+    carry = F{carry}.then(all).value;
   }
-  for (; i < piece.count; ++i) all = all.then({samples.one(i)});
-  T& carry = *reinterpret_cast<T*>(piece.carry);
-  carry = F{carry}.then(all).value;
+  return 0;
 }
 
-template <class F>
-constexpr bool kIsSum = std::is_same_v<F, fold::Sum<ValueOf<F>>>;
-
-template <class F, class From, bool kFiniteOnly = false>
+template <class F, class Source>
 SweepKernel kernel_for(Sweep kind) {
-  using Samples = Reader<ValueOf<F>, From, kFiniteOnly>;
   if constexpr (kIsSum<F>) {
-    if (kind == Sweep::Table) return sweep<F, Samples, true, true>;
+    if (kind == Sweep::Table) return sweep<F, Source, true, true>;
   }
-  if (kind == Sweep::Along) return sweep<F, Samples, true, false>;
-  if (kind == Sweep::Down) return sweep<F, Samples, false, true>;
-  return kind == Sweep::Total ? total<F, Samples> : nullptr;
+  if (kind == Sweep::Along) return sweep<F, Source, true, false>;
+  if (kind == Sweep::Down) return sweep<F, Source, false, true>;
+  return kind == Sweep::Total ? total<F, Source> : nullptr;
 }
 
 }  // namespace
 
 SweepKernel find_sweep(Sweep kind, const Fold& fold, Feed feed) {
   return with_fold(fold, [&]<class F>(F) -> SweepKernel {
-    using T = ValueOf<F>;
-    if (feed.type == fold.type && !feed.finite_only) return kernel_for<F, T>(kind);
-    if constexpr (kIsSum<F> && scalar::kFloat<T>) {
-      if (feed.finite_only && feed.type == DType::F32) return kernel_for<F, f32, true>(kind);
-      if (feed.finite_only && feed.type == DType::F64) return kernel_for<F, f64, true>(kind);
-    } else if constexpr (kIsSum<F>) {
-      if (feed.type == DType::U8 || feed.type == DType::Bool) return kernel_for<F, u8>(kind);
-      if (feed.type == DType::U16) return kernel_for<F, u16>(kind);
-    }
-    return nullptr;
+    return with_reader<F>(fold, feed,
+                          [&]<class Source>(std::type_identity<Source>) { return kernel_for<F, Source>(kind); });
   });
 }
 

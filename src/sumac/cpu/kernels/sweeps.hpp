@@ -1,39 +1,38 @@
-// The loops of tables, scans and reductions: each takes one piece of one row into a running fold.
+// The loops of tables, scans and reductions: each takes a piece of a row, or several short rows, into a running fold.
 #pragma once
 
 #include <cstddef>
 
+#include "sumac/cpu/kernels/feed.hpp"
 #include "sumac/graph/parameters.hpp"
 
 namespace sumac::cpu {
 
 enum class Sweep : u8 {
-  Total,  ///< Folds the samples into `carry`, and gives no `out`.
-  Along,  ///< The running fold of the row, from `carry` on.
+  Total,  ///< Folds the samples into their carry, and gives no `out`.
+  Along,  ///< The running fold of the row, from its carry on.
   Down,   ///< Folds each sample into its own value in `above`.
   Table,  ///< Along, then Down.
 };
 
-struct RowPiece {
-  const std::byte* samples;
-  i64 count;
-  /// One value, and `count` values. Both are updated.
-  std::byte* carry;
-  std::byte* above;
+struct Piece {
+  Samples samples;
+  /// The rows follow one another in `samples` and in `out`.
+  i64 rows = 1;
+  i64 columns = 0;
+  /// One value for each row, and one for each column. Both are updated.
+  std::byte* carries = nullptr;
+  std::byte* above = nullptr;
   /// Receives the results, unless it is null.
-  std::byte* out;
-  /// Whether `out` is written around the cache. It must then start on a cache line.
-  bool stream;
+  std::byte* out = nullptr;
+  /// Whether `out` is written around the cache. Each of its rows must then start on a cache line.
+  bool stream = false;
+  /// How many bytes beyond each sample lies one that is worth fetching now.
+  i64 ahead = 0;
 };
 
-using SweepKernel = void (*)(const RowPiece& piece);
-
-/// How samples come to a sum, which can do the last of its load program in registers.
-struct Feed {
-  DType type = DType::F64;
-  /// NaN and infinite samples count as 0.
-  bool finite_only = false;
-};
+/// A Table returns how many samples its feed skipped, or, if the feed widens integers, their sum.
+using SweepKernel = u64 (*)(const Piece& piece);
 
 /// Null if there is none for this feed. There is always one for the fold's own type.
 SweepKernel sweep_kernel(Sweep sweep, const Fold& fold, Feed feed);

@@ -1,8 +1,6 @@
 #include "sumac/cpu/kernels/windows.hpp"
 
 #include <algorithm>
-#include <cstring>
-#include <utility>
 
 #include "sumac/cpu/tuning.hpp"
 #include "sumac/graph/folds.hpp"
@@ -14,82 +12,112 @@
 
 #include "sumac/cpu/kernels/folds-inl.hpp"
 
-// Lets the compiler vectorise a loop whose arrays are the same or apart, but never offset.
-#if defined(__clang__)
-#define SUMAC_INDEPENDENT_LANES _Pragma("clang loop vectorize(assume_safety)")
-#else
-#define SUMAC_INDEPENDENT_LANES _Pragma("GCC ivdep")
-#endif
-
 HWY_BEFORE_NAMESPACE();
 namespace sumac::cpu::HWY_NAMESPACE {
 namespace {
 
-/// A sum or an extreme. Here and in MomentParts, `pitch` counts values.
+/// A sum or an extreme. Here and in MomentParts, `pitch` counts values, and join() takes kWindowLanes folds.
 template <class F>
 struct SinglePart {
   using T = ValueOf<F>;
   static constexpr int kParts = 1;
 
   static T nothing() { return F::nothing().value; }
-  static void enter(T* out, const std::byte* const* operands, i64 /*pitch*/, i64 count) {
-    std::memcpy(out, operands[0], count * sizeof(T));
-  }
-  static HWY_INLINE void join(T* out, const T* first, const T* next, i64 /*pitch*/, i64 count) {
+  static HWY_INLINE void join(T* out, const T* first, const T* next, i64 /*pitch*/) {
     const Tag<T> d;
-    for (i64 i = 0; i < count; i += kLanes<T>) {
+    for (i64 i = 0; i < kWindowLanes; i += kLanes<T>) {
       hn::StoreU(then(F{}, hn::LoadU(d, first + i), hn::LoadU(d, next + i)), d, out + i);
     }
   }
   static void leave(T* /*row*/, i64 /*pitch*/, i64 /*count*/) {}
 };
 
+template <class T, class Source>
+void enter_samples(std::byte* out, const std::byte* const* operands, i64 /*pitch*/, i64 count) {
+  Source samples({operands[0], operands[1]});
+  for (i64 first = 0; first < count; first += kGroup) {
+    write(samples.group(first), reinterpret_cast<T*>(out) + first, false);
+  }
+}
+
+/// fold::Moments on vectors, since compilers do not vectorise its loops. The parts are its members, in order.
 template <int kChannels>
 struct MomentParts {
   using T = f64;
-  using Moments = fold::Moments<kChannels>;
-  static constexpr int kParts = sizeof(Moments) / sizeof(f64);
+  using V = hn::Vec<Tag<f64>>;
+  static constexpr int kPivots = 1;
+  static constexpr int kSums = kPivots + kChannels;
+  static constexpr int kProducts = kSums + kChannels;
+  static constexpr int kParts = kProducts + fold::Moments<kChannels>::kProducts;
 
-  static HWY_INLINE Moments read(const f64* parts, i64 pitch) {
-    Moments moments;
-    moments.count = parts[0];
-    for (int i = 0; i < kChannels; ++i) moments.pivot[i] = parts[(1 + i) * pitch];
-    for (int i = 0; i < kChannels; ++i) moments.sum[i] = parts[(1 + kChannels + i) * pitch];
-    for (int i = 0; i < Moments::kProducts; ++i) moments.product[i] = parts[(1 + 2 * kChannels + i) * pitch];
-    return moments;
-  }
-  static HWY_INLINE void write(f64* parts, i64 pitch, const Moments& moments) {
-    parts[0] = moments.count;
-    for (int i = 0; i < kChannels; ++i) parts[(1 + i) * pitch] = moments.pivot[i];
-    for (int i = 0; i < kChannels; ++i) parts[(1 + kChannels + i) * pitch] = moments.sum[i];
-    for (int i = 0; i < Moments::kProducts; ++i) parts[(1 + 2 * kChannels + i) * pitch] = moments.product[i];
+  /// The channels of each product, which are in upper-triangle order.
+  static constexpr int row_of(int product) { return product < kChannels ? 0 : product < 2 * kChannels - 1 ? 1 : 2; }
+  static constexpr int column_of(int product) {
+    const int row = row_of(product);
+    return product - row * kChannels + row * (row + 1) / 2;
   }
 
   static f64 nothing() { return 0; }
-  static void enter(f64* out, const std::byte* const* operands, i64 pitch, i64 count) {
-    const auto* present = reinterpret_cast<const u8*>(operands[0]);
-    const f64* channels[kChannels];
-    for (int c = 0; c < kChannels; ++c) channels[c] = reinterpret_cast<const f64*>(operands[1 + c]);
-    SUMAC_INDEPENDENT_LANES
-    for (i64 i = 0; i < count; ++i) {
-      f64 point[kChannels];
-      for (int c = 0; c < kChannels; ++c) point[c] = channels[c][i];
-      write(out + i, pitch, Moments::of(present[i] != 0, point));
+
+  static void enter(std::byte* row, const std::byte* const* operands, i64 pitch, i64 count) {
+    const Tag<f64> d;
+    enter_samples<f64, Reader<f64, u8>>(row, operands, pitch, count);
+    for (i64 i = 0; i < round_up(count, kWindowLanes); i += kLanes<f64>) {
+      const auto part = [&](int index) { return reinterpret_cast<f64*>(row + index * pitch) + i; };
+      const V number = hn::LoadU(d, part(0));
+      for (int c = 0; c < kChannels; ++c) {
+        const V point = hn::LoadU(d, reinterpret_cast<const f64*>(operands[1 + c]) + i);
+        hn::StoreU(hn::IfThenElseZero(hn::Lt(hn::Zero(d), number), point), d, part(kPivots + c));
+      }
+      for (int index = kSums; index < kParts; ++index) hn::StoreU(hn::Zero(d), d, part(index));
     }
   }
-  static HWY_INLINE void join(f64* out, const f64* first, const f64* next, i64 pitch, i64 count) {
-    SUMAC_INDEPENDENT_LANES
-    for (i64 i = 0; i < count; ++i) write(out + i, pitch, read(first + i, pitch).then(read(next + i, pitch)));
+
+  static HWY_INLINE void join(f64* out, const f64* first, const f64* next, i64 pitch) {
+    const Tag<f64> d;
+    for (i64 i = 0; i < kWindowLanes; i += kLanes<f64>, out += kLanes<f64>, first += kLanes<f64>, next += kLanes<f64>) {
+      const V count = hn::LoadU(d, first);
+      const V next_count = hn::LoadU(d, next);
+      hn::StoreU(hn::Add(count, next_count), d, out);
+      V offset[kChannels];
+      V moved[kChannels];
+      V next_sum[kChannels];
+      for (int c = 0; c < kChannels; ++c) {
+        const i64 pivots = (kPivots + c) * pitch;
+        const i64 sums = (kSums + c) * pitch;
+        const V next_pivot = hn::LoadU(d, next + pivots);
+        const V pivot = hn::IfThenElse(hn::Lt(hn::Zero(d), count), hn::LoadU(d, first + pivots), next_pivot);
+        offset[c] = hn::Sub(next_pivot, pivot);
+        next_sum[c] = hn::LoadU(d, next + sums);
+        moved[c] = hn::MulAdd(next_count, offset[c], next_sum[c]);
+        hn::StoreU(hn::Add(hn::LoadU(d, first + sums), moved[c]), d, out + sums);
+        hn::StoreU(pivot, d, out + pivots);
+      }
+      for (int k = 0; k < kParts - kProducts; ++k) {
+        const i64 products = (kProducts + k) * pitch;
+        const V unmoved = hn::Add(hn::LoadU(d, first + products), hn::LoadU(d, next + products));
+        const V half_moved = hn::MulAdd(offset[column_of(k)], next_sum[row_of(k)], unmoved);
+        hn::StoreU(hn::MulAdd(offset[row_of(k)], moved[column_of(k)], half_moved), d, out + products);
+      }
+    }
   }
-  template <int... kIndex>
-  static HWY_INLINE void write_statistics(f64* parts, i64 pitch, std::integer_sequence<int, kIndex...> /*all*/) {
-    const Moments moments = read(parts, pitch);
-    ((parts[kIndex * pitch] = moments.statistic(kIndex)), ...);
-  }
+
+  /// The means replace the pivots, and the covariances follow them.
   static void leave(f64* row, i64 pitch, i64 count) {
-    SUMAC_INDEPENDENT_LANES
-    for (i64 i = 0; i < count; ++i) {
-      write_statistics(row + i, pitch, std::make_integer_sequence<int, kParts - kChannels>{});
+    const Tag<f64> d;
+    for (f64* parts = row; parts < row + count; parts += kLanes<f64>) {
+      const V share = hn::Div(hn::Set(d, 1), hn::LoadU(d, parts));
+      V sum[kChannels];
+      for (int c = 0; c < kChannels; ++c) {
+        f64* const pivot = parts + (kPivots + c) * pitch;
+        sum[c] = hn::LoadU(d, parts + (kSums + c) * pitch);
+        hn::StoreU(hn::Add(hn::LoadU(d, pivot), hn::Mul(sum[c], share)), d, pivot);
+      }
+      for (int k = 0; k < kParts - kProducts; ++k) {
+        const V of_means = hn::Mul(hn::Mul(sum[row_of(k)], share), sum[column_of(k)]);
+        const V centred = hn::Sub(hn::LoadU(d, parts + (kProducts + k) * pitch), of_means);
+        hn::StoreU(hn::Mul(centred, share), d, parts + (kSums + k) * pitch);
+      }
     }
   }
 };
@@ -148,19 +176,18 @@ struct Kernels {
   /// The values at one place along x, once the rows are transposed.
   static constexpr i64 kPlace = Parts::kParts * kWindowLanes;
 
-  static void enter(std::byte* out, const std::byte* const* operands, i64 pitch, i64 count) {
-    Parts::enter(reinterpret_cast<T*>(out), operands, pitch / kSize, count);
-  }
   static void join(std::byte* out, const std::byte* first, const std::byte* next, i64 pitch, i64 count) {
-    Parts::join(reinterpret_cast<T*>(out), reinterpret_cast<const T*>(first), reinterpret_cast<const T*>(next),
-                pitch / kSize, round_up(count, kWindowLanes));
+    for (i64 i = 0; i < count; i += kWindowLanes) {
+      Parts::join(reinterpret_cast<T*>(out) + i, reinterpret_cast<const T*>(first) + i,
+                  reinterpret_cast<const T*>(next) + i, pitch / kSize);
+    }
   }
   static void leave(std::byte* row, i64 pitch, i64 count) {
     Parts::leave(reinterpret_cast<T*>(row), pitch / kSize, round_up(count, kWindowLanes));
   }
 
   static HWY_INLINE void join_places(T* out, const T* first, const T* next) {
-    Parts::join(out, first, next, kWindowLanes, kWindowLanes);
+    Parts::join(out, first, next, kWindowLanes);
   }
   static HWY_INLINE void copy_place(T* out, const T* in) {
     for (i64 i = 0; i < kPlace; i += kLanes<T>) hn::StoreU(hn::LoadU(Tag<T>{}, in + i), Tag<T>{}, out + i);
@@ -212,17 +239,24 @@ struct Kernels {
     }
   }
 
-  static WindowKernels all() { return {Parts::kParts, enter, join, slide, leave}; }
+  static WindowKernels with(decltype(WindowKernels::enter) enter) { return {Parts::kParts, enter, join, slide, leave}; }
 };
+
+template <int kChannels>
+WindowKernels moment_kernels() {
+  return Kernels<MomentParts<kChannels>>::with(MomentParts<kChannels>::enter);
+}
 
 }  // namespace
 
-WindowKernels find_window_kernels(const Fold& fold) {
-  if (fold.kind != Fold::Kind::Moments) {
-    return with_fold(fold, []<class F>(F) { return Kernels<SinglePart<F>>::all(); });
+WindowKernels find_window_kernels(const Fold& fold, Feed feed) {
+  if (fold.kind == Fold::Kind::Moments) {
+    return fold.channels == 1 ? moment_kernels<1>() : fold.channels == 2 ? moment_kernels<2>() : moment_kernels<3>();
   }
-  if (fold.channels == 1) return Kernels<MomentParts<1>>::all();
-  return fold.channels == 2 ? Kernels<MomentParts<2>>::all() : Kernels<MomentParts<3>>::all();
+  return with_fold(fold, [&]<class F>(F) {
+    return Kernels<SinglePart<F>>::with(with_reader<F>(
+        fold, feed, []<class Source>(std::type_identity<Source>) { return &enter_samples<ValueOf<F>, Source>; }));
+  });
 }
 
 }  // namespace sumac::cpu::HWY_NAMESPACE
@@ -233,7 +267,9 @@ namespace sumac::cpu {
 
 HWY_EXPORT(find_window_kernels);
 
-WindowKernels window_kernels(const Fold& fold) { return HWY_DYNAMIC_DISPATCH(find_window_kernels)(fold); }
+WindowKernels window_kernels(const Fold& fold, Feed feed) {
+  return HWY_DYNAMIC_DISPATCH(find_window_kernels)(fold, feed);
+}
 
 }  // namespace sumac::cpu
 #endif

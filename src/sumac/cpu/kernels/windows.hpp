@@ -1,9 +1,10 @@
 // The loops of windows. They work on rows of partial folds, in which each part of a fold (a sum has one, moments have
-// many) is an array of its own, `pitch` bytes after the one before. All round `count` up to kWindowLanes.
+// many) is an array of its own, `pitch` bytes after the one before. All may run on to the end of a block.
 #pragma once
 
 #include <cstddef>
 
+#include "sumac/cpu/kernels/feed.hpp"
 #include "sumac/graph/parameters.hpp"
 
 namespace sumac::cpu {
@@ -25,7 +26,7 @@ struct RowBatch {
 
 struct WindowKernels {
   int parts;
-  /// Makes the fold of each single sample, from the fold's operands. Touches exactly `count` samples.
+  /// Makes the fold of each single sample, from the fold's operands, or the two arrays of a product.
   void (*enter)(std::byte* out, const std::byte* const* operands, i64 pitch, i64 count);
   /// `out` may be `first` or `next`.
   void (*join)(std::byte* out, const std::byte* first, const std::byte* next, i64 pitch, i64 count);
@@ -34,6 +35,6 @@ struct WindowKernels {
   void (*leave)(std::byte* row, i64 pitch, i64 count);
 };
 
-WindowKernels window_kernels(const Fold& fold);
+WindowKernels window_kernels(const Fold& fold, Feed feed);
 
 }  // namespace sumac::cpu
