@@ -1,6 +1,8 @@
 add_library(sumac_emulator STATIC emulator.cpp skeletons.cpp threads.cpp)
 target_link_libraries(sumac_emulator PUBLIC sumac_codegen sumac_cuda sumac_test_support ${CMAKE_DL_LIBS})
 set_source_files_properties(skeletons.cpp PROPERTIES COMPILE_OPTIONS -Wno-unknown-pragmas)
+# A shadow stack would not follow the jumps between fibres.
+set_source_files_properties(threads.cpp PROPERTIES COMPILE_OPTIONS -fcf-protection=none)
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/kernels)
 target_compile_definitions(sumac_emulator PRIVATE
   SUMAC_EMULATOR_DIR="${CMAKE_CURRENT_BINARY_DIR}/kernels" SUMAC_HOST_COMPILER="${CMAKE_CXX_COMPILER}"

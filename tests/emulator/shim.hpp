@@ -34,10 +34,6 @@ template <class T>
 T __ldcg(const T* at) {
   return *at;
 }
-template <class T>
-void __stcs(T* at, T value) {
-  *at = value;
-}
 
 inline unsigned __shfl_sync(unsigned /*mask*/, unsigned own, int from) {
   return sumac::test::emulator::exchange_in_warp(own)[from & 31];

@@ -20,15 +20,24 @@ constexpr std::size_t kStackBytes = std::size_t{256} << 10U;
 
 enum class Waiting { Nothing, Warp, Block, Finished };
 
+/// Where __builtin_setjmp keeps its place. Unlike swapcontext it makes no system call, which is ten times as fast.
+using Resume = std::array<void*, 5>;
+
+[[gnu::noinline]] void jump_to(Resume& resume) { __builtin_longjmp(resume.data(), 1); }
+
+[[gnu::noinline]] void switch_over(Resume& from, Resume& to) {
+  if (__builtin_setjmp(from.data()) == 0) jump_to(to);
+}
+
 struct Fibre {
-  ucontext_t context{};
+  Resume resume{};
   std::unique_ptr<char[]> stack = std::make_unique_for_overwrite<char[]>(kStackBytes);
   Waiting waiting = Waiting::Nothing;
   unsigned offered = 0;
 };
 
 struct Scheduler {
-  ucontext_t context{};
+  Resume resume{};
   std::vector<Fibre> fibres = std::vector<Fibre>(1024);
   std::array<unsigned, kWarp> exchanged{};
   Kernel kernel = nullptr;
@@ -44,21 +53,24 @@ Scheduler& scheduler() {
 void wait_for(Waiting what) {
   Fibre& own = scheduler().fibres[place.thread.x];
   own.waiting = what;
-  swapcontext(&own.context, &scheduler().context);
+  switch_over(own.resume, scheduler().resume);
 }
 
 /// Each fibre lives on from block to block, since making one is slow.
 void run_threads() {
   while (true) {
-    scheduler().kernel(scheduler().arguments, scheduler().parameters);
     wait_for(Waiting::Finished);
+    scheduler().kernel(scheduler().arguments, scheduler().parameters);
   }
 }
 
-void start(Fibre& fibre) {
-  getcontext(&fibre.context);
-  fibre.context.uc_stack = {fibre.stack.get(), 0, kStackBytes};
-  makecontext(&fibre.context, run_threads, 0);
+[[gnu::noinline]] void start(unsigned thread) {
+  ucontext_t context{};
+  getcontext(&context);
+  context.uc_stack = {scheduler().fibres.at(thread).stack.get(), 0, kStackBytes};
+  makecontext(&context, run_threads, 0);
+  place.thread.x = thread;
+  if (__builtin_setjmp(scheduler().resume.data()) == 0) setcontext(&context);
 }
 
 /// Runs a warp until it finishes or reaches a barrier, and says which.
@@ -67,7 +79,7 @@ Waiting run_warp(unsigned first) {
   do {
     for (unsigned lane = 0; lane < kWarp; ++lane) {
       place.thread.x = first + lane;
-      swapcontext(&scheduler().context, &lanes[lane].context);
+      switch_over(scheduler().resume, lanes[lane].resume);
     }
     if (std::ranges::count(lanes, lanes[0].waiting, &Fibre::waiting) != kWarp)
       throw std::logic_error("a warp diverged");
@@ -91,7 +103,7 @@ void run_grid(Kernel kernel, unsigned blocks, unsigned threads, const void* argu
   scheduler().kernel = kernel;
   scheduler().arguments = arguments;
   scheduler().parameters = parameters;
-  for (unsigned thread = 0; thread < threads; ++thread) start(scheduler().fibres.at(thread));
+  for (unsigned thread = 0; thread < threads; ++thread) start(thread);
   // Blocks and warps run last to first, so that code which counts on their order fails.
   for (unsigned block = blocks; block-- > 0;) {
     place = {{0}, {block}, {threads}, {blocks}};

@@ -101,8 +101,7 @@ StateLines::StateLines(Device& device, std::span<const Fold> folds)
   source.add_state(folds);
   const std::string parameters = fmt::format("State, {}, {}", line_threads(), items_);
   source.add_kernel("total", line_threads(), "LineLaunch", fmt::format("total_states<{}>", parameters));
-  source.add_kernel("inclusive", line_threads(), "LineLaunch", fmt::format("scan_states<{}, false>", parameters));
-  source.add_kernel("exclusive", line_threads(), "LineLaunch", fmt::format("scan_states<{}, true>", parameters));
+  source.add_kernel("scan", line_threads(), "LineLaunch", fmt::format("scan_states<{}>", parameters));
   kernels_ = source.compile(device);
   Frame no_planes;
   arguments_ = kernels_.bind(no_planes, {});
@@ -112,7 +111,7 @@ Buffer StateLines::allocate_chunks(const LineLaunch& launch) const {
   return kernels_.device().allocate(launch.lines.outer * launch.chunks * launch.lines.inner * state_bytes_);
 }
 
-void StateLines::scan(const Buffer& states, const Lines& lines, bool exclusive) const {
+void StateLines::scan(const Buffer& states, const Lines& lines) const {
   LineLaunch launch = share_out(lines, items_);
   launch.states = states.data();
   Buffer carries;
@@ -120,9 +119,9 @@ void StateLines::scan(const Buffer& states, const Lines& lines, bool exclusive) 
     carries = allocate_chunks(launch);
     launch.chunk_states = carries.data();
     kernels_.launch("total", blocks_of(launch), arguments_, launch);
-    scan(carries, chunks_of(launch), true);
+    scan(carries, chunks_of(launch));
   }
-  kernels_.launch(exclusive ? "exclusive" : "inclusive", blocks_of(launch), arguments_, launch);
+  kernels_.launch("scan", blocks_of(launch), arguments_, launch);
 }
 
 Buffer StateLines::total(Buffer states, Lines lines) const {
@@ -155,7 +154,7 @@ Task prepare_step(Device& device, const ScanStep& step) {
       carries = chunks->allocate_chunks(launch);
       launch.chunk_states = carries.data();
       kernels.launch("total", blocks_of(launch), arguments, launch);
-      chunks->scan(carries, chunks_of(launch), true);
+      chunks->scan(carries, chunks_of(launch));
     }
     kernels.launch("scan", blocks_of(launch), arguments, launch);
   };

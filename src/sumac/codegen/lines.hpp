@@ -12,7 +12,8 @@ class StateLines {
  public:
   StateLines(Device& device, std::span<const Fold> folds);
 
-  void scan(const Buffer& states, const Lines& lines, bool exclusive) const;
+  /// Replaces each state with the fold of those before it.
+  void scan(const Buffer& states, const Lines& lines) const;
   /// One state for each line.
   Buffer total(Buffer states, Lines lines) const;
   /// Room for one state for each chunk of the launch.

@@ -116,11 +116,7 @@ SUMAC_INLINE void write(void* plane, i64 index, const Pack<T, N>& pack) {
   memcpy(pieces, &pack, sizeof pack);
 #pragma unroll
   for (int i = 0; i < Pack<T, N>::kPieces; ++i) {
-#ifdef SUMAC_STREAM
-    __stcs(reinterpret_cast<Piece*>(static_cast<T*>(plane) + index) + i, pieces[i]);
-#else
     reinterpret_cast<Piece*>(static_cast<T*>(plane) + index)[i] = pieces[i];
-#endif
   }
 }
 

@@ -39,8 +39,10 @@ struct TableLaunch {
   int tile_height;
   /// For each slice, row of tiles and x: first the tile's column sum, then the sum of all above the tile.
   void* above;
-  /// For each slice, column of tiles and y: first the tile's row sum, then the table's entry just left of the tile.
+  /// For each slice, column of tiles and y: first the tile's row sum, then the sum of all of the row left of the tile.
   void* left;
+  /// For each tile: first its total, then the sum of all that is both above it and to its left.
+  void* corners;
 };
 
 /// States that are kept as one plane for each of their 32-bit words, so that a warp's accesses coalesce.

@@ -169,10 +169,10 @@ SUMAC_INLINE void total_states(const Args& /*args*/, const LineLaunch& launch) {
   total_lines<State, kThreads, kItems, 1, false>(States<State>{static_cast<State*>(launch.states)}, launch);
 }
 
-template <class State, int kThreads, int kItems, bool kExclusive>
+template <class State, int kThreads, int kItems>
 SUMAC_INLINE void scan_states(const Args& /*args*/, const LineLaunch& launch) {
   const States<State> states{static_cast<State*>(launch.states)};
-  scan_lines<State, kThreads, kItems, 1, false, kExclusive>(states, states, launch);
+  scan_lines<State, kThreads, kItems, 1, false, true>(states, states, launch);
 }
 
 template <class State, class Store>

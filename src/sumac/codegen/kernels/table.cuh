@@ -17,13 +17,14 @@ struct Tile {
   i64 bottom;
   State* above;
   State* left;
-  bool is_first_across;
-  bool is_first_down;
+  State* corner;
+  bool has_left;
+  bool has_above;
 
   // Lanes past the right edge repeat the last columns, and rows past the bottom the last row. Nothing reads the sums
   // that they spoil, since no tile lies beyond them.
-  SUMAC_INLINE Tile(const Args& args, const TableLaunch& launch) {
-    const i64 wanted = thread_in_grid() / kWarp;
+  SUMAC_INLINE Tile(const Args& args, const TableLaunch& launch, i64 thread) {
+    const i64 wanted = thread / kWarp;
     const i64 number = lesser(wanted, launch.tiles_across * launch.tiles_down * args.depth - 1);
     const i64 band = number / launch.tiles_across;
     const i64 across = number - band * launch.tiles_across;
@@ -36,8 +37,9 @@ struct Tile {
     bottom = exists ? lesser(top + launch.tile_height, args.height) : top;
     above = static_cast<State*>(launch.above) + band * args.width + x;
     left = static_cast<State*>(launch.left) + (z * launch.tiles_across + across) * args.height;
-    is_first_across = across == 0;
-    is_first_down = top == 0;
+    corner = static_cast<State*>(launch.corners) + number;
+    has_left = across > 0;
+    has_above = top > 0;
   }
 
   template <class Load, int kRows>
@@ -77,7 +79,12 @@ SUMAC_INLINE State total_rows(const State (&rows)[kRows]) {
 
 template <class State, int kRun, int kRows, class Load>
 SUMAC_INLINE void sum_tile_edges(const Args& args, const TableLaunch& launch) {
-  const Tile<State, kRun> tile(args, launch);
+  // Last to first, so that the second pass begins with the pixels that are still in the cache.
+#ifdef SUMAC_STREAM
+  const Tile<State, kRun> tile(args, launch, thread_in_grid());
+#else
+  const Tile<State, kRun> tile(args, launch, threads_in_grid() - 1 - thread_in_grid());
+#endif
   Load load;
   State columns[kRun];
 #pragma unroll
@@ -104,14 +111,18 @@ SUMAC_INLINE void sum_tile_edges(const Args& args, const TableLaunch& launch) {
 #pragma unroll
     for (int k = 0; k < kRun; ++k) tile.above[k] = columns[k];
   }
+  State own[1] = {columns[0]};
+#pragma unroll
+  for (int k = 1; k < kRun; ++k) own[0] = own[0].then(columns[k]);
+  const State total = total_rows(own);
+  if (tile.exists && lane() == 0) *tile.corner = total;
   load.finish(args);
 }
 
-/// `start`, then the states of the lanes before this one.
+/// The sum of the lanes before this one.
 template <class State>
-SUMAC_INLINE State before_lane(const State& start, const State& own) {
-  State sum = shuffle(own, lane() - 1);
-  if (lane() == 0) sum = start;
+SUMAC_INLINE State before_lane(const State& own) {
+  State sum = only_if(lane() > 0, shuffle(own, lane() - 1));
 #pragma unroll
   for (int distance = 1; distance < kWarp; distance *= 2) {
     const State earlier = shuffle(sum, lane() - distance);
@@ -122,27 +133,32 @@ SUMAC_INLINE State before_lane(const State& start, const State& own) {
 
 template <class State, int kRun, int kRows, class Load, class Store>
 SUMAC_INLINE void write_tiles(const Args& args, const TableLaunch& launch) {
-  const Tile<State, kRun> tile(args, launch);
+  const Tile<State, kRun> tile(args, launch, thread_in_grid());
   Load load;  // Never finished: the first pass has counted its tallies.
   Store store;
   State columns[kRun];
 #pragma unroll
-  for (int k = 0; k < kRun; ++k) columns[k] = only_if(!tile.is_first_down, tile.above[k]);
+  for (int k = 0; k < kRun; ++k) columns[k] = only_if(tile.has_above, tile.above[k]);
+  // All that lies left of the tile is taken as part of its first column.
+  const bool takes_left = tile.has_left && lane() == 0;
+  if (takes_left && tile.has_above) columns[0] = tile.corner->then(columns[0]);
   for (i64 y = tile.top; y < tile.bottom; y += kRows) {
     State samples[kRows][kRun];
-    State starts[kRows];
+    State lefts[kRows];
     tile.load_rows(args, load, y, samples);
 #pragma unroll
-    for (int row = 0; row < kRows; ++row) starts[row] = tile.left[lesser(y + row, tile.bottom - 1)];
+    for (int row = 0; row < kRows; ++row)
+      lefts[row] = takes_left ? tile.left[lesser(y + row, tile.bottom - 1)] : State::nothing();
 #pragma unroll
     for (int row = 0; row < kRows; ++row) {
       State entries[kRun];
+      columns[0] = columns[0].then(lefts[row]);
 #pragma unroll
       for (int k = 0; k < kRun; ++k) {
         columns[k] = columns[k].then(samples[row][k]);
         entries[k] = k == 0 ? columns[k] : entries[k - 1].then(columns[k]);
       }
-      const State before = before_lane(only_if(!tile.is_first_across, starts[row]), entries[kRun - 1]);
+      const State before = before_lane(entries[kRun - 1]);
 #pragma unroll
       for (State& entry : entries) entry = before.then(entry);
       if (tile.has_columns && y + row < tile.bottom)

@@ -89,18 +89,26 @@ SUMAC_INLINE void slide_tiles(const Args& args, const TileLaunch& launch) {
     const i64 x = left - kRadiusX + thread_in_block();
     const Site slice_top = site_at(args, clamped(x, args.width), 0, z);
     const auto first_row = static_cast<Coordinate>(top - kRadiusY);
+    const auto height = static_cast<Coordinate>(args.height);
+    const auto sample = [&](Coordinate y) {
+      State one[1];
+      load.run(
+          args,
+          {slice_top.index + static_cast<i64>(y) * static_cast<Coordinate>(args.width), slice_top.x, y, slice_top.z},
+          one, true);
+      return one[0];
+    };
+    const auto inner_sample = [&](int i) { return sample(first_row + i); };
+    const auto any_sample = [&](int i) {
+      return only_if(first_row + i == clamped(first_row + i, height), sample(clamped(first_row + i, height)));
+    };
     State sums[kDown];
-    slide_short<2 * kRadiusY + 1>(
-        [&](int i) {
-          const auto y = clamped<Coordinate>(first_row + i, static_cast<Coordinate>(args.height));
-          State one[1];
-          load.run(args,
-                   {slice_top.index + static_cast<i64>(y) * static_cast<Coordinate>(args.width), slice_top.x, y,
-                    slice_top.z},
-                   one, true);
-          return only_if(y == first_row + i, one[0]);
-        },
-        sums);
+    // With small states the tests for the edge are much of the work, so tiles away from it get code without them.
+    if (kWordsOf<State> <= 4 && first_row >= 0 && first_row + kDown + 2 * kRadiusY <= height) {
+      slide_short<2 * kRadiusY + 1>(inner_sample, sums);
+    } else {
+      slide_short<2 * kRadiusY + 1>(any_sample, sums);
+    }
 #pragma unroll
     for (int row = 0; row < kDown; ++row) {
       const Words<State> words = Words<State>::of(only_if(x == slice_top.x, sums[row]));
