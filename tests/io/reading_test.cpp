@@ -131,6 +131,12 @@ TEST_CASE("TGA is read without an extension, from any corner") {
   CHECK_THROWS_WITH(decoded(header + "\0\1\2\3"s), mentions("cut short"));
 }
 
+TEST_CASE("a BMP's unused fourth byte is read only on request") {
+  const std::string file = "BM" + raw_bytes<u32>({58, 0, 54, 40, 1, 1, 0x200001, 0, 4, 0, 0, 0, 0, 0x04010203});
+  CHECK(summary(decoded(file)) == "1x1 x3: 1");
+  CHECK(grid_text(decoded(file, {.channels = "A"})) == "4");
+}
+
 TEST_CASE("--channels takes names, layers and numbers") {
   Image image = image_of({1}, DType::F32, {{1}, {2}, {3}});
   image.info.channels = {"Z", "n.X", "n.Y"};

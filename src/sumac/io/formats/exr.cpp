@@ -98,7 +98,7 @@ void require_last_chunk(std::string_view file, u64 tables_end, const Imf::MultiP
   const u64 size_field = (parts.parts() > 1 ? 4 : 0) + (last.hasTileDescription() ? 16 : 4);
   const bool deep = last.hasType() && Imf::isDeepData(last.type());
   const u64 length = size_field + 4 + (deep ? 0 : little_endian_at(file, chunk + size_field, 4));
-  require_bytes(file.size(), static_cast<f64>(chunk) + static_cast<f64>(length));
+  if (chunk > file.size() || length > file.size() - chunk) throw Iex::InputExc("Its last chunk is not all there.");
 }
 
 int choose_part(const Imf::MultiPartInputFile& file, const ReadOptions& options) {

@@ -94,6 +94,8 @@ Decoder open_bmp(const Source& source, const ReadOptions& /*options*/) {
   if (field(30) == 1 || field(30) == 2)
     throw Error("it is an RLE BMP, which is not read. Save it uncompressed, or as PNG");
   Decoder decoder = open_with_stb(source, DType::U8, false);
+  // Without bit masks, the fourth byte of a pixel is defined as unused. Some programs put alpha there all the same.
+  if (decoder.info.channels.size() == 4 && field(30) == 0) decoder.usual_channels = {0, 1, 2};
   decoder.info.geometry.resolution =
       Resolution::checked(field(38) / 100.0, field(42) / 100.0, Resolution::Unit::Centimetre);
   return decoder;

@@ -64,7 +64,11 @@ PageAxes describe_imagej(std::string_view description, i64 pages, const std::opt
 }
 
 std::string_view attribute(std::string_view element, std::string_view name) {
-  return between(element, fmt::format(" {}=\"", name), "\"");
+  for (const char blank : kBlanks) {
+    const std::string_view value = between(element, fmt::format("{}{}=\"", blank, name), "\"");
+    if (!value.empty()) return value;
+  }
+  return {};
 }
 
 std::vector<std::string> ome_channel_names(std::string_view xml) {
@@ -79,9 +83,13 @@ std::vector<std::string> ome_channel_names(std::string_view xml) {
 }
 
 PageAxes describe_ome(std::string_view xml, i64 pages, i64 samples, const Warn& warn) {
-  const std::string_view pixels = between(xml, "Pixels", ">");
+  const std::string_view pixels =
+      between(xml, xml.find("<Pixels") != std::string_view::npos ? "<Pixels" : ":Pixels", ">");
   const std::string_view order = attribute(pixels, "DimensionOrder");
-  if (order.size() != 5) return {.slices = pages};
+  if (order.size() != 5) {
+    if (pages > 1) warn("its OME description is in another file, so all its pages are read as slices");
+    return {.slices = pages};
+  }
   std::vector<i64> lengths;
   for (const char letter : order.substr(2)) {
     const i64 length = length_or_one(attribute(pixels, fmt::format("Size{}", letter)));
@@ -134,7 +142,8 @@ PageAxes describe_pages(std::string_view description, i64 pages, i64 samples,
                         const std::optional<Resolution>& resolution, const Warn& warn) {
   if (description.starts_with("ImageJ=") || description.starts_with("SCIFIO="))
     return describe_imagej(description, pages, resolution);
-  if (description.find("<OME") != std::string_view::npos) return describe_ome(description, pages, samples, warn);
+  if (description.find("<OME") != std::string_view::npos || description.find(":OME") != std::string_view::npos)
+    return describe_ome(description, pages, samples, warn);
   if (description.starts_with(R"({"shape":)")) return describe_shaped(description, pages, warn);
   return {.slices = pages};
 }

@@ -38,6 +38,9 @@ class PageDecoder {
     row_bytes_ = tiled_ ? TIFFTileRowSize(handle) : TIFFScanlineSize(handle);
     tiff_.check(block_bytes > 0 && row_bytes_ > 0 && block_bytes / row_bytes_ == block_.height &&
                 row_bytes_ >= block_.width * samples_in_block() * kind_.bits / 8);
+    constexpr i64 kLargestOverhang = i64{1} << 26U;
+    if (block_.pixels() / 4 > kind_.shape.pixels() + kLargestOverhang)
+      throw Error("the header is damaged: its tiles are {}", to_string(block_));
     const Buffer bytes = Buffer::allocate(block_bytes);
     for (i64 block = blocks * part / parts; block < blocks * (part + 1) / parts; ++block) decode_block(block, bytes);
   }
