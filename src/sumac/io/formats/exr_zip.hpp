@@ -1,4 +1,4 @@
-// OpenEXR's scanline chunks, raw or ZIP. The library's own zlib takes three times as long as libdeflate does here.
+// OpenEXR's scanline chunks, raw or ZIP. The library's own zlib takes about twice as long as libdeflate does here.
 #pragma once
 
 #include <span>

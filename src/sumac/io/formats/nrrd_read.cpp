@@ -153,7 +153,8 @@ void read_geometry(const Header& header, std::string_view letters, Geometry& geo
 
 /// The files of "slice%03d.raw 0 9 1". The pattern is the file's text, so it never reaches printf.
 std::vector<std::string> numbered_files(const std::vector<std::string_view>& items) {
-  constexpr i64 kMostFiles = 1 << 20;
+  constexpr i64 kMostFiles = 1 << 16;
+  constexpr std::size_t kLongestPattern = 512;
   const std::size_t percent = items[0].find('%');
   const std::size_t letter = items[0].find_first_not_of("0123456789", percent + 1);
   const auto number = [&](int i) {
@@ -161,7 +162,7 @@ std::vector<std::string> numbered_files(const std::vector<std::string_view>& ite
   };
   const i64 count = number(3) == 0 ? 0 : (number(2) - number(1)) / number(3) + 1;
   if (letter == std::string_view::npos || items[0][letter] != 'd' || letter - percent > 3 || count < 1 ||
-      count > kMostFiles) {
+      count > kMostFiles || items[0].size() > kLongestPattern) {
     throw Error("the header is damaged: {} does not number its data files", excerpt(items[0]));
   }
   const std::string_view width = items[0].substr(percent + 1, letter - percent - 1);

@@ -1,4 +1,4 @@
-// PNG. libpng reads every kind of file. Plain rows also have a path through libdeflate, at about twice the speed.
+// PNG. libpng reads every kind of file. Plain rows also have a faster path through libdeflate.
 #include <libdeflate.h>
 #include <png.h>
 

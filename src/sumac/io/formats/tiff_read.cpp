@@ -65,6 +65,7 @@ std::vector<Series> find_series(Tiff& tiff, std::size_t file_size, u64 max_memor
 
 Series choose_series(std::vector<Series> found, const ReadOptions& options) {
   std::vector<std::string> labels;
+  labels.reserve(found.size());
   for (const Series& series : found) {
     labels.push_back(fmt::format("part {} ({} page{} of {})", labels.size(), series.pages.size(),
                                  series.pages.size() == 1 ? "" : "s", to_string(series.kind.shape)));
