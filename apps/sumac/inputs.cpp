@@ -70,7 +70,7 @@ std::vector<Input> name_operands(const Arguments& arguments, const std::set<std:
     else
       inputs.push_back({free_letter(inputs), {path}, {}, false, {}});
   }
-  std::ranges::stable_partition(inputs, [](const Input& input) { return input.name == "a"; });
+  if (Input* a = find_input(inputs, "a")) std::rotate(inputs.data(), a, a + 1);
   return inputs;
 }
 

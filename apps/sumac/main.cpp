@@ -27,7 +27,7 @@ std::vector<std::string>::iterator find_command(std::vector<std::string>& words)
 ExitStatus run(std::vector<std::string> words) {
   const auto first = find_command(words);
   if (first == words.end()) throw UsageError("give a command\n\n{}", general_help());
-  const std::string name = *first;
+  const std::string name = std::move(*first);
   words.erase(first);
   if (name == "--version") {
     print("sumac " SUMAC_VERSION "\n");

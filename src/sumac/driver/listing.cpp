@@ -124,7 +124,7 @@ std::vector<ListedFile> list_files(const Input& input, bool recursive, const std
 std::vector<std::size_t> order_by_stem(const std::vector<ListedFile>& files) {
   std::vector<std::size_t> order(files.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return files[i].stem(); });
+  std::ranges::sort(order, {}, [&](std::size_t i) { return std::pair(files[i].stem(), i); });
   return order;
 }
 

@@ -125,6 +125,7 @@ void add_sums(List& list, const Image& table, const Layout& layout, const std::v
   const std::vector<std::string>& names = table.info.channels;
   const bool named_as_sums = table.info.table && table.info.table->kind == TableInfo::Kind::Moments;
   std::vector<Stored*> columns;
+  columns.reserve(names.size());
   for (const std::string& name : names)
     columns.push_back(add_column<Stored>(list, named_as_sums ? name : names.size() == 1 ? "sum" : "sum_" + name, type));
   for (i64 row = 0; row < list.rows; ++row) {
