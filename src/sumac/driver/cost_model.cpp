@@ -5,17 +5,20 @@
 namespace sumac::driver {
 namespace {
 
-// docs/batches.md says how these were measured; scripts/measure-batches measures them again.
+// docs/batches.md says how these were measured.
 
 // One CPU core, in nanoseconds a pixel.
-constexpr f64 kSimpleOperation = 0.1;
-constexpr f64 kDivisionOrRoot = 0.5;
-constexpr f64 kLibraryFunction = 6;
-constexpr f64 kRunningFold = 0.5;
-constexpr f64 kWindowFoldAnAxis = 0.8;
-constexpr f64 kPick = 3;
+constexpr f64 kSimpleOperation = 0.06;
+constexpr f64 kDivisionOrRoot = 0.15;
+constexpr f64 kLibraryFunction = 5;
+constexpr f64 kSlowLibraryFunction = 16;
+constexpr f64 kRunningFold = 0.2;
+constexpr f64 kWindowFoldAnAxis = 0.45;
+// How much more each result of a fold costs where it is one of second moments.
+constexpr f64 kMomentsFactor = 2.8;
+constexpr f64 kPick = 4;
 // Nanoseconds a byte of memory traffic: for one core, and the least that all cores together reach.
-constexpr f64 kCoreByte = 0.1;
+constexpr f64 kCoreByte = 0.06;
 constexpr f64 kMachineByte = 0.02;
 
 // The GPU, in seconds.
@@ -34,8 +37,8 @@ f64 cost_of(Op op) {
     case Op::Sqrt:
     case Op::WholePow: return kDivisionOrRoot;
     case Op::Mod:
+    case Op::Atan2: return kSlowLibraryFunction;
     case Op::Pow:
-    case Op::Atan2:
     case Op::Hypot:
     case Op::Exp:
     case Op::Log:
@@ -63,7 +66,8 @@ f64 cost_of(const Program& program) {
 
 f64 cost_of_folds(const FoldStep& step, f64 each) {
   f64 cost = cost_of(step.load);
-  for (const Fold& fold : step.folds) cost += each * fold.results();
+  for (const Fold& fold : step.folds)
+    cost += each * fold.results() * (fold.kind == Fold::Kind::Moments ? kMomentsFactor : 1);
   return cost;
 }
 
