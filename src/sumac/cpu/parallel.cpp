@@ -51,7 +51,8 @@ void parallel_wavefront(i64 rows, i64 columns, const std::function<void(i64 row,
         body(row, column);
         if (column + 1 < columns && is_ready(row, column + 1))
           tasks.run([&go_down, row, column] { go_down(row, column + 1); });
-      } while (++row < rows && is_ready(row, column));
+        ++row;
+      } while (row < rows && is_ready(row, column));
     };
     tasks.run_and_wait([&] { go_down(0, 0); });
   });

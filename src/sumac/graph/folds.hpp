@@ -30,7 +30,7 @@ struct Extreme {
     return {kGreatest ? ::max(value, next.value) : ::min(value, next.value)};  // One instruction, and it skips NaN.
 #else
     const bool better = kGreatest ? next.value > value : next.value < value;
-    return {better | scalar::is_nan(value) ? next.value : value};
+    return {(better | scalar::is_nan(value)) ? next.value : value};
 #endif
   }
 };
