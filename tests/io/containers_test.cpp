@@ -72,10 +72,10 @@ std::string exr_of(const std::vector<ExrPart>& parts) {
     for (int index = 0; index < file.parts(); ++index) {
       Imf::FrameBuffer slices;
       std::map<std::string, std::array<f32, 6>> planes;
-for (const auto& [name, value] : parts[index]) {
-planes[name].fill(value);
-slices.insert(name, Imf::Slice::Make(Imf::FLOAT, planes[name].data(), window));
-}
+      for (const auto& [name, value] : parts[index]) {
+        planes[name].fill(value);
+        slices.insert(name, Imf::Slice::Make(Imf::FLOAT, planes[name].data(), window));
+      }
       Imf::OutputPart part(file, index);
       part.setFrameBuffer(slices);
       part.writePixels(2);
