@@ -86,8 +86,8 @@ SUMAC_INLINE T negate(T a) {
 
 template <class T>
 SUMAC_INLINE bool is_nan(T a) {
-  return a != a;
-}  // NOLINT(misc-redundant-expression)
+  return a != a;  // NOLINT(misc-redundant-expression)
+}
 SUMAC_INLINE bool is_finite(f32 a) { return abs(a) <= 0x1.fffffep127F; }
 SUMAC_INLINE bool is_finite(f64 a) { return abs(a) <= 0x1.fffffffffffffp1023; }
 
@@ -118,11 +118,11 @@ SUMAC_INLINE T sign(T a) {
 /// Pointwise extremes pass NaN on; those in folds.hpp skip it.
 template <class T>
 SUMAC_INLINE T min(T a, T b) {
-  return (a < b) | is_nan(a) ? a : b;
+  return ((a < b) | is_nan(a)) ? a : b;
 }
 template <class T>
 SUMAC_INLINE T max(T a, T b) {
-  return (a > b) | is_nan(a) ? a : b;
+  return ((a > b) | is_nan(a)) ? a : b;
 }
 
 template <class T>
