@@ -35,6 +35,8 @@ T __ldcg(const T* at) {
   return *at;
 }
 
+inline void __syncwarp() { sumac::test::emulator::exchange_in_warp(0); }
+
 inline unsigned __shfl_sync(unsigned /*mask*/, unsigned own, int from) {
   return sumac::test::emulator::exchange_in_warp(own)[from & 31];
 }

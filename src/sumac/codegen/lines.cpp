@@ -14,8 +14,6 @@
 namespace sumac::gpu {
 namespace {
 
-int line_threads() { return tuned("T_LINE_THREADS", 256); }
-
 int power_of_two_from(i64 count, int most) {
   return static_cast<int>(std::bit_ceil(static_cast<u64>(std::min<i64>(count, most))));
 }
@@ -24,32 +22,26 @@ int power_of_two_from(i64 count, int most) {
 /// that float sums repeat everywhere.
 LineLaunch share_out(const Lines& lines, int items) {
   const i64 count = lines.outer * lines.inner;
-  const i64 wanted = tuned("T_LINE_WANTED", 1 << 17);
-  LineLaunch launch{lines, lines.length, 1,      power_of_two_from(lines.inner, tuned("T_LINE_LANES", 32)),
-                    1,     nullptr,      nullptr};
+  LineLaunch launch{lines, lines.length, 1, power_of_two_from(lines.inner, kWarp), 1, nullptr, nullptr};
   // A warp reads along the line as far as it does not read across lines.
-  const i64 parts = std::max<i64>(divide_up(wanted, count), kWarp / launch.lanes);
-  launch.parts = power_of_two_from(std::min(parts, divide_up(lines.length, items)), line_threads() / launch.lanes);
+  const i64 parts = std::max<i64>(divide_up(kEnoughLineThreads, count), kWarp / launch.lanes);
+  launch.parts = power_of_two_from(std::min(parts, divide_up(lines.length, items)), kThreads / launch.lanes);
 
   const i64 round = i64{launch.parts} * items;
   const i64 rounds = divide_up(lines.length, round);
-  if (count * launch.parts * 2 < wanted && rounds > 8) {
-    launch.chunk_length = round * std::max<i64>(divide_up(rounds, divide_up(4 * wanted, count * launch.parts)), 2);
+  if (count * launch.parts * 2 < kEnoughLineThreads && rounds > kFewRounds) {
+    launch.chunk_length =
+        round * std::max<i64>(divide_up(rounds, divide_up(4 * kEnoughLineThreads, count * launch.parts)), 2);
     launch.chunks = divide_up(lines.length, launch.chunk_length);
   }
   return launch;
 }
 
 i64 blocks_of(const LineLaunch& launch) {
-  return launch.chunks * divide_up(launch.lines.outer * launch.lines.inner, line_threads() / launch.parts);
+  return launch.chunks * divide_up(launch.lines.outer * launch.lines.inner, kThreads / launch.parts);
 }
 
 Lines chunks_of(const LineLaunch& launch) { return {launch.lines.outer, launch.chunks, launch.lines.inner}; }
-
-/// As many as keep loads in flight without running out of registers.
-int items_for(std::span<const Fold> folds) {
-  return state_words(folds) <= 4 ? tuned("T_LINE_ITEMS", 8) : state_words(folds) <= 12 ? 4 : 2;
-}
 
 /// How the threads of a step take its pixels.
 struct PixelWalk {
@@ -60,16 +52,16 @@ struct PixelWalk {
 
 PixelWalk walk_pixels(const FoldStep& step, const ScanOrder& order) {
   const Lines lines = lines_along(step.shape, order.axis);
-  int items = items_for(step.folds);
+  int items = line_items(state_words(step.folds));
   int run = 1;
   if (lines.inner == 1) {
     const bool by_rows = uses_coordinates(step.load) || uses_coordinates(step.store);
-    run = std::min(items, tuned("T_LINE_RUN", 4));
+    run = std::min(items, kLineRun);
     while (lines.length % run != 0 || (by_rows && step.shape.width % run != 0)) run /= 2;
     // A thread's items lie side by side, so more than one access of them would scatter the warp's.
     items = std::max(run, 2);
   }
-  return {share_out(lines, items), fmt::format("State, {}, {}, {}, {}", line_threads(), items, run, order.reverse)};
+  return {share_out(lines, items), fmt::format("State, {}, {}, {}, {}", kThreads, items, run, order.reverse)};
 }
 
 Source source_of(const FoldStep& step) {
@@ -81,7 +73,7 @@ Source source_of(const FoldStep& step) {
 }
 
 void add_total_kernel(Source& source, const PixelWalk& walk) {
-  source.add_kernel("total", line_threads(), "LineLaunch", fmt::format("total_pixels<{}, Load>", walk.parameters));
+  source.add_kernel("total", kThreads, "LineLaunch", fmt::format("total_pixels<{}, Load>", walk.parameters));
 }
 
 }  // namespace
@@ -96,12 +88,12 @@ Lines lines_along(const Shape& shape, Axis axis) {
 }
 
 StateLines::StateLines(Device& device, std::span<const Fold> folds)
-    : state_bytes_(state_bytes(folds)), items_(items_for(folds)) {
+    : state_bytes_(state_bytes(folds)), items_(line_items(state_words(folds))) {
   Source source("lines", {});
   source.add_state(folds);
-  const std::string parameters = fmt::format("State, {}, {}", line_threads(), items_);
-  source.add_kernel("total", line_threads(), "LineLaunch", fmt::format("total_states<{}>", parameters));
-  source.add_kernel("scan", line_threads(), "LineLaunch", fmt::format("scan_states<{}>", parameters));
+  const std::string parameters = fmt::format("State, {}, {}", kThreads, items_);
+  source.add_kernel("total", kThreads, "LineLaunch", fmt::format("total_states<{}>", parameters));
+  source.add_kernel("scan", kThreads, "LinePairLaunch", fmt::format("scan_states<{}>", parameters));
   kernels_ = source.compile(device);
   Frame no_planes;
   arguments_ = kernels_.bind(no_planes, {});
@@ -111,17 +103,24 @@ Buffer StateLines::allocate_chunks(const LineLaunch& launch) const {
   return kernels_.device().allocate(launch.lines.outer * launch.chunks * launch.lines.inner * state_bytes_);
 }
 
-void StateLines::scan(const Buffer& states, const Lines& lines) const {
-  LineLaunch launch = share_out(lines, items_);
-  launch.states = states.data();
-  Buffer carries;
+LineLaunch StateLines::start_scan(const Array& array, Buffer& carries) const {
+  LineLaunch launch = share_out(array.lines, items_);
+  launch.states = array.states.data();
   if (launch.chunks > 1) {
     carries = allocate_chunks(launch);
     launch.chunk_states = carries.data();
     kernels_.launch("total", blocks_of(launch), arguments_, launch);
-    scan(carries, chunks_of(launch));
+    scan({carries, chunks_of(launch)});
   }
-  kernels_.launch("scan", blocks_of(launch), arguments_, launch);
+  return launch;
+}
+
+void StateLines::scan(const Array& first, const Array* second) const {
+  std::array<Buffer, 2> carries;
+  LinePairLaunch pair{start_scan(first, carries[0]), {}, 0};
+  pair.split = blocks_of(pair.first);
+  if (second != nullptr) pair.second = start_scan(*second, carries[1]);
+  kernels_.launch("scan", pair.split + (second != nullptr ? blocks_of(pair.second) : 0), arguments_, pair);
 }
 
 Buffer StateLines::total(Buffer states, Lines lines) const {
@@ -140,7 +139,7 @@ Buffer StateLines::total(Buffer states, Lines lines) const {
 Task prepare_step(Device& device, const ScanStep& step) {
   const PixelWalk walk = walk_pixels(step, step.order);
   Source source = source_of(step);
-  source.add_kernel("scan", line_threads(), "LineLaunch",
+  source.add_kernel("scan", kThreads, "LineLaunch",
                     fmt::format("scan_pixels<{}, {}, Load, Store>", walk.parameters, step.order.exclusive));
   add_total_kernel(source, walk);
   std::optional<StateLines> chunks;
@@ -154,7 +153,7 @@ Task prepare_step(Device& device, const ScanStep& step) {
       carries = chunks->allocate_chunks(launch);
       launch.chunk_states = carries.data();
       kernels.launch("total", blocks_of(launch), arguments, launch);
-      chunks->scan(carries, chunks_of(launch));
+      chunks->scan({carries, chunks_of(launch)});
     }
     kernels.launch("scan", blocks_of(launch), arguments, launch);
   };

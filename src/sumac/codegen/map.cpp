@@ -11,8 +11,9 @@ namespace sumac::gpu {
 
 Task prepare_step(Device& device, const MapStep& step) {
   const Program& program = step.program;
-  int run = std::min(widest_run(program), tuned("T_MAP_RUN", 16));
-  while (run > 1 && (run * program.code.size() > 256 || (uses_coordinates(program) && step.shape.width % run != 0)))
+  int run = widest_run(program);
+  while (run > 1 && (run * program.code.size() > kMostUnrolledInstructions ||
+                     (uses_coordinates(program) && step.shape.width % run != 0)))
     run /= 2;
 
   Source source("map", step.shape);
@@ -20,8 +21,7 @@ Task prepare_step(Device& device, const MapStep& step) {
   source.add_kernel("map_pixels", kThreads, "CountLaunch", fmt::format("map<Program, {}>", run));
   return [&step, run, kernels = source.compile(device)](Frame& frame) {
     const Shape shape = frame.shape_of(step);
-    // Each warp ends with an atomic for each tally, so then fewer warps each take more pixels.
-    const i64 most_blocks = step.program.tallies.empty() ? i64{1} << 30 : 4096;
+    const i64 most_blocks = step.program.tallies.empty() ? i64{1} << 30 : kMostTallyingBlocks;
     const i64 blocks = std::min(divide_up(shape.pixels(), i64{kThreads} * run), most_blocks);
     kernels.launch("map_pixels", blocks, kernels.bind(frame, shape), CountLaunch{shape.pixels(), nullptr});
   };

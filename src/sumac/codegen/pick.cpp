@@ -14,8 +14,7 @@ constexpr u64 kLowHalf = 0xffffffff;
 
 class PickTask {
  public:
-  PickTask(Device& device, const PickStep& step)
-      : step_(&step), items_(step.load.code.size() <= 32 ? tuned("T_PICK", 4) : 1) {
+  PickTask(Device& device, const PickStep& step) : step_(&step), items_(pixels_in_flight(step.load.code.size())) {
     one_pass_ =
         step.load.code[step.load.results[2]].type == DType::U32 && static_cast<u64>(step.shape.pixels()) < kLowHalf;
     Source source("pick", step.shape);

@@ -43,7 +43,7 @@ struct Logic {{
 )",
                               tests, lines, step.logic.size() - 1));
   source.add_program("Load", step.tests, members);
-  const int in_flight = step.tests.code.size() <= 24 ? tuned("T_SELECT", 8) : step.tests.code.size() <= 96 ? 2 : 1;
+  const int in_flight = pixels_in_flight(step.tests.code.size());
   source.add_kernel("test", kThreads, "SelectLaunch",
                     fmt::format("test_pixels<Tests, {}, {}, Load>", tests, in_flight));
   source.add_kernel("combine", kThreads, "SelectLaunch", fmt::format("combine_bits<{}, Logic>", kThreads));

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "sumac/codegen/tuning.hpp"
 #include "sumac/graph/scalar.hpp"
 
 namespace sumac::gpu {
@@ -146,12 +145,15 @@ void Source::add_program(const char* name, const Program& program, std::span<con
 void Source::add_program(const char* name, const Program& program, const std::string& results,
                          std::span<const Fold> stored) {
   auto [members, start, loop, end, finish] = text_of_tallies(program);
+  std::string samples;
+  std::string reads;
   std::string lines;
   for (std::size_t i = 0; i < program.code.size(); ++i) {
     const Instruction& instruction = program.code[i];
     const std::string_view type = name_of(instruction.type);
     if (instruction.kind == Kind::Load) {
-      start += fmt::format("    const auto in{} = read<{}, N>({}, at.index);\n", i, type, plane(instruction.slot));
+      samples += fmt::format("    Pack<{}, N> in{};\n", type, i);
+      reads += fmt::format("read<{}, N>({}, index), ", type, plane(instruction.slot));
     }
     lines += fmt::format("      const {} v{} = {};\n", type, i, expression_of(instruction, i, stored));
   }
@@ -162,8 +164,17 @@ void Source::add_program(const char* name, const Program& program, const std::st
     end += fmt::format("    write({}, at.index, out{});\n", plane(slot), i);
   }
   body_ += fmt::format(R"(struct {} {{
-{}  template <class Item, int N>
+{}  template <int N>
+  struct Samples {{
+{}  }};
+  template <int N>
+  static SUMAC_INLINE Samples<N> fetch(const Args& args, i64 index) {{ return {{{}}}; }}
+  template <class Item, int N>
   SUMAC_INLINE void run(const Args& args, const Site& at, Item (&states)[N], bool live) {{
+    run(args, at, fetch<N>(args, at.index), states, live);
+  }}
+  template <class Item, int N>
+  SUMAC_INLINE void run(const Args& args, const Site& at, const Samples<N>& samples, Item (&states)[N], bool live) {{
 {}#pragma unroll
     for (int k = 0; k < N; ++k) {{
 {}{}{}    }}
@@ -172,7 +183,7 @@ void Source::add_program(const char* name, const Program& program, const std::st
 {}  }}
 }};
 )",
-                       name, members, start, lines, results, loop, end, finish);
+                       name, members, samples, reads, start, lines, results, loop, end, finish);
 }
 
 std::string Source::expression_of(const Instruction& instruction, std::size_t number, std::span<const Fold> stored) {
@@ -186,7 +197,7 @@ std::string Source::expression_of(const Instruction& instruction, std::size_t nu
       return fmt::format(
           "static_cast<{}>({})", type,
           std::array{"at.x + k", "at.y", "at.z", "at.index + k"}.at(static_cast<std::size_t>(instruction.axis)));
-    case Kind::Load: return fmt::format("in{}.sample[k]", number);
+    case Kind::Load: return fmt::format("samples.in{}.sample[k]", number);
     case Kind::LoadNumber: return read("0");
     case Kind::LoadShifted: return read(shifted_index(instruction));
     case Kind::Gather: return read(fmt::format("v{}", instruction.operands[0]));
@@ -236,13 +247,13 @@ Kernels Source::compile(Device& device) const {
   Kernels kernels = kernels_;
   if (kernels.words_.empty()) kernels.words_.push_back(0);  // C++ has no empty arrays.
   kernels.device_ = &device;
-  kernels.module_ = &device.module_for(fmt::format(R"({}#define SUMAC_COORDINATE {}
+  kernels.module_ = &device.module_for(fmt::format(R"(#define SUMAC_COORDINATE {}
 #define SUMAC_WORDS {}
 #include "sumac/codegen/kernels/{}.cuh"
 namespace sumac::gpu {{
 {}}}
 )",
-                                                   tuned("T_STREAM", 0) ? "#define SUMAC_STREAM\n" : "",
+
                                                    longest_axis_ > kLongestNarrowAxis ? "i64" : "i32",
                                                    kernels.words_.size(), skeleton_, body_));
   return kernels;

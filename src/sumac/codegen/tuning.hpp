@@ -1,9 +1,57 @@
+// The kernels' sizes, chosen with sumac-bench on an H100 and an H200. Most depend on the 32-bit words in a step's
+// state, which decide how many states fit in registers and in the 48 KB of shared memory that every GPU gives a block.
 #pragma once
-#include <cstdlib>
+
+#include <cstddef>
+
+#include "sumac/core/samples.hpp"
+
 namespace sumac::gpu {
-inline int tuned(const char* name, int usual) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::atoi(text) : usual;
-}
+
+/// For every kernel but the tables' and the windows' tiles. 512 cost the scan along y a sixth.
 inline constexpr int kThreads = 256;
+
+/// A map repeats its program for each pixel of a run; this bounds the code that results.
+inline constexpr std::size_t kMostUnrolledInstructions = 256;
+/// Each warp ends with an atomic for each tally, so a map with tallies gets few warps that each take many pixels.
+inline constexpr i64 kMostTallyingBlocks = 4096;
+
+/// How many pixels a thread of a select or a pick loads before it uses the first.
+constexpr int pixels_in_flight(std::size_t instructions) { return instructions <= 24 ? 8 : instructions <= 96 ? 2 : 1; }
+
+inline constexpr int kTableThreads = 128;
+/// Columns for each lane. Two double the shuffles a pixel; eight scatter the stores and take a third longer.
+inline constexpr int kTableRun = 4;
+/// Tiles are made lower, down to this height, until there are enough of them to fill the GPU.
+inline constexpr int kLowestTile = 16;
+inline constexpr i64 kEnoughTiles = 2048;
+/// Rows in flight while summing a tile's edges, and while writing its entries.
+constexpr int table_edge_rows(int words) { return words <= 2 ? 8 : words <= 20 ? 4 : 2; }
+constexpr int table_entry_rows(int words) { return words <= 2 ? 8 : words <= 8 ? 2 : 1; }
+
+/// A scan with far fewer threads than this cuts its lines into chunks, unless they take only a few rounds.
+inline constexpr i64 kEnoughLineThreads = i64{1} << 17;
+inline constexpr i64 kFewRounds = 8;
+/// Items that a thread takes in each round: across lines, and at most along a row.
+constexpr int line_items(int words) { return words <= 4 ? 8 : words <= 12 ? 4 : 2; }
+inline constexpr int kLineRun = 4;
+
+/// A block's threads, its rows, and the pixels of a row that one thread makes.
+struct WindowTile {
+  int threads;
+  int down;
+  int across;
+};
+constexpr WindowTile window_tile(int words) {
+  if (words <= 4) return {256, words <= 2 ? 16 : 8, 8};
+  return words <= 9 ? WindowTile{256, 4, 4} : WindowTile{words <= 16 ? 256 : 128, 3, 3};
+}
+/// A tile's cost a pixel grows with the radius, and beyond this the passes through memory are the cheaper.
+constexpr int widest_tiled_radius(int words) { return 4 * window_tile(words).across; }
+constexpr WindowTile window_row(int words) { return {words <= 12 ? 256 : 96, 1, words <= 4 ? 8 : words <= 8 ? 4 : 3}; }
+/// The outputs that one thread makes in a pass along lines.
+constexpr int window_group(int words) { return words <= 4 ? 16 : words <= 16 ? 4 : 2; }
+/// Beyond this many chunk totals for each output, the totals are themselves slid over, which bounds the cost a pixel.
+inline constexpr i64 kMostTotalsForOutput = 4;
+
 }  // namespace sumac::gpu

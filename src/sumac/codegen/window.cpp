@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <optional>
 
 #include "sumac/codegen/lines.hpp"
 #include "sumac/codegen/steps.hpp"
@@ -11,53 +10,42 @@
 namespace sumac::gpu {
 namespace {
 
-struct TileShape {
-  int threads;
-  int down;
-  int across;
-};
-
-/// The largest tile whose states fit the 48 KB of shared memory that every GPU gives a block.
-TileShape tile_for(int words) {
-  if (words <= 2) return {256, tuned("T_WIN_DOWN", 16), tuned("T_WIN_ACROSS", 8)};
-  if (words <= 4) return {tuned("T_WIN_THREADS", 256), tuned("T_WIN_DOWN", 8), tuned("T_WIN_ACROSS", 8)};
-  if (words <= 9) return {256, 4, 4};
-  return {words <= 16 ? 256 : tuned("T_WIN_THREADS", 128), tuned("T_WIN_DOWN", 3), tuned("T_WIN_ACROSS", 3)};
-}
-
-int group_for(int words) { return words <= 4 ? 8 : words <= 16 ? 4 : 2; }
-
 struct Pass {
-  /// Without one, it is the pass over tiles.
-  std::optional<Axis> axis;
+  enum class Kind : u8 { Tiles, Rows, Lines };
+
+  Kind kind;
+  Axis axis;
   std::string name;
-  int group = 0;
 };
+
+std::vector<Pass> passes_for(const Triple& radius, int words) {
+  const auto [rx, ry, rz] = radius;
+  std::vector<Pass> passes;
+  if (std::max(rx, ry) <= widest_tiled_radius(words) && (rx > 0 || ry > 0 || rz == 0)) {
+    passes.push_back({Pass::Kind::Tiles, Axis::X, "tiles"});
+  } else {
+    const WindowTile row = window_row(words);
+    const bool fits_row = 2 * rx >= row.across && 4 * rx <= i64{row.threads} * row.across;
+    if (ry > 0) passes.push_back({Pass::Kind::Lines, Axis::Y, "y"});
+    if (rx > 0) passes.push_back({fits_row ? Pass::Kind::Rows : Pass::Kind::Lines, Axis::X, "x"});
+  }
+  if (rz > 0) passes.push_back({Pass::Kind::Lines, Axis::Z, "z"});
+  return passes;
+}
 
 class WindowTask {
  public:
   WindowTask(Device& device, const WindowStep& step)
-      : step_(&step), words_(state_words(step.folds)), tile_(tile_for(words_)) {
-    const auto [rx, ry, rz] = step.radius;
-    // A tile's cost a pixel grows with the radius, until the passes through memory are the cheaper.
-    const bool tiled = std::max(rx, ry) <= i64{4} * tile_.across && (rx > 0 || ry > 0 || rz == 0);
-    if (tiled) passes_.push_back({std::nullopt, "tiles", 0});
-    for (int axis = tiled ? 2 : 0; axis < 3; ++axis) {
-      const i64 span = 2 * step.radius.at(axis) + 1;
-      const int group = axis == 0 ? tuned("T_WIN_GX", group_for(words_)) : tuned("T_WIN_GY", group_for(words_));
-      if (span > 1)
-        passes_.push_back(
-            {static_cast<Axis>(axis), std::string(1, "xyz"[axis]), static_cast<int>(std::min<i64>(group, span))});
-    }
-
+      : step_(&step), words_(state_words(step.folds)), passes_(passes_for(step.radius, words_)) {
     Source source("window", step.shape);
     source.add_state(step.folds);
     source.add_load(step);
     source.add_store(step);
     for (const Pass& pass : passes_) add_kernels(source, pass);
-    if (std::ranges::any_of(passes_,
-                            [&](const Pass& pass) { return pass.axis && slides_totals(pass.group, span_of(pass)); })) {
-      add_line_kernels(source, "coarse", group_for(words_), 1, "NoState", "NoState");
+    if (std::ranges::any_of(passes_, [&](const Pass& pass) {
+          return pass.kind == Pass::Kind::Lines && slides_totals(group_of(pass), span_of(pass));
+        })) {
+      add_line_kernels(source, "coarse", window_group(words_), "NoState", "NoState");
     }
     kernels_ = source.compile(device);
   }
@@ -67,20 +55,23 @@ class WindowTask {
     Planes source;
     for (const Pass& pass : passes_) {
       const Planes sink = &pass == &passes_.back() ? Planes{} : allocate(step_->shape.pixels());
-      if (pass.axis) {
+      if (pass.kind == Pass::Kind::Lines) {
         SlideLaunch launch{};
-        launch.lines = lines_along(step_->shape, *pass.axis);
+        launch.lines = lines_along(step_->shape, pass.axis);
         launch.outputs = launch.lines.length;
         launch.span = span_of(pass);
         launch.offset = -(launch.span / 2);
         launch.source = source.view;
         launch.sink = sink.view;
-        slide(pass.name, pass.group, arguments, launch);
+        slide(pass.name, group_of(pass), arguments, launch);
       } else {
-        const i64 tile_width = (tile_.threads - 2 * step_->radius[0]) / tile_.across * tile_.across;
-        const TileLaunch launch{divide_up(step_->shape.width, tile_width), divide_up(step_->shape.height, tile_.down),
-                                sink.view};
-        kernels_.launch("tiles", launch.tiles_across * launch.tiles_down * step_->shape.depth, arguments, launch);
+        const WindowTile tile = tile_of(pass);
+        const i64 loaded = i64{tile.threads} * (pass.kind == Pass::Kind::Rows ? tile.across : 1);
+        const i64 tile_width = (loaded - 2 * step_->radius[0]) / tile.across * tile.across;
+        const TileLaunch launch{divide_up(step_->shape.width, tile_width), divide_up(step_->shape.height, tile.down),
+                                source.view, sink.view};
+        kernels_.launch(pass.name.c_str(), launch.tiles_across * launch.tiles_down * step_->shape.depth, arguments,
+                        launch);
       }
       source = sink;
     }
@@ -92,14 +83,16 @@ class WindowTask {
     WordPlanes view{};
   };
 
-  i64 span_of(const Pass& pass) const { return 2 * step_->radius.at(static_cast<std::size_t>(*pass.axis)) + 1; }
+  i64 span_of(const Pass& pass) const { return 2 * step_->radius.at(static_cast<std::size_t>(pass.axis)) + 1; }
+
+  int group_of(const Pass& pass) const { return static_cast<int>(std::min<i64>(window_group(words_), span_of(pass))); }
+  WindowTile tile_of(const Pass& pass) const {
+    return pass.kind == Pass::Kind::Tiles ? window_tile(words_) : window_row(words_);
+  }
 
   /// The chunks that lie wholly within what a group shares.
   static i64 whole_chunks(int group, i64 span) { return span / group - 1; }
-  /// Beyond this many chunks, their totals are themselves slid over, which keeps the cost a pixel bounded.
-  static bool slides_totals(int group, i64 span) {
-    return whole_chunks(group, span) > tuned("T_WIN_DIRECT", 4) * i64{group};
-  }
+  static bool slides_totals(int group, i64 span) { return whole_chunks(group, span) > kMostTotalsForOutput * group; }
 
   /// How many consecutive outputs of `count` a thread writes in one access.
   int run_of(int count, bool is_last) const {
@@ -112,23 +105,25 @@ class WindowTask {
     const bool is_last = &pass == &passes_.back();
     const char* load = &pass == &passes_.front() ? "Load" : "NoState";
     const char* store = is_last ? "Store" : "NoState";
-    if (pass.axis) {
-      add_line_kernels(source, pass.name, pass.group, pass.axis == Axis::X ? run_of(pass.group, is_last) : 1, load,
-                       store);
+    if (pass.kind == Pass::Kind::Lines) {
+      add_line_kernels(source, pass.name, group_of(pass), load, store);
       return;
     }
-    source.add_kernel(
-        "tiles", tile_.threads, "TileLaunch",
-        fmt::format("slide_tiles<State, {}, {}, {}, {}, {}, {}, Load, {}>", tile_.threads, step_->radius[0],
-                    step_->radius[1], tile_.down, tile_.across, run_of(tile_.across, is_last), store));
+    const auto [threads, down, across] = tile_of(pass);
+    const auto [rx, ry, rz] = step_->radius;
+    const std::string start = pass.kind == Pass::Kind::Tiles
+                                  ? fmt::format("slide_tiles<State, {}, {}, {}, {}", threads, rx, ry, down)
+                                  : fmt::format("slide_rows<State, {}, {}", threads, rx);
+    source.add_kernel(pass.name, threads, "TileLaunch",
+                      fmt::format("{}, {}, {}, {}, {}>", start, across, run_of(across, is_last), load, store));
   }
 
-  static void add_line_kernels(Source& source, const std::string& name, int group, int run, const char* load,
+  static void add_line_kernels(Source& source, const std::string& name, int group, const char* load,
                                const char* store) {
     source.add_kernel("total_" + name, kThreads, "SlideLaunch",
                       fmt::format("total_chunks<State, {}, {}>", group, load));
     source.add_kernel("slide_" + name, kThreads, "SlideLaunch",
-                      fmt::format("slide_lines<State, {}, {}, {}, {}>", group, run, load, store));
+                      fmt::format("slide_lines<State, {}, {}, {}>", group, load, store));
   }
 
   Planes allocate(i64 states) const {
@@ -154,7 +149,7 @@ class WindowTask {
     if (slides_totals(group, launch.span)) {
       const Planes slid = allocate(lines * groups);
       const Lines totals{launch.lines.outer, launch.coarse_length, launch.lines.inner};
-      slide("coarse", group_for(words_), arguments,
+      slide("coarse", window_group(words_), arguments,
             {totals, groups, 1, chunks, 0, 0, 0, 0, {}, coarse.view, slid.view});
       coarse = slid;
       launch.coarse = coarse.view;
@@ -167,7 +162,6 @@ class WindowTask {
 
   const WindowStep* step_;
   int words_;
-  TileShape tile_;
   std::vector<Pass> passes_;
   Kernels kernels_;
 };

@@ -14,8 +14,6 @@ namespace {
 /// Pinned memory moves ten times as fast as pageable, but pinning costs more than the copy saves. So a few small
 /// blocks are pinned once, and everything passes through them.
 constexpr std::size_t kPinnedBytes = std::size_t{1} << 20U;
-/// Below this the driver's own staging is as quick.
-constexpr std::size_t kSmallestStaged = std::size_t{64} << 10U;
 /// This many threads, each copying on the host, fill the bus.
 constexpr std::size_t kMostLanes = 6;
 
@@ -66,12 +64,8 @@ Buffer Memory::download(const Buffer& device) {
 }
 
 void Memory::transfer(const Buffer& host, const Buffer& device, bool to_device) {
-  if (host.size() > 0 && host.size() < kSmallestStaged) {
-    copy_and_wait(to_device ? device.data() : host.data(), to_device ? host.data() : device.data(), host.size());
-    return;
-  }
-  wait_for_stream();  // The other threads' streams know nothing of what this one has queued.
   const std::size_t lanes = std::min(kMostLanes, (host.size() + 4 * kPinnedBytes - 1) / (4 * kPinnedBytes));
+  if (lanes != 1) wait_for_stream();  // The other threads' streams know nothing of what this one has queued.
   const auto run_lane = [&](std::size_t lane) {
     use_device(ordinal_);
     const Buffer pinned = borrow_pinned();
@@ -88,6 +82,7 @@ void Memory::transfer(const Buffer& host, const Buffer& device, bool to_device) 
     }
     return_pinned(pinned);
   };
+  if (lanes == 1) return run_lane(0);
   tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::size_t{0}, lanes, run_lane); });
 }
 

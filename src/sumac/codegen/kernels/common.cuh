@@ -2,6 +2,7 @@
 //
 // A program is a struct with `run<N>(args, at, states, live)`, which works on N consecutive pixels of a row, and
 // `finish(args)`, which every thread calls once to hand in its tallies. N above 1 needs a site that is a multiple of N.
+// A skeleton may `fetch<N>(args, index)` the pixels' own samples early, and pass them to run() later.
 // To keep several loads in flight, skeletons do not branch around a load: they clamp the site and clear `live`.
 #pragma once
 

@@ -33,6 +33,15 @@ struct LineLaunch {
   void* chunk_states;
 };
 
+/// Two scans in one launch: the first takes the blocks before `split`.
+struct LinePairLaunch {
+  LineLaunch first;
+  LineLaunch second;
+  i64 split;
+};
+
+inline constexpr int kTallestTile = 64;
+
 struct TableLaunch {
   i64 tiles_across;
   i64 tiles_down;
@@ -54,6 +63,7 @@ struct WordPlanes {
 struct TileLaunch {
   i64 tiles_across;
   i64 tiles_down;
+  WordPlanes source;
   WordPlanes sink;
 };
 

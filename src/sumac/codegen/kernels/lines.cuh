@@ -64,14 +64,14 @@ struct LineWalk {
   i64 begin;
   i64 end;
 
-  explicit SUMAC_INLINE LineWalk(const LineLaunch& given) : launch(given) {
+  SUMAC_INLINE LineWalk(const LineLaunch& given, i64 block) : launch(given) {
     const Lines& lines = launch.lines;
     const int lines_in_block = kThreads / launch.parts;
     const i64 blocks_in_chunk = (lines.outer * lines.inner + lines_in_block - 1) / lines_in_block;
-    const i64 chunk = blockIdx.x / blocks_in_chunk;
+    const i64 chunk = block / blocks_in_chunk;
     const int group = thread_in_block() / (launch.lanes * launch.parts);
-    const i64 wanted = (blockIdx.x - chunk * blocks_in_chunk) * lines_in_block +
-                       static_cast<i64>(group) * launch.lanes + thread_in_block() % launch.lanes;
+    const i64 wanted = (block - chunk * blocks_in_chunk) * lines_in_block + static_cast<i64>(group) * launch.lanes +
+                       thread_in_block() % launch.lanes;
     const i64 line = lesser(wanted, lines.outer * lines.inner - 1);
     const i64 outer = line / lines.inner;
     const i64 inner = line - outer * lines.inner;
@@ -118,7 +118,7 @@ struct LineWalk {
 
 template <class State, int kThreads, int kItems, int kRun, bool kReverse, class Source>
 SUMAC_INLINE void total_lines(Source source, const LineLaunch& launch) {
-  const LineWalk<kThreads, kItems, kRun, kReverse> walk(launch);
+  const LineWalk<kThreads, kItems, kRun, kReverse> walk(launch, blockIdx.x);
   State own = State::nothing();
 #pragma unroll 2
   for (i64 round = walk.begin; round < walk.end; round += walk.round_length()) {
@@ -133,8 +133,8 @@ SUMAC_INLINE void total_lines(Source source, const LineLaunch& launch) {
 }
 
 template <class State, int kThreads, int kItems, int kRun, bool kReverse, bool kExclusive, class Source, class Sink>
-SUMAC_INLINE void scan_lines(Source source, Sink sink, const LineLaunch& launch) {
-  const LineWalk<kThreads, kItems, kRun, kReverse> walk(launch);
+SUMAC_INLINE void scan_lines(Source source, Sink sink, const LineLaunch& launch, i64 block) {
+  const LineWalk<kThreads, kItems, kRun, kReverse> walk(launch, block);
   State carry = State::nothing();
   if (launch.chunk_states != nullptr) carry = static_cast<const State*>(launch.chunk_states)[walk.chunk_slot];
   for (i64 round = walk.begin; round < walk.end; round += walk.round_length()) {
@@ -161,7 +161,7 @@ SUMAC_INLINE void total_pixels(const Args& args, const LineLaunch& launch) {
 template <class State, int kThreads, int kItems, int kRun, bool kReverse, bool kExclusive, class Load, class Store>
 SUMAC_INLINE void scan_pixels(const Args& args, const LineLaunch& launch) {
   scan_lines<State, kThreads, kItems, kRun, kReverse, kExclusive>(Pixels<Load>{args, {}}, Pixels<Store>{args, {}},
-                                                                  launch);
+                                                                  launch, blockIdx.x);
 }
 
 template <class State, int kThreads, int kItems>
@@ -170,9 +170,11 @@ SUMAC_INLINE void total_states(const Args& /*args*/, const LineLaunch& launch) {
 }
 
 template <class State, int kThreads, int kItems>
-SUMAC_INLINE void scan_states(const Args& /*args*/, const LineLaunch& launch) {
+SUMAC_INLINE void scan_states(const Args& /*args*/, const LinePairLaunch& pair) {
+  const bool is_first = blockIdx.x < pair.split;
+  const LineLaunch launch = is_first ? pair.first : pair.second;
   const States<State> states{static_cast<State*>(launch.states)};
-  scan_lines<State, kThreads, kItems, 1, false, true>(states, states, launch);
+  scan_lines<State, kThreads, kItems, 1, false, true>(states, states, launch, blockIdx.x - (is_first ? 0 : pair.split));
 }
 
 template <class State, class Store>

@@ -1,6 +1,6 @@
 // Summed-area tables in two passes over the pixels. The first sums each tile's rows and columns; scans of those sums
 // give every tile what lies above it and to its left; the second pass writes each entry once. A warp owns a tile and
-// a lane kRun of its columns, so there are no barriers, and floats are added in a fixed order.
+// a lane kRun of its columns, so warps never wait for each other, and floats are added in a fixed order.
 #pragma once
 
 #include "sumac/codegen/kernels/common.cuh"
@@ -11,10 +11,8 @@ template <class State, int kRun>
 struct Tile {
   bool has_columns;
   bool exists;
-  i64 x;
-  i64 z;
-  i64 top;
-  i64 bottom;
+  Site start;
+  int height;
   State* above;
   State* left;
   State* corner;
@@ -29,29 +27,46 @@ struct Tile {
     const i64 band = number / launch.tiles_across;
     const i64 across = number - band * launch.tiles_across;
     const i64 own_x = (across * kWarp + lane()) * kRun;
-    z = band / launch.tiles_down;
-    x = lesser(own_x, args.width - kRun);
-    top = (band - z * launch.tiles_down) * launch.tile_height;
+    const i64 z = band / launch.tiles_down;
+    const i64 x = lesser(own_x, args.width - kRun);
+    const i64 top = (band - z * launch.tiles_down) * launch.tile_height;
     exists = wanted == number;
     has_columns = x == own_x;
-    bottom = exists ? lesser(top + launch.tile_height, args.height) : top;
+    start = site_at(args, x, top, z);
+    height = static_cast<int>(lesser<i64>(launch.tile_height, args.height - top));
     above = static_cast<State*>(launch.above) + band * args.width + x;
-    left = static_cast<State*>(launch.left) + (z * launch.tiles_across + across) * args.height;
+    left = static_cast<State*>(launch.left) + (z * launch.tiles_across + across) * args.height + top;
     corner = static_cast<State*>(launch.corners) + number;
     has_left = across > 0;
     has_above = top > 0;
   }
 
-  template <class Load, int kRows>
-  SUMAC_INLINE void load_rows(const Args& args, Load& load, i64 y, State (&rows)[kRows][kRun]) const {
-    const Site first = site_at(args, x, y, z);
-    const int last = static_cast<int>(lesser<i64>(bottom - y, kRows)) - 1;
+  /// Row `row` of the tile, or its last.
+  SUMAC_INLINE Site site(const Args& args, int row) const {
+    row = lesser(row, height - 1);
+    return {start.index + static_cast<i64>(row) * static_cast<Coordinate>(args.width), start.x, start.y + row, start.z};
+  }
+};
+
+/// Gives a tile's rows kRows at a time, with the next ones already on their way from memory.
+template <class State, int kRun, int kRows, class Load>
+struct RowReader {
+  const Args& args;
+  const Tile<State, kRun>& tile;
+  Load load;
+  typename Load::template Samples<kRun> ahead[kRows];
+
+  SUMAC_INLINE RowReader(const Args& given_args, const Tile<State, kRun>& given_tile)
+      : args(given_args), tile(given_tile) {
 #pragma unroll
-    for (int row = 0; row < kRows; ++row) {
-      const int down = lesser(row, last);
-      load.run(args, {first.index + down * args.width, first.x, first.y + down, first.z}, rows[row],
-               has_columns && row <= last);
-    }
+    for (int row = 0; row < kRows; ++row) ahead[row] = Load::template fetch<kRun>(args, tile.site(args, row).index);
+  }
+
+  /// Each row in turn; `slot` is its number modulo kRows, as a constant.
+  SUMAC_INLINE void read(int row, int slot, State (&states)[kRun]) {
+    const auto samples = ahead[slot];
+    ahead[slot] = Load::template fetch<kRun>(args, tile.site(args, row + kRows).index);
+    load.run(args, tile.site(args, row), samples, states, tile.has_columns && row < tile.height);
   }
 };
 
@@ -80,34 +95,37 @@ SUMAC_INLINE State total_rows(const State (&rows)[kRows]) {
 template <class State, int kRun, int kRows, class Load>
 SUMAC_INLINE void sum_tile_edges(const Args& args, const TableLaunch& launch) {
   // Last to first, so that the second pass begins with the pixels that are still in the cache.
-#ifdef SUMAC_STREAM
-  const Tile<State, kRun> tile(args, launch, thread_in_grid());
-#else
   const Tile<State, kRun> tile(args, launch, threads_in_grid() - 1 - thread_in_grid());
-#endif
-  Load load;
+  if (!tile.exists) return;
+  RowReader<State, kRun, kRows, Load> reader(args, tile);
   State columns[kRun];
 #pragma unroll
   for (State& column : columns) column = State::nothing();
-  for (i64 y = tile.top; y < tile.bottom; y += kRows) {
-    State samples[kRows][kRun];
-    tile.load_rows(args, load, y, samples);
+#pragma unroll 1
+  for (int first = 0; first < tile.height; first += kRows) {
     State rows[kRows];
+    State batch[kRun];
 #pragma unroll
-    for (int k = 0; k < kRun; ++k) {
-      State column = samples[0][k];
+    for (int row = 0; row < kRows; ++row) {
+      State samples[kRun];
+      reader.read(first + row, row, samples);
 #pragma unroll
-      for (int row = 0; row < kRows; ++row) {
-        if (row > 0) column = column.then(samples[row][k]);
-        rows[row] = k == 0 ? samples[row][k] : rows[row].then(samples[row][k]);
+      for (int k = 0; k < kRun; ++k) {
+        // The compiler can sum a few small integers in 32 bits; large states have no registers to spare for that.
+        if constexpr (kWordsOf<State> <= 2)
+          batch[k] = row == 0 ? samples[k] : batch[k].then(samples[k]);
+        else
+          columns[k] = columns[k].then(samples[k]);
+        rows[row] = k == 0 ? samples[k] : rows[row].then(samples[k]);
       }
-      columns[k] = columns[k].then(column);
     }
+#pragma unroll
+    for (int k = 0; k < kRun && kWordsOf<State> <= 2; ++k) columns[k] = columns[k].then(batch[k]);
     const State total = total_rows(rows);
-    const i64 row = y + lane() / (kWarp / kRows);
-    if (lane() % (kWarp / kRows) == 0 && row < tile.bottom) tile.left[row] = total;
+    const int row = first + lane() / (kWarp / kRows);
+    if (lane() % (kWarp / kRows) == 0 && row < tile.height) tile.left[row] = total;
   }
-  if (tile.exists && tile.has_columns) {
+  if (tile.has_columns) {
 #pragma unroll
     for (int k = 0; k < kRun; ++k) tile.above[k] = columns[k];
   }
@@ -115,8 +133,8 @@ SUMAC_INLINE void sum_tile_edges(const Args& args, const TableLaunch& launch) {
 #pragma unroll
   for (int k = 1; k < kRun; ++k) own[0] = own[0].then(columns[k]);
   const State total = total_rows(own);
-  if (tile.exists && lane() == 0) *tile.corner = total;
-  load.finish(args);
+  if (lane() == 0) *tile.corner = total;
+  reader.load.finish(args);
 }
 
 /// The sum of the lanes before this one.
@@ -131,10 +149,12 @@ SUMAC_INLINE State before_lane(const State& own) {
   return sum;
 }
 
-template <class State, int kRun, int kRows, class Load, class Store>
+template <class State, int kThreads, int kRun, int kRows, class Load, class Store>
 SUMAC_INLINE void write_tiles(const Args& args, const TableLaunch& launch) {
+  __shared__ State all_lefts[kThreads / kWarp][kTallestTile];
   const Tile<State, kRun> tile(args, launch, thread_in_grid());
-  Load load;  // Never finished: the first pass has counted its tallies.
+  if (!tile.exists) return;
+  RowReader<State, kRun, kRows, Load> reader(args, tile);  // Never finished: the first pass has counted its tallies.
   Store store;
   State columns[kRun];
 #pragma unroll
@@ -142,27 +162,28 @@ SUMAC_INLINE void write_tiles(const Args& args, const TableLaunch& launch) {
   // All that lies left of the tile is taken as part of its first column.
   const bool takes_left = tile.has_left && lane() == 0;
   if (takes_left && tile.has_above) columns[0] = tile.corner->then(columns[0]);
-  for (i64 y = tile.top; y < tile.bottom; y += kRows) {
-    State samples[kRows][kRun];
-    State lefts[kRows];
-    tile.load_rows(args, load, y, samples);
+  State* const lefts = all_lefts[thread_in_block() / kWarp];
 #pragma unroll
-    for (int row = 0; row < kRows; ++row)
-      lefts[row] = takes_left ? tile.left[lesser(y + row, tile.bottom - 1)] : State::nothing();
+  for (int row = lane(); row < kTallestTile; row += kWarp) lefts[row] = tile.left[lesser(row, tile.height - 1)];
+  __syncwarp();
+
+#pragma unroll 1
+  for (int first = 0; first < tile.height; first += kRows) {
 #pragma unroll
-    for (int row = 0; row < kRows; ++row) {
+    for (int slot = 0; slot < kRows; ++slot) {
+      const int row = first + slot;
       State entries[kRun];
-      columns[0] = columns[0].then(lefts[row]);
+      reader.read(row, slot, entries);
+      if (takes_left) columns[0] = columns[0].then(lefts[row]);
 #pragma unroll
       for (int k = 0; k < kRun; ++k) {
-        columns[k] = columns[k].then(samples[row][k]);
+        columns[k] = columns[k].then(entries[k]);
         entries[k] = k == 0 ? columns[k] : entries[k - 1].then(columns[k]);
       }
       const State before = before_lane(entries[kRun - 1]);
 #pragma unroll
       for (State& entry : entries) entry = before.then(entry);
-      if (tile.has_columns && y + row < tile.bottom)
-        store.run(args, site_at(args, tile.x, y + row, tile.z), entries, true);
+      if (tile.has_columns && row < tile.height) store.run(args, tile.site(args, row), entries, true);
     }
   }
   store.finish(args);

@@ -69,16 +69,47 @@ SUMAC_INLINE auto end_of(const Args& args, const WordPlanes& planes) {
     return Pixels<Program>{args, {}};
 }
 
+/// kCount states in shared memory, for threads that each read a stretch which begins at a multiple of kGroup.
+template <class State, int kCount, int kGroup>
+struct SharedRow {
+  /// An odd distance between the stretches spreads a warp over all the banks.
+  static constexpr int kGap = kGroup % 2 == 0 ? 1 : 0;
+
+  u32 word[kWordsOf<State>][kCount + kGap * kCount / kGroup];
+
+  SUMAC_INLINE void set(int place, const State& state) {
+    const Words<State> words = Words<State>::of(state);
+#pragma unroll
+    for (int w = 0; w < kWordsOf<State>; ++w) word[w][place + kGap * place / kGroup] = words.word[w];
+  }
+  SUMAC_INLINE State get(int group, int item) const {
+    Words<State> words;
+#pragma unroll
+    for (int w = 0; w < kWordsOf<State>; ++w)
+      words.word[w] = word[w][group * (kGroup + kGap) + item + kGap * item / kGroup];
+    return words.state();
+  }
+};
+
+/// Hands on those of the states, for the pixels from `at` on, that lie within the row.
+template <int kRun, class Sink, class State, int kCount>
+SUMAC_INLINE void put_in_row(const Args& args, Sink& sink, const Site& at, const State (&states)[kCount]) {
+#pragma unroll
+  for (int first = 0; first < kCount; first += kRun) {
+    State run[kRun];
+#pragma unroll
+    for (int k = 0; k < kRun; ++k) run[k] = states[first + k];
+    if (at.x + first < args.width) sink.put(Site{at.index + first, at.x + first, at.y, at.z}, run);
+  }
+}
+
 /// Both axes of a slice in one pass, for small radii. Each thread slides down one column into shared memory, and then
 /// along kAcross pixels of one row.
 template <class State, int kThreads, int kRadiusX, int kRadiusY, int kDown, int kAcross, int kRun, class Load,
           class Store>
 SUMAC_INLINE void slide_tiles(const Args& args, const TileLaunch& launch) {
   constexpr int kSegments = (kThreads - 2 * kRadiusX) / kAcross;
-  // An odd distance between segments spreads a warp over all the banks.
-  constexpr int kGap = kAcross % 2 == 0 ? 1 : 0;
-  constexpr int kPitch = kThreads + kGap * kThreads / kAcross;
-  __shared__ u32 columns[kWordsOf<State>][kDown * kPitch];
+  __shared__ SharedRow<State, kThreads, kAcross> columns[kDown];
 
   const i64 band = blockIdx.x / launch.tiles_across;
   const i64 left = (blockIdx.x - band * launch.tiles_across) * kSegments * kAcross;
@@ -110,12 +141,7 @@ SUMAC_INLINE void slide_tiles(const Args& args, const TileLaunch& launch) {
       slide_short<2 * kRadiusY + 1>(any_sample, sums);
     }
 #pragma unroll
-    for (int row = 0; row < kDown; ++row) {
-      const Words<State> words = Words<State>::of(only_if(x == slice_top.x, sums[row]));
-#pragma unroll
-      for (int w = 0; w < kWordsOf<State>; ++w)
-        columns[w][row * kPitch + thread_in_block() + kGap * thread_in_block() / kAcross] = words.word[w];
-    }
+    for (int row = 0; row < kDown; ++row) columns[row].set(thread_in_block(), only_if(x == slice_top.x, sums[row]));
   }
   __syncthreads();
 
@@ -127,22 +153,51 @@ SUMAC_INLINE void slide_tiles(const Args& args, const TileLaunch& launch) {
     const i64 x = left + static_cast<i64>(segment) * kAcross;
     if (x >= args.width || top + row >= args.height) continue;
     State sums[kAcross];
-    slide_short<2 * kRadiusX + 1>(
-        [&](int i) {
-          Words<State> words;
+    slide_short<2 * kRadiusX + 1>([&](int i) { return columns[row].get(segment, i); }, sums);
+    put_in_row<kRun>(args, sink, site_at(args, x, top + row, z), sums);
+  }
+  sink.finish();
+}
+
+/// Along x, for a span that fits half a block's stretch of the row. The totals of chunks stay in shared memory.
+template <class State, int kThreads, int kRadius, int kGroup, int kRun, class Load, class Store>
+SUMAC_INLINE void slide_rows(const Args& args, const TileLaunch& launch) {
+  constexpr int kSpan = 2 * kRadius + 1;
+  constexpr int kGroups = (kThreads * kGroup - 2 * kRadius) / kGroup;
+  __shared__ SharedRow<State, kThreads * kGroup, kGroup> items;
+  __shared__ SharedRow<State, kThreads, 1> totals;
+
+  const i64 row = blockIdx.x / launch.tiles_across;
+  const i64 left = (blockIdx.x - row * launch.tiles_across) * kGroups * kGroup;
+  auto source = end_of<State, Load>(args, launch.source);
 #pragma unroll
-          for (int w = 0; w < kWordsOf<State>; ++w)
-            words.word[w] = columns[w][row * kPitch + segment * (kAcross + kGap) + i + kGap * i / kAcross];
-          return words.state();
-        },
-        sums);
+  for (int round = 0; round < kGroup; ++round) {
+    const int place = round * kThreads + thread_in_block();
+    const i64 x = left - kRadius + place;
+    State one[1];
+    source.get(row * args.width + clamped(x, args.width), one, true);
+    items.set(place, only_if(x == clamped(x, args.width), one[0]));
+  }
+  __syncthreads();
+  const int group = thread_in_block();
+  const auto item = [&](int i) { return items.get(group, i); };
+  State total = item(0);
 #pragma unroll
-    for (int first = 0; first < kAcross; first += kRun) {
-      State run[kRun];
+  for (int i = 1; i < kGroup; ++i) total = total.then(item(i));
+  totals.set(group, total);
+  __syncthreads();
+
+  auto sink = end_of<State, Store>(args, launch.sink);
+  const i64 x = left + static_cast<i64>(group) * kGroup;
+  if (group < kGroups && x < args.width) {
+    State shared = item(kGroup - 1);
+#pragma unroll 8
+    for (int chunk = 1; chunk < kSpan / kGroup; ++chunk) shared = shared.then(totals.get(group, chunk));
 #pragma unroll
-      for (int k = 0; k < kRun; ++k) run[k] = sums[first + k];
-      if (x + first < args.width) sink.put(site_at(args, x + first, top + row, z), run);
-    }
+    for (int i = kSpan / kGroup * kGroup; i < kSpan; ++i) shared = shared.then(item(i));
+    State sums[kGroup];
+    extend_shared<0, kGroup>(shared, kSpan, item, sums);
+    put_in_row<kRun>(args, sink, site_of(args, row * args.width + x), sums);
   }
   sink.finish();
 }
@@ -191,7 +246,7 @@ SUMAC_INLINE void total_chunks(const Args& args, const SlideLaunch& launch) {
 }
 
 /// One axis, for any span of kGroup or more. Most of what a group shares comes from the totals of chunks.
-template <class State, int kGroup, int kRun, class Load, class Store>
+template <class State, int kGroup, class Load, class Store>
 SUMAC_INLINE void slide_lines(const Args& args, const SlideLaunch& launch) {
   const Lines& lines = launch.lines;
   const Group group(lines, (launch.outputs + kGroup - 1) / kGroup);
@@ -212,11 +267,9 @@ SUMAC_INLINE void slide_lines(const Args& args, const SlideLaunch& launch) {
     State sums[kGroup];
     extend_shared<0, kGroup>(shared, launch.span, item, sums);
 #pragma unroll
-    for (int first = 0; first < kGroup; first += kRun) {
-      State run[kRun];
-#pragma unroll
-      for (int k = 0; k < kRun; ++k) run[k] = sums[first + k];
-      if (start + first < launch.outputs) sink.put(group.index(lines, launch.outputs, start + first), run);
+    for (int i = 0; i < kGroup; ++i) {
+      State one[1] = {sums[i]};
+      if (start + i < launch.outputs) sink.put(group.index(lines, launch.outputs, start + i), one);
     }
   }
   sink.finish();
