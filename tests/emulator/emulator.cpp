@@ -82,7 +82,7 @@ class Emulator final : public gpu::Device {
   }
   Buffer least_by_key(const Buffer& keys, const Buffer& ranks, const Buffer& indices) override {
     std::vector<u64> order(words_of(indices).begin(), words_of(indices).end());
-    std::ranges::stable_sort(order, {}, [&](u64 i) { return std::pair(words_of(keys)[i], words_of(ranks)[i]); });
+    std::ranges::sort(order, {}, [&](u64 i) { return std::tuple(words_of(keys)[i], words_of(ranks)[i], i); });
     order.erase(std::ranges::unique(order, {}, [&](u64 i) { return words_of(keys)[i]; }).begin(), order.end());
     return buffer_of(order);
   }

@@ -109,8 +109,8 @@ void run_grid(Kernel kernel, unsigned blocks, unsigned threads, const void* argu
     place = {{0}, {block}, {threads}, {blocks}};
     for (Waiting reached = Waiting::Block; reached != Waiting::Finished;) {
       reached = run_warp(threads - kWarp);
-      for (unsigned first = threads - kWarp; first > 0;) {
-        if (run_warp(first -= kWarp) != reached) throw std::logic_error("a warp missed a barrier");
+      for (unsigned end = threads - kWarp; end > 0; end -= kWarp) {
+        if (run_warp(end - kWarp) != reached) throw std::logic_error("a warp missed a barrier");
       }
     }
   }

@@ -168,8 +168,8 @@ TEST_CASE("random expressions equal the plain evaluation, bit for bit") {
   }
   RandomExpressions expressions(seed, inputs);
   std::vector<Sample> samples;
-  std::vector<std::string> texts;
-  for (int i = 0; i < 16; ++i) texts.push_back(samples.emplace_back(expressions.make(1 + i % 4)).text);
+  std::vector<std::string> texts(16);
+  for (int i = 0; i < 16; ++i) texts[i] = samples.emplace_back(expressions.make(1 + i % 4)).text;
   const Outcome outcome = calc_each(backend, texts, inputs);
   for (std::size_t i = 0; i < samples.size(); ++i) {
     INFO("seed " << seed << ": " << texts[i]);

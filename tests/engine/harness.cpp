@@ -114,7 +114,7 @@ std::string difference(const Grid& actual, const Grid& expected, const std::func
     return fmt::format("at ({},{},{}) of {} is {:.20g}, not {:.20g}", at[0], at[1], at[2], to_string(actual.shape), got,
                        wanted);
   }
-  return "";
+  return std::string(kNoDifference);
 }
 
 }  // namespace sumac::test

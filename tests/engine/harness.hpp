@@ -30,7 +30,10 @@ Outcome calc(Backend& backend, const std::string& expression, const std::vector<
 Outcome calc_each(Backend& backend, const std::vector<std::string>& expressions, const std::vector<Planes>& inputs,
                   const Scope& scope = {});
 
-/// Describes the first difference in type, shape or samples, or gives "". NaN equals NaN. `tolerance` gets the index.
+inline constexpr std::string_view kNoDifference = "the same";
+
+/// Describes the first difference in type, shape or samples, or gives kNoDifference. NaN equals NaN. `tolerance` gets
+/// the index.
 std::string difference(const Grid& actual, const Grid& expected, const std::function<Real(i64)>& tolerance = nullptr);
 
 }  // namespace sumac::test
@@ -40,5 +43,5 @@ std::string difference(const Grid& actual, const Grid& expected, const std::func
   Backend& variable = *GENERATE(from_range(sumac::test::backends())); /* NOLINT(bugprone-macro-parentheses) */ \
   INFO("on " << (variable).name())
 
-#define CHECK_SAME(...) CHECK(sumac::test::difference(__VA_ARGS__) == std::string())
-#define REQUIRE_SAME(...) REQUIRE(sumac::test::difference(__VA_ARGS__) == std::string())
+#define CHECK_SAME(...) CHECK(sumac::test::difference(__VA_ARGS__) == sumac::test::kNoDifference)
+#define REQUIRE_SAME(...) REQUIRE(sumac::test::difference(__VA_ARGS__) == sumac::test::kNoDifference)

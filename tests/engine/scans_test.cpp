@@ -21,7 +21,7 @@ Outcome scan_each(Backend& backend, const Grid& image, const std::vector<ScanOpt
 
 Grid plain_scan(const Grid& image, const ScanOptions& options, DType type) {
   const Shape lines = reduced_shape(image.shape, options.order.axis);
-  const Real identity = options.op == Kind::Min ? INFINITY : -INFINITY;
+  const Real identity = options.op == Kind::Min ? HUGE_VALL : -HUGE_VALL;
   const Real start = options.op == Kind::Sum ? 0 : options.order.exclusive ? identity : NAN;
   Grid totals{lines, type, std::vector<Real>(lines.pixels(), options.init.value_or(start))};
   Grid result{image.shape, type, image.samples};

@@ -19,7 +19,7 @@ Real largest_finite(const Reals& samples) {
 
 /// Noise on a large offset, with holes and with a few huge samples that must not leak out of their windows.
 Grid hostile_grid(std::mt19937_64& random, const Shape& shape, DType type) {
-  const Grid noise = random_grid(random, shape, type, 0.1);
+  Grid noise = random_grid(random, shape, type, 0.1);
   if (!is_float(type)) return noise;
   return Grid::make(shape, type, [&](const Triple& at) -> Real {
     if (at[0] % 23 < 6 && at[1] % 17 < 6) return NAN;

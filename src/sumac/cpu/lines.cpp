@@ -13,13 +13,13 @@ i64 columns_per_task(i64 width) {
   return std::max(round_up(divide_up(width, tasks), kCacheLine), kFewestColumns);
 }
 
-Lines::Lines(const Shape& shape, Axis axis) {
+Lines::Lines(const Shape& shape, Axis axis, std::optional<i64> band_length) {
   length_ = axis == Axis::Flat ? shape.pixels() : shape[static_cast<int>(axis)];
   stride_ = axis == Axis::Y ? shape.width : axis == Axis::Z ? shape.width * shape.height : 1;
   groups_ = shape.pixels() / (length_ * stride_);
 
   const bool few = groups_ * divide_up(stride_, kFewestColumns) < kFewestTasks;
-  band_length_ = few ? std::min(length_, divide_up(kBandPixels, stride_)) : length_;
+  band_length_ = std::min(length_, band_length.value_or(few ? divide_up(kBandPixels, stride_) : length_));
   if (contiguous()) {
     bundle_size_ = std::clamp<i64>(kTaskPixels / band_length_, 1, std::min(groups_, kMostColumns));
   } else {

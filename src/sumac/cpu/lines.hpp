@@ -1,6 +1,8 @@
 // How tables, scans and reductions cut an image into tasks.
 #pragma once
 
+#include <optional>
+
 #include "sumac/graph/parameters.hpp"
 
 namespace sumac::cpu {
@@ -22,7 +24,8 @@ struct Tile {
 /// stretch of every line. Bands decide the order of float sums, so they follow from the shape alone.
 class Lines {
  public:
-  Lines(const Shape& shape, Axis axis);
+  /// By default lines are cut into bands only if they are few.
+  Lines(const Shape& shape, Axis axis, std::optional<i64> band_length = {});
 
   i64 count() const { return groups_ * stride_; }
   /// If so, each line is a row of a tile; otherwise each is a column.

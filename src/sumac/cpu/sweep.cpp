@@ -116,7 +116,7 @@ Sweeper::Sweeper(const SweepRoutine& routine, const SweepOutput& output, const S
   if (output.order.reverse) reversed_ = Buffer::allocate((3 * strip_ + 1) * sizeof(u64));
 }
 
-void Sweeper::run(const Tile& tile, Running rows, Running columns) {
+void Sweeper::run(const Tile& tile, Running rows, Running columns, std::optional<i64> fetch_ahead) {
   const std::size_t folds = routine_.cores.size();
   const bool reverse = output_.order.reverse;
   std::array<u64, kMostFolds> tallies{};
@@ -126,7 +126,7 @@ void Sweeper::run(const Tile& tile, Running rows, Running columns) {
   constexpr i64 kPerLine = kCacheLine / sizeof(u32);
   const bool aligned = (tile.first | tile.columns | tile.pitch) % kPerLine == 0;
   const bool plain = !output_.plain_slots.empty() && (aligned || !store_.streams());
-  const i64 ahead = reverse ? 0 : pixels_ahead(tile);
+  const i64 ahead = fetch_ahead.value_or(reverse ? 0 : pixels_ahead(tile));
   load_.look_ahead(ahead);
   for_each_strip(tile, strip_, reverse, [&](const Strip& strip) {
     load_.run(strip.first, strip.count());

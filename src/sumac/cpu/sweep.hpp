@@ -78,7 +78,8 @@ class Sweeper {
  public:
   Sweeper(const SweepRoutine& routine, const SweepOutput& output, const Shape& shape, const Frame& frame);
 
-  void run(const Tile& tile, Running rows, Running columns);
+  /// `fetch_ahead` is how many pixels beyond each one lies one to fetch meanwhile; by default, one that is needed soon.
+  void run(const Tile& tile, Running rows, Running columns, std::optional<i64> fetch_ahead = {});
 
  private:
   void fold_in_order(std::size_t fold, const Piece& piece);

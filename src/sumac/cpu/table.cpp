@@ -1,8 +1,8 @@
-// Tables, in one pass: each row's running sum is added to the row above. Threads follow one another along a diagonal
-// of tiles, so every sum is made in the order that a single thread would use. Only images too narrow for that are cut
-// into bands, whose starting rows take a pass of their own.
+// Tables: each row's running sum is added to the row above. An image is cut into bands that its shape alone decides.
+// A thread totals a band's columns, passes the running totals to the next band, and reads its own again from the cache.
+// Images too short for bands are swept by threads that follow one another along a diagonal of tiles.
 #include <algorithm>
-#include <optional>
+#include <atomic>
 
 #include "sumac/cpu/parallel.hpp"
 #include "sumac/cpu/steps.hpp"
@@ -23,47 +23,87 @@ class Table {
   }
 
   void operator()(Frame& frame) const {
-    const Lines lines(step_.shape, Axis::Y);
-    std::optional<FoldValues> totals;
-    if (lines.bands() > 1) totals = running_band_totals(totals_, lines, false, step_.shape, frame);
-
-    const i64 parts = lines.bands() * step_.shape.depth;
-    parallel_ranges(parts, divide_up(kTaskPixels, step_.shape.pixels() / parts), [&](i64 begin, i64 end) {
-      Sweeper sweeper(routine_, output_, step_.shape, frame);
-      FoldValues above(routine_, step_.shape.width);
-      FoldValues carries(routine_, std::min(step_.shape.height, kMostColumns));
-      for (i64 part = begin; part < end; ++part) {
-        const i64 band = part % lines.bands();
-        const Interval columns{part / lines.bands() * step_.shape.width, step_.shape.width};
-        if (band == 0) {
-          above.clear({0, columns.count});
+    const auto [width, height, depth] = step_.shape;
+    if (depth < kFewestTasks && height >= kFewestTasks * kFewestBandRows) {
+      const i64 most_rows = std::min(kBandPixels / width, divide_up(height, kWantedBands));
+      sweep_bands(frame, Lines(step_.shape, Axis::Y, std::max({most_rows, kFewestBandRows, kTaskPixels / width})));
+      return;
+    }
+    const Lines lines(step_.shape, Axis::Y, height);
+    parallel_ranges(depth, divide_up(kTaskPixels, width * height), [&](i64 begin, i64 end) {
+      Worker worker(*this, frame);
+      for (i64 slice = begin; slice < end; ++slice) {
+        const Tile tile = lines.tile({slice * width, width}, 0);
+        worker.above.clear({0, width});
+        if (lines.bundle_size() == width) {
+          worker.sweep(tile);
         } else {
-          sum_along(above, *totals, (band - 1) * lines.count() + columns.begin);
-        }
-        if (lines.bundle_size() == columns.count) {
-          sweep_alone(sweeper, lines.tile(columns, band), carries, above);
-        } else {
-          sweep_together(frame, lines.tile(columns, band), lines.bundle_size(), above);
+          sweep_together(frame, tile, lines.bundle_size(), worker.above);
         }
       }
     });
   }
 
  private:
-  /// Makes a row of the table from the totals of the columns above it.
-  void sum_along(FoldValues& row, const FoldValues& totals, i64 first) const {
+  struct Worker {
+    Worker(const Table& table, const Frame& frame)
+        : sweeper(table.routine_, table.output_, table.step_.shape, frame),
+          above(table.routine_, table.step_.shape.width),
+          carries(table.routine_, std::min(table.step_.shape.height, kMostColumns)) {}
+
+    void sweep(const Tile& all, std::optional<i64> fetch_ahead = {}) {
+      for (i64 row = 0; row < all.rows; row += kMostColumns) {
+        const i64 rows = std::min(kMostColumns, all.rows - row);
+        carries.clear({0, rows});
+        sweeper.run({all.first + row * all.pitch, rows, all.columns, all.pitch}, {&carries}, {&above}, fetch_ahead);
+      }
+    }
+
+    Sweeper sweeper;
+    /// The table's row above the next one to be swept.
+    FoldValues above;
+    FoldValues carries;
+  };
+
+  void sweep_bands(const Frame& frame, const Lines& lines) const {
+    const i64 width = step_.shape.width;
+    const i64 parts = lines.bands() * step_.shape.depth;
+    FoldValues running(totals_, width);
+    // Bands are claimed in order, so the one that a thread waits for is always under way.
+    std::atomic<i64> claimed = 0;
+    std::atomic<i64> turn = 0;
+    const i64 threads = std::min<i64>(thread_count(), parts);
+    parallel_each(threads, [&](i64 /*thread*/) {
+      Worker worker(*this, frame);
+      Machine load(totals_.load.routine, step_.shape, frame);
+      FoldValues own(totals_, width);
+      for (i64 part = claimed++; part < parts; part = claimed++) {
+        const i64 band = part % lines.bands();
+        const Interval columns{part / lines.bands() * width, width};
+        const bool is_last = band + 1 == lines.bands();
+        if (!is_last) fold_bundle(totals_, load, lines, columns, band, own);
+        for (i64 seen = turn; seen != part; seen = turn) turn.wait(seen);
+        if (band == 0) running.clear({0, width});
+        worker.above.copy({0, width}, running, 0);
+        for (std::size_t fold = 0; !is_last && fold < along_.size(); ++fold) {
+          totals_.cores[fold].join({.samples = {own.at(fold, 0)}, .columns = width, .above = running.at(fold, 0)});
+        }
+        turn = part + 1;
+        turn.notify_all();
+        sum_along(worker.above);
+        // While this band is written, the one that this thread will probably take next is read.
+        const Tile tile = lines.tile(columns, band);
+        worker.sweep(tile, threads * tile.rows * width);
+      }
+    });
+  }
+
+  /// Turns the totals of the columns above a row into the table's row.
+  void sum_along(FoldValues& row) const {
     for (std::size_t fold = 0; fold < along_.size(); ++fold) {
       alignas(u64) std::byte zero[sizeof(u64)]{};
       along_[fold](
-          {.samples = {totals.at(fold, first)}, .columns = step_.shape.width, .carries = zero, .out = row.at(fold, 0)});
-    }
-  }
-
-  static void sweep_alone(Sweeper& sweeper, const Tile& all, FoldValues& carries, FoldValues& above) {
-    for (i64 row = 0; row < all.rows; row += kMostColumns) {
-      const i64 rows = std::min(kMostColumns, all.rows - row);
-      carries.clear({0, rows});
-      sweeper.run({all.first + row * all.pitch, rows, all.columns, all.pitch}, {&carries}, {&above});
+          {.samples = {row.at(fold, 0)}, .columns = step_.shape.width, .carries = zero, .out = row.at(fold, 0)});
     }
   }
 

@@ -32,6 +32,10 @@ inline constexpr i64 kMostColumns = 4096;
 /// Lines that give fewer tasks than this are cut into bands, although a scan must then read its input twice.
 inline constexpr i64 kFewestTasks = 8;
 inline constexpr i64 kBandPixels = 256 << 10;
+/// A table is cut into this many bands or more, so that many threads share it evenly. But handing on a band's totals
+/// costs about three rows, so none is lower than this.
+inline constexpr i64 kWantedBands = 64;
+inline constexpr i64 kFewestBandRows = 32;
 
 /// Windows slide along x over this many rows at once, one row a lane.
 inline constexpr i64 kWindowLanes = 8;

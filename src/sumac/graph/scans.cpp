@@ -1,6 +1,7 @@
 #include "sumac/graph/scans.hpp"
 
 #include <cmath>
+#include <limits>
 
 #include "sumac/graph/arithmetic.hpp"
 #include "sumac/graph/cores.hpp"
@@ -36,8 +37,9 @@ Value running_extreme(Value value, const ScanOptions& options) {
   const Value extremes = fold_lines(comparable(value), options);
   if (!options.init && (!options.order.exclusive || options.last)) return convert(extremes, value.type());
 
-  const f64 top = is_float(value.type()) ? INFINITY : highest_of(value.type());
-  const f64 bottom = is_float(value.type()) ? -INFINITY : lowest_of(value.type());
+  constexpr f64 kInfinity = std::numeric_limits<f64>::infinity();
+  const f64 top = is_float(value.type()) ? kInfinity : highest_of(value.type());
+  const f64 bottom = is_float(value.type()) ? -kInfinity : lowest_of(value.type());
   const f64 start = options.init.value_or(greatest ? bottom : top);
   const bool keeps_type = !options.init || type_holds(value.graph(), value.type(), start);
   const Value compared = keeps_type ? extremes : convert(extremes, DType::F64);

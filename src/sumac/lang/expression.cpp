@@ -50,6 +50,7 @@ Channels look_up(Graph& graph, const std::string& name, const Call& context) {
     if (scope.inputs.contains(spelling)) return scope.inputs.at(spelling);
   }
   std::vector<std::string> known;
+  known.reserve(scope.inputs.size() + scope.constants.size());
   for (const auto& [input, image] : scope.inputs) known.push_back(input);
   for (const auto& [constant, value] : scope.constants) known.push_back(constant);
   throw UsageError("{}", unknown_name(name, known));
