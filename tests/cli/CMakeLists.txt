@@ -1,4 +1,6 @@
 sumac_add_tests(cli
-  SOURCES shell.cpp answers_test.cpp batches_test.cpp devices_test.cpp files_test.cpp usage_test.cpp
+  SOURCES shell.cpp devices_test.cpp
+  ON_GPU answers_test.cpp batches_test.cpp files_test.cpp usage_test.cpp
+  GPU_TAG "[device]"
   LIBRARIES sumac_driver)
 add_dependencies(test-cli sumac)

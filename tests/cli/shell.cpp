@@ -38,8 +38,11 @@ std::map<std::string, fs::file_time_type> files_below(const fs::path& folder) {
 
 const std::vector<std::string>& devices() {
   static const std::vector<std::string> found = []() -> std::vector<std::string> {
+    if (!is_backend_wanted("cuda")) return {"cpu"};
     const std::string listing = Shell().ok("sumac devices");
-    if (listing.find("\ncuda:0: ") != std::string::npos) return {"cpu", "cuda"};
+    if (listing.find("\ncuda:0: ") != std::string::npos) {
+      return is_backend_wanted("cpu") ? std::vector<std::string>{"cpu", "cuda"} : std::vector<std::string>{"cuda"};
+    }
     const std::size_t reason = listing.find('\n') + 1;
     report_missing_gpu(listing.substr(reason, listing.size() - reason - 1));
     return {"cpu"};

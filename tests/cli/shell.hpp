@@ -17,7 +17,7 @@ inline constexpr bool kSanitized = true;
 inline constexpr bool kSanitized = false;
 #endif
 
-/// "cpu", and "cuda" if `sumac devices` lists one.
+/// "cpu", and "cuda" if `sumac devices` lists one; or the one that SUMAC_TEST_BACKEND names.
 const std::vector<std::string>& devices();
 
 struct Outcome {

@@ -1,5 +1,12 @@
+set(on_gpu arithmetic_test.cpp lists_test.cpp normals_test.cpp scans_test.cpp tables_test.cpp windows_test.cpp)
 sumac_add_tests(engine
-  SOURCES
-    arithmetic_test.cpp language_test.cpp lists_test.cpp normals_test.cpp scans_test.cpp tables_test.cpp
-    windows_test.cpp large_cases.cpp harness.cpp ../reference/grid.cpp ../reference/reference.cpp
+  SOURCES language_test.cpp large_cases.cpp harness.cpp ../reference/grid.cpp ../reference/reference.cpp
+  ON_GPU ${on_gpu}
   LIBRARIES sumac_cpu sumac_cuda sumac_emulator sumac_io sumac_lang)
+
+option(SUMAC_TEST_EMULATOR "Also test the GPU's kernels on the emulator, which takes minutes" OFF)
+if(SUMAC_TEST_EMULATOR)
+  foreach(source IN LISTS on_gpu)
+    sumac_add_test(engine ${source} emulator "")
+  endforeach()
+endif()

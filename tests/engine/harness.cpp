@@ -1,7 +1,6 @@
 #include "engine/harness.hpp"
 
 #include <cmath>
-#include <cstdlib>
 #include <cstring>
 
 #include "emulator/emulator.hpp"
@@ -33,14 +32,12 @@ class Poisoning final : public Backend {
 };
 
 std::vector<Backend*> find_backends() {
-  const char* only = std::getenv("SUMAC_TEST_BACKEND");
-  const auto is_wanted = [&](const std::string& name) { return only == nullptr || name == only; };
   std::vector<Backend*> found;
   const auto add = [&](std::unique_ptr<Backend> backend) { found.push_back(new Poisoning(std::move(backend))); };
-  if (is_wanted("cpu")) add(cpu::make_backend());
-  if (only != nullptr && is_wanted("emulator")) add(make_emulator());
+  if (is_backend_wanted("cpu")) add(cpu::make_backend());
+  if (!is_backend_wanted("cpu") && is_backend_wanted("emulator")) add(make_emulator());
   try {
-    if (is_wanted("cuda")) add(cuda::make_backend(0));
+    if (is_backend_wanted("cuda")) add(cuda::make_backend(0));
   } catch (const Error& error) {
     report_missing_gpu(error.what());
   }

@@ -21,10 +21,16 @@ void report_skip(const std::string& reason) {
 
 bool anything_skipped() { return !skip_reasons().empty(); }
 
+bool is_backend_wanted(const std::string& name) {
+  const char* only = std::getenv("SUMAC_TEST_BACKEND");
+  return only == nullptr || name == only;
+}
+
 void report_missing_gpu(const std::string& reason) {
   const char* required = std::getenv("SUMAC_REQUIRE_GPU");
   if (required != nullptr && std::string(required) == "1") throw std::runtime_error("SUMAC_REQUIRE_GPU=1: " + reason);
   report_skip("the CUDA cases: " + reason);
+  if (!is_backend_wanted("cpu")) std::exit(kSkipped);
 }
 
 std::optional<std::filesystem::path> corpus() {

@@ -11,7 +11,13 @@ namespace sumac::test {
 void report_skip(const std::string& reason);
 bool anything_skipped();
 
-/// Reports a skip, or throws if SUMAC_REQUIRE_GPU=1.
+/// CTest's status for a program that skipped something.
+inline constexpr int kSkipped = 77;
+
+/// Whether SUMAC_TEST_BACKEND is unset or names this one.
+bool is_backend_wanted(const std::string& name);
+
+/// Reports a skip, and ends the program if only the GPU was wanted. With SUMAC_REQUIRE_GPU=1 it throws instead.
 void report_missing_gpu(const std::string& reason);
 
 /// The folder of public sample files that SUMAC_CORPUS names. Without one, reports a skip.

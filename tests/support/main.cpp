@@ -8,7 +8,6 @@
 #include "support/environment.hpp"
 
 int main(int argc, char** argv) {
-  constexpr int kSkipped = 77;
   if (Catch::Session().run(argc, argv) != 0) return 1;
-  return sumac::test::anything_skipped() ? kSkipped : 0;
+  return sumac::test::anything_skipped() ? sumac::test::kSkipped : 0;
 }

@@ -63,8 +63,9 @@ class Selection {
     if (step_.indices == kNoSlot) return;
 
     i64* const indices = (frame_.slots[step_.indices] = Buffer::allocate(starts.back() * sizeof(i64))).as<i64>();
+    const bool streams = starts.back() * i64{sizeof(i64)} >= kStreamingBytes;
     for_each_match([&](i64 first, const u64* bits, i64 words) {
-      kernels_.list(indices + starts[first / kChunkWords], bits, words, first * kWordBits);
+      kernels_.list(indices + starts[first / kChunkWords], bits, words, first * kWordBits, streams);
     });
   }
 

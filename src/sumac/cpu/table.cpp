@@ -3,6 +3,7 @@
 // Images too short for bands are swept by threads that follow one another along a diagonal of tiles.
 #include <algorithm>
 #include <atomic>
+#include <thread>
 
 #include "sumac/cpu/parallel.hpp"
 #include "sumac/cpu/steps.hpp"
@@ -82,15 +83,15 @@ class Table {
         const Interval columns{part / lines.bands() * width, width};
         const bool is_last = band + 1 == lines.bands();
         if (!is_last) fold_bundle(totals_, load, lines, columns, band, own);
-        for (i64 seen = turn; seen != part; seen = turn) turn.wait(seen);
-        if (band == 0) running.clear({0, width});
-        worker.above.copy({0, width}, running, 0);
-        for (std::size_t fold = 0; !is_last && fold < along_.size(); ++fold) {
-          totals_.cores[fold].join({.samples = {own.at(fold, 0)}, .columns = width, .above = running.at(fold, 0)});
+        // A sleeping thread would wake too slowly: every later band waits on this one.
+        while (turn != part) std::this_thread::yield();
+        for (std::size_t fold = 0; band > 0 && !is_last && fold < along_.size(); ++fold) {
+          totals_.cores[fold].join({.samples = {running.at(fold, 0)}, .columns = width, .above = own.at(fold, 0)});
         }
+        std::swap(own, running);
         turn = part + 1;
-        turn.notify_all();
-        sum_along(worker.above);
+        if (band == 0) own.clear({0, width});
+        sum_along(worker.above, own);
         // While this band is written, the one that this thread will probably take next is read.
         const Tile tile = lines.tile(columns, band);
         worker.sweep(tile, threads * tile.rows * width);
@@ -98,12 +99,12 @@ class Table {
     });
   }
 
-  /// Turns the totals of the columns above a row into the table's row.
-  void sum_along(FoldValues& row) const {
+  /// Makes a row of the table from the totals of the columns above it.
+  void sum_along(FoldValues& row, const FoldValues& totals) const {
     for (std::size_t fold = 0; fold < along_.size(); ++fold) {
       alignas(u64) std::byte zero[sizeof(u64)]{};
       along_[fold](
-          {.samples = {row.at(fold, 0)}, .columns = step_.shape.width, .carries = zero, .out = row.at(fold, 0)});
+          {.samples = {totals.at(fold, 0)}, .columns = step_.shape.width, .carries = zero, .out = row.at(fold, 0)});
     }
   }
 

@@ -4,6 +4,8 @@
 #include <array>
 #include <bit>
 
+#include "sumac/cpu/kernels/strips.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "sumac/cpu/kernels/bits.cpp"
 #include <hwy/foreach_target.h>
@@ -56,10 +58,11 @@ constexpr auto kPlacesInByte = [] {
 }();
 
 /// Collects 16-bit places, a byte of bits at a time and with no branch to mispredict, and widens them afterwards.
-void list(i64* out, const u64* bits, i64 words, i64 first) {
-  constexpr i64 kBatchWords = 64;
+void list(i64* out, const u64* bits, i64 words, i64 first, bool streams) {
+  constexpr i64 kBatchWords = 32;
   const hn::CappedTag<u16, 8> d;
   u16 places[(kBatchWords + 1) * kWordBits];
+  i64 indices[kBatchWords * kWordBits];
   for (i64 batch = 0; batch < words; batch += kBatchWords) {
     i64 found = 0;
     for (i64 i = 0; i < std::min(kBatchWords, words - batch); ++i) {
@@ -75,8 +78,14 @@ void list(i64* out, const u64* bits, i64 words, i64 first) {
         start = hn::Add(start, hn::Set(d, 8));
       }
     }
-    for (i64 i = 0; i < found; ++i) *out++ = first + batch * kWordBits + places[i];
+    i64* const widened = streams ? indices : out;
+    for (i64 i = 0; i < found; ++i) widened[i] = first + batch * kWordBits + places[i];
+    if (streams)
+      stream_bytes(reinterpret_cast<std::byte*>(out), reinterpret_cast<const std::byte*>(indices),
+                   found * i64{sizeof(i64)});
+    out += found;
   }
+  if (streams) finish_streaming();
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ struct BitKernels {
   void (*merge)(u64* out, const u64* in, int shift, const u64* keep, i64 words);
   i64 (*count)(const u64* bits, i64 words);
   /// Writes `first` plus the place of each set bit.
-  void (*list)(i64* out, const u64* bits, i64 words, i64 first);
+  void (*list)(i64* out, const u64* bits, i64 words, i64 first, bool streams);
 };
 
 BitKernels bit_kernels();
