@@ -51,7 +51,7 @@ def cases(codes: list[str], shapes: list[tuple[int, int, int, int]]) -> Iterator
         yield f"{code} {shape} {compression}", random_array(code, shape), compression
 
 
-class Session:
+class Workshop:
     def __init__(self, sumac: Path, folder: Path) -> None:
         self.sumac = sumac
         self.folder = folder
@@ -67,29 +67,29 @@ class Session:
         return np.asarray(np.load(self.folder / "read.npy"))
 
 
-def with_numpy(session: Session) -> Iterator[Comparison]:
+def with_numpy(workshop: Workshop) -> Iterator[Comparison]:
     for label, array, _ in cases([*INTEGERS, *FLOATS, "?"], SHAPES):
-        yield label, np.load(session.write(array, "npy")), array
-        np.save(session.folder / "theirs.npy", np.asfortranarray(array.astype(array.dtype.newbyteorder(">"))))
-        yield f"{label}, Fortran and big-endian", session.read(session.folder / "theirs.npy"), array
+        yield label, np.load(workshop.write(array, "npy")), array
+        np.save(workshop.folder / "theirs.npy", np.asfortranarray(array.astype(array.dtype.newbyteorder(">"))))
+        yield f"{label}, Fortran and big-endian", workshop.read(workshop.folder / "theirs.npy"), array
     for label, array, _ in cases(["u1", "i4", "f8"], PICTURES[:1]):
         for extension, delimiter in (("csv", ","), ("tsv", "\t"), ("txt", None)):
             yield (
                 f"{label} {extension}",
-                np.loadtxt(session.write(array, extension), array.dtype, delimiter=delimiter),
+                np.loadtxt(workshop.write(array, extension), array.dtype, delimiter=delimiter),
                 array,
             )
     grid = random_array("f4", PICTURES[0])
-    source = session.write(grid, "tif")
-    run(session.sumac, "mask", "a > 0", source, "--batch", "-o", session.folder / "list.npy")
-    rows = np.load(session.folder / "list.npy")
+    source = workshop.write(grid, "tif")
+    run(workshop.sumac, "mask", "a > 0", source, "--batch", "-o", workshop.folder / "list.npy")
+    rows = np.load(workshop.folder / "list.npy")
     yield "list values", rows["value"], grid[grid > 0]
     yield "list positions", grid[0, rows["y"], rows["x"], 0], grid[grid > 0]
     yield "list files", rows["file"], np.full(len(rows), str(source))
 
 
-def with_tifffile(session: Session) -> Iterator[Comparison]:
-    theirs = session.folder / "theirs.tif"
+def with_tifffile(workshop: Workshop) -> Iterator[Comparison]:
+    theirs = workshop.folder / "theirs.tif"
     layouts: Iterator[dict[str, Any]] = itertools.cycle(
         [
             {},
@@ -102,26 +102,26 @@ def with_tifffile(session: Session) -> Iterator[Comparison]:
         ]
     )
     for (label, array, compression), layout in zip(cases([*INTEGERS, *FLOATS], SHAPES), layouts):
-        yield label, tifffile.imread(session.write(array, "tif", compression)), array
+        yield label, tifffile.imread(workshop.write(array, "tif", compression)), array
         options = {"planarconfig": "contig", **layout} if array.shape[3] > 1 else {**layout, "planarconfig": None}
         pages = np.moveaxis(array, 3, 1) if options["planarconfig"] != "contig" else array
         tifffile.imwrite(theirs, pages, photometric="minisblack", **options)
-        yield f"{label}, from {layout}", session.read(theirs), array
+        yield f"{label}, from {layout}", workshop.read(theirs), array
     stack = random_array("u2", (3, 6, 20, 2))
     flavours: list[dict[str, Any]] = [{"imagej": True}, {"imagej": True, "truncate": True}, {"ome": True}, {}]
     for flavour in flavours:
         tifffile.imwrite(theirs, np.moveaxis(stack, 3, 1), metadata={"axes": "ZCYX"}, **flavour)
-        yield f"channels as pages, {flavour}", session.read(theirs), stack
+        yield f"channels as pages, {flavour}", workshop.read(theirs), stack
     tifffile.imwrite(
         theirs, stack[..., 0], imagej=True, resolution=(4, 4), metadata={"axes": "ZYX", "spacing": 1.5, "unit": "um"}
     )
-    run(session.sumac, "convert", theirs, "-o", session.folder / "ours.tif")
-    with tifffile.TiffFile(session.folder / "ours.tif") as ours:
+    run(workshop.sumac, "convert", theirs, "-o", workshop.folder / "ours.tif")
+    with tifffile.TiffFile(workshop.folder / "ours.tif") as ours:
         yield "a calibrated stack", ours.asarray(), stack[..., :1]
         yield "its spacing", np.array([(ours.imagej_metadata or {})["spacing"]]), np.array([1.5])
 
 
-def with_openimageio(session: Session) -> Iterator[Comparison]:
+def with_openimageio(workshop: Workshop) -> Iterator[Comparison]:
     def oiiotool(source: Path, target: Path, *options: str) -> Path:
         run("oiiotool", "--native", "--no-autopremult", source, *options, "-o", target)
         return target
@@ -134,10 +134,10 @@ def with_openimageio(session: Session) -> Iterator[Comparison]:
         "exr": (["f2", "f4", "u4"], [*grey_and_colour, PICTURES[3], SHAPES[-1]]),
         "tif": (["u1", "u2", "u4", "i1", "i2", "i4", "f4", "f8"], PICTURES),
     }
-    plain = session.folder / "plain.tif"
+    plain = workshop.folder / "plain.tif"
     for extension, (codes, shapes) in formats.items():
         for label, array, compression in cases(codes, shapes):
-            ours = session.write(array, extension, compression)
+            ours = workshop.write(array, extension, compression)
             seen = tifffile.imread(oiiotool(ours, plain, "--compression", "none", "--attrib", "tiff:half", "1"))
             yield f"{extension} {label}", seen, array
     for extension, codes in {
@@ -149,27 +149,27 @@ def with_openimageio(session: Session) -> Iterator[Comparison]:
     }.items():
         for label, array, _ in cases(codes, [PICTURES[2], SHAPES[-1]]):
             theirs = oiiotool(
-                session.write(array, "exr" if extension == "exr" else "tif"), session.folder / f"theirs.{extension}"
+                workshop.write(array, "exr" if extension == "exr" else "tif"), workshop.folder / f"theirs.{extension}"
             )
-            yield f"from {extension} {label}", session.read(theirs), array
-    jpeg = session.write(random_array("u1", PICTURES[2]), "jpg")
-    yield "jpg", tifffile.imread(oiiotool(jpeg, plain, "--compression", "none")), session.read(jpeg)
+            yield f"from {extension} {label}", workshop.read(theirs), array
+    jpeg = workshop.write(random_array("u1", PICTURES[2]), "jpg")
+    yield "jpg", tifffile.imread(oiiotool(jpeg, plain, "--compression", "none")), workshop.read(jpeg)
 
 
-def with_unu(session: Session) -> Iterator[Comparison]:
+def with_unu(workshop: Workshop) -> Iterator[Comparison]:
     for label, array, compression in cases([*INTEGERS, *FLOATS, "?"], SHAPES):
         stored = array.astype({"e": "f4", "?": "u1"}.get(array.dtype.char, array.dtype))
-        ours = session.write(array, "nrrd", compression)
+        ours = workshop.write(array, "nrrd", compression)
         raw = run(UNU, "save", "-i", ours, "-f", "nrrd", "-e", "raw", "-en", "little")
         yield label, np.frombuffer(raw.split(b"\n\n", 1)[1], stored.dtype), stored
-        flipped = run(UNU, "flip", "-a", "1" if array.shape[3] > 1 else "0", stdin=run(session.sumac, "convert", ours))
-        yield f"{label}, flipped in a pipe", session.read("-", stdin=flipped).astype(stored.dtype), stored[:, :, ::-1]
-        run(UNU, "save", "-i", ours, "-f", "nrrd", "-e", "gzip", "-en", "big", "-o", session.folder / "theirs.nhdr")
-        yield f"{label}, detached", session.read(session.folder / "theirs.nhdr"), array
+        flipped = run(UNU, "flip", "-a", "1" if array.shape[3] > 1 else "0", stdin=run(workshop.sumac, "convert", ours))
+        yield f"{label}, flipped in a pipe", workshop.read("-", stdin=flipped).astype(stored.dtype), stored[:, :, ::-1]
+        run(UNU, "save", "-i", ours, "-f", "nrrd", "-e", "gzip", "-en", "big", "-o", workshop.folder / "theirs.nhdr")
+        yield f"{label}, detached", workshop.read(workshop.folder / "theirs.nhdr"), array
 
 
-def with_pcl(session: Session) -> Iterator[Comparison]:
-    theirs = session.folder / "theirs.pcd"
+def with_pcl(workshop: Workshop) -> Iterator[Comparison]:
+    theirs = workshop.folder / "theirs.pcd"
 
     def as_text(path: Path) -> Array:
         run("pcl_convert_pcd_ascii_binary", path, theirs, "0", "17")
@@ -177,27 +177,27 @@ def with_pcl(session: Session) -> Iterator[Comparison]:
 
     for label, array, compression in cases(["f4", "f8"], [(1, 5, 7, 3), (1, 1, 9, 3), (1, 40, 50, 3)]):
         points = array.round()
-        ours = session.write(points, "pcd", compression)
+        ours = workshop.write(points, "pcd", compression)
         yield label, as_text(ours).astype(points.dtype), points
         for encoding in "012":
             run("pcl_convert_pcd_ascii_binary", ours, theirs, encoding)
-            yield f"{label}, from encoding {encoding}", session.read(theirs), points
+            yield f"{label}, from encoding {encoding}", workshop.read(theirs), points
     surface = random_array("f4", (1, 6, 8, 3))
     surface[0, 2, 3] = np.nan
-    source = session.write(surface, "tif")
+    source = workshop.write(surface, "tif")
     for extension in ("npy", "pcd", "ply"):
-        run(session.sumac, "normals", source, "--curvature", "--points", "-o", session.folder / f"normals.{extension}")
-    fields = np.load(session.folder / "normals.npy").reshape(-1, 7)[:, [4, 5, 6, 0, 1, 2, 3]]
-    yield "normals", as_text(session.folder / "normals.pcd").astype("f4"), fields
-    run("pcl_ply2pcd", session.folder / "normals.ply", session.folder / "from-ply.pcd")
+        run(workshop.sumac, "normals", source, "--curvature", "--points", "-o", workshop.folder / f"normals.{extension}")
+    fields = np.load(workshop.folder / "normals.npy").reshape(-1, 7)[:, [4, 5, 6, 0, 1, 2, 3]]
+    yield "normals", as_text(workshop.folder / "normals.pcd").astype("f4"), fields
+    run("pcl_ply2pcd", workshop.folder / "normals.ply", workshop.folder / "from-ply.pcd")
     yield (
         "normals without holes",
-        as_text(session.folder / "from-ply.pcd").astype("f4"),
+        as_text(workshop.folder / "from-ply.pcd").astype("f4"),
         fields[np.isfinite(fields).all(1)],
     )
 
 
-PEERS: dict[str, Callable[[Session], Iterator[Comparison]]] = {
+PEERS: dict[str, Callable[[Workshop], Iterator[Comparison]]] = {
     "numpy": with_numpy,
     "tifffile": with_tifffile,
     "openimageio": with_openimageio,
@@ -225,7 +225,7 @@ def main() -> int:
     failures = 0
     with tempfile.TemporaryDirectory() as folder:
         for peer in arguments.only or PEERS:
-            comparisons = list(PEERS[peer](Session(arguments.sumac.resolve(), Path(folder))))
+            comparisons = list(PEERS[peer](Workshop(arguments.sumac.resolve(), Path(folder))))
             wrong = [(label, seen) for label, seen, expected in comparisons if not agree(seen, expected)]
             print(f"{peer}: {len(comparisons) - len(wrong)} of {len(comparisons)} agree")
             for label, seen in wrong:

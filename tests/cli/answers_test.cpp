@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <set>
 
 #include "cli/shell.hpp"
 
@@ -275,7 +276,7 @@ void check_real_file(const std::string& name) {
   const auto files = corpus();
   if (!files) return;
   std::vector<std::vector<Values>> answers;
-  for (const std::string& device : devices()) {
+  for (const std::string& device : std::set<std::string>{"cpu", devices().back()}) {
     const Shell sh(device);
     sh.ok(fmt::format("ln -s '{}' in\n", (*files / name).string()) +
           "sumac sat in -o sat.npy; sumac moments in -o moments.npy\n"

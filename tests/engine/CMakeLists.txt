@@ -1,6 +1,6 @@
 set(on_gpu arithmetic_test.cpp lists_test.cpp normals_test.cpp scans_test.cpp tables_test.cpp windows_test.cpp)
 sumac_add_tests(engine
-  SOURCES language_test.cpp large_cases.cpp harness.cpp ../reference/grid.cpp ../reference/reference.cpp
+  SOURCES kernel_cache_test.cpp language_test.cpp large_cases.cpp harness.cpp ../reference/grid.cpp ../reference/reference.cpp
   ON_GPU ${on_gpu}
   LIBRARIES sumac_cpu sumac_cuda sumac_emulator sumac_io sumac_lang)
 

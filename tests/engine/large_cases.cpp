@@ -2,7 +2,9 @@
 #include <cstring>
 
 #include "engine/harness.hpp"
+#include "sumac/graph/arithmetic.hpp"
 #include "sumac/graph/lists.hpp"
+#include "sumac/graph/scans.hpp"
 #include "sumac/graph/tables.hpp"
 #include "support/catch.hpp"
 
@@ -38,6 +40,18 @@ TEST_CASE("tables, windows, masks and totals address over 2^31 samples", "[.][la
           return Channels{
               {mask_indices(expression("a == 1 && any(around(a) == 3)")(graph, scope), shape)}, {}, "", {}, {}};
         }) == last - 1);
+}
+
+TEST_CASE("a sum that would overflow 64 bits is refused", "[.][large]") {
+  ON_EACH_BACKEND(backend);
+  const auto total = [&](const Shape& shape) {
+    return run(backend, {}, [&](Graph& graph, const Scope&) {
+      const Value largest = spread(constant(graph, highest_of(DType::U32), DType::U32), shape);
+      return Channels{{image_sum(largest)}, {}, "", {}, {}};
+    });
+  };
+  CHECK(total({65536, 32000})[0].samples[0] == Real{65536} * 32000 * 4294967295);
+  CHECK_THROWS_WITH(total({65536, 32769}), mentions("does not fit in 64 bits"));
 }
 
 }  // namespace sumac::test

@@ -112,10 +112,10 @@ class CudaDevice final : public gpu::Device {
 int count_devices() {
   int driver_version = 0;
   check(cudaDriverGetVersion(&driver_version), "looking for the driver");
-  if (driver_version == 0) throw Error("no GPU is usable: no NVIDIA driver is installed");
+  if (driver_version == 0) throw Error("no NVIDIA driver is installed");
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
-  if (status != cudaSuccess) throw Error("no GPU is usable: {}", cudaGetErrorString(status));
+  if (status != cudaSuccess) throw Error("{}", cudaGetErrorString(status));
   return count;
 }
 

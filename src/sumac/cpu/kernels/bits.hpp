@@ -15,7 +15,7 @@ struct BitKernels {
   /// Sets the bits of `out` that are set in `keep` and, `shift` bits further on, in `in`. Reads one word more of `in`.
   void (*merge)(u64* out, const u64* in, int shift, const u64* keep, i64 words);
   i64 (*count)(const u64* bits, i64 words);
-  /// Writes `first` plus the place of each set bit.
+  /// Writes `first` plus the place of each set bit; with `streams`, around the cache.
   void (*list)(i64* out, const u64* bits, i64 words, i64 first, bool streams);
 };
 
