@@ -12,7 +12,7 @@ namespace sumac::test {
 
 TEST_CASE("tables, windows, masks and totals address over 2^31 samples", "[.][large]") {
   ON_EACH_BACKEND(backend);
-  const Shape shape{46341, 46341};
+  const Shape shape = GENERATE(Shape{46341, 46341}, Shape{(i64{1} << 31) + 12, 1});
   const i64 last = shape.pixels() - 1;
   const Buffer host = Buffer::allocate(shape.pixels());
   std::memset(host.data(), 1, host.size());
@@ -35,7 +35,8 @@ TEST_CASE("tables, windows, masks and totals address over 2^31 samples", "[.][la
   CHECK(last_sample([](Graph&, const Scope& scope) { return sat(scope.inputs.at("a"), {false, DType::U32, {}}); }) ==
         last + 3);
   CHECK(last_sample(expression("sum(a)")) == last + 3);
-  CHECK(last_sample(expression("boxsum(a, 1) == 6 && shift(a, -1, -1) == 1")) == 1);
+  CHECK(last_sample(expression("boxsum(a, 1) == (height > 1 ? 6 : 4) && shift(a, -1, -1) == 1 && x == width - 1")) ==
+        1);
   CHECK(last_sample([&](Graph& graph, const Scope& scope) {
           return Channels{
               {mask_indices(expression("a == 1 && any(around(a) == 3)")(graph, scope), shape)}, {}, "", {}, {}};

@@ -122,6 +122,14 @@ TEST_CASE("normals of a depth map are within 0.05 degrees of a centred fit, amon
   }
 }
 
+TEST_CASE("normals hold in windows too wide for one tile") {
+  ON_EACH_BACKEND(backend);
+  const NormalsOptions options = camera(GENERATE(13, 80));
+  std::mt19937_64 random(5);
+  const Grid depths = scene(random, {301, 17}, 0.2);
+  check_normals(points_of_depths(depths, options), normals_of(backend, {depths}, options), options, 23);
+}
+
 TEST_CASE("normals do not decay far from the origin") {
   ON_EACH_BACKEND(backend);
   const auto [type, offset] = GENERATE(table<DType, f64>({{DType::F32, 10}, {DType::F32, 3000}, {DType::F64, 6e6}}));

@@ -19,17 +19,17 @@ constexpr f64 kMomentsFactor = 2.8;
 constexpr f64 kPick = 4;
 // Nanoseconds a byte of memory traffic: for one core, and the least that all cores together reach.
 constexpr f64 kCoreByte = 0.06;
-constexpr f64 kMachineByte = 0.02;
+constexpr f64 kMachineByte = 0.025;
 
 // The GPU, in seconds.
-constexpr f64 kGpuStartAndExit = 0.5;
+constexpr f64 kGpuStartAndExit = 0.4;
 constexpr f64 kGpuItem = 50e-6;
 constexpr f64 kGpuStep = 20e-6;
 // Nanoseconds a byte moved: for the thread that copies it through pinned memory, and for the bus.
 constexpr f64 kStagingByte = 0.2;
-constexpr f64 kBusByte = 0.025;
+constexpr f64 kBusByte = 0.05;
 // How many CPU cores' work the GPU does.
-constexpr f64 kGpuCores = 500;
+constexpr f64 kGpuCores = 200;
 
 f64 cost_of(Op op) {
   switch (op) {
