@@ -126,7 +126,9 @@ TEST_CASE("normals hold in windows too wide for one tile") {
   ON_EACH_BACKEND(backend);
   const NormalsOptions options = camera(GENERATE(13, 80));
   std::mt19937_64 random(5);
-  const Grid depths = scene(random, {301, 17}, 0.2);
+  const Grid depths = Grid::make({301, 17}, DType::U32, [&](const Triple& at) -> Real {
+    return random() % 5 == 0 ? 0 : 1e4 + 60 * std::sin(static_cast<Real>(at[0]) / 20) + static_cast<Real>(3 * at[1]);
+  });
   check_normals(points_of_depths(depths, options), normals_of(backend, {depths}, options), options, 23);
 }
 
