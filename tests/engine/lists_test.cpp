@@ -67,6 +67,25 @@ TEST_CASE("masks list the right pixels in raster order, for every neighbourhood"
   }
 }
 
+TEST_CASE("a threshold passes equal samples only if it says so, and never NaN") {
+  ON_EACH_BACKEND(backend);
+  std::mt19937_64 random(5);
+  Grid image = random_grid(random, {67, 3}, DType::F32, 0.1);
+  for (Real& sample : image.samples) sample = std::round(sample);
+  const auto [text, holds] = GENERATE(table<const char*, bool (*)(Real)>({{"a < 1", [](Real a) { return a < 1; }},
+                                                                          {"a <= 1", [](Real a) { return a <= 1; }},
+                                                                          {"a > 0", [](Real a) { return a > 0; }},
+                                                                          {"a >= 0", [](Real a) { return a >= 0; }}}));
+  std::vector<i64> expected;
+  for (i64 i = 0; i < image.shape.pixels(); ++i) {
+    if (holds(image.samples[i])) expected.push_back(i);
+  }
+  const Outcome outcome = run(backend, {{image}}, [&, test = text](Graph& graph, const Scope& scope) {
+    return as_channels({{mask_indices(Expression(test).build(graph, scope), image.shape)}, {}});
+  });
+  CHECK_SAME(outcome[0], column(DType::I64, expected, [](i64 i) { return i; }));
+}
+
 TEST_CASE("every fold over neighbours leaves out those that do not exist") {
   ON_EACH_BACKEND(backend);
   std::mt19937_64 random(2);

@@ -2,6 +2,7 @@
 // shifted, and the indices are read from the bits that remain.
 #include <algorithm>
 #include <numeric>
+#include <optional>
 
 #include "sumac/cpu/kernels/bits.hpp"
 #include "sumac/cpu/machine.hpp"
@@ -38,9 +39,31 @@ void set_bits(u64* words, i64 begin, i64 end) {
   }
 }
 
+/// A step's tests. One that ends by comparing with a number gives its samples instead, and that is done while packing.
+struct Tests {
+  explicit Tests(const Program& program) : routine(without_thresholds(program)) {}
+
+  Program without_thresholds(Program program) {
+    for (int& result : program.results) {
+      const Instruction& last = program.code[result];
+      auto& threshold = thresholds.emplace_back();
+      if (last.kind != Instruction::Kind::Scalar || (last.op != Op::Less && last.op != Op::LessEqual)) continue;
+      const bool above = program.code[last.operands[0]].kind == Instruction::Kind::Constant;
+      const Instruction& limit = program.code[last.operands[above ? 0 : 1]];
+      if (limit.kind != Instruction::Kind::Constant || limit.type != DType::F32) continue;
+      threshold = Threshold{static_cast<f32>(limit.constant), above, last.op == Op::LessEqual};
+      result = last.operands[above ? 1 : 0];
+    }
+    return program;
+  }
+
+  std::vector<std::optional<Threshold>> thresholds;
+  Routine routine;
+};
+
 class Selection {
  public:
-  Selection(const SelectStep& step, const Routine& tests, Frame& frame)
+  Selection(const SelectStep& step, const Tests& tests, Frame& frame)
       : step_(step), frame_(frame), pixels_(step.shape.pixels()), words_(divide_up(pixels_, kWordBits)) {
     const std::vector<BitPlane> passed = evaluate(tests);
     for (const BitOp& line : step.logic) {
@@ -70,16 +93,21 @@ class Selection {
   }
 
  private:
-  std::vector<BitPlane> evaluate(const Routine& tests) const {
-    std::vector<BitPlane> passed(tests.results.size());
+  std::vector<BitPlane> evaluate(const Tests& tests) const {
+    std::vector<BitPlane> passed(tests.thresholds.size());
     std::ranges::generate(passed, [&] { return BitPlane(words_); });
     parallel_ranges(pixels_, kTaskPixels, [&](i64 begin, i64 end) {
-      Machine machine(tests, step_.shape, frame_);
-      for (i64 first = begin; first < end; first += tests.strip) {
-        const i64 count = std::min(tests.strip, end - first);
+      Machine machine(tests.routine, step_.shape, frame_);
+      for (i64 first = begin; first < end; first += tests.routine.strip) {
+        const i64 count = std::min(tests.routine.strip, end - first);
         machine.run(first, count);
         for (std::size_t test = 0; test < passed.size(); ++test) {
-          kernels_.pack(passed[test].data() + first / kWordBits, machine.result(test), count);
+          u64* const out = passed[test].data() + first / kWordBits;
+          if (const auto& threshold = tests.thresholds[test]) {
+            kernels_.compare(out, reinterpret_cast<const f32*>(machine.result(test)), count, *threshold);
+          } else {
+            kernels_.pack(out, machine.result(test), count);
+          }
         }
       }
     });
@@ -187,7 +215,7 @@ class Selection {
 }  // namespace
 
 Task task_for(const SelectStep& step) {
-  return [&step, tests = Routine(step.tests)](Frame& frame) { Selection(step, tests, frame).write(); };
+  return [&step, tests = Tests(step.tests)](Frame& frame) { Selection(step, tests, frame).write(); };
 }
 
 }  // namespace sumac::cpu

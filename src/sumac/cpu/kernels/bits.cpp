@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "sumac/cpu/kernels/strips.hpp"
+#include "sumac/cpu/tuning.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "sumac/cpu/kernels/bits.cpp"
@@ -32,6 +33,37 @@ void pack(u64* out, const std::byte* bools, i64 count) {
   }
   if (count > 0) *out = 0;
   for (i64 i = 0; i < count; ++i) *out |= u64{in[i]} << i;
+}
+
+template <bool kAbove, bool kOrEqual>
+void compare_as(u64* out, const f32* samples, i64 count, f32 limit) {
+  const hn::CappedTag<f32, kWordBits> d;
+  const auto limits = hn::Set(d, limit);
+  const i64 strip = count;
+  for (; count >= kWordBits; count -= kWordBits, samples += kWordBits) {
+    for (i64 i = 0; i < kWordBits; i += kCacheLine / i64{sizeof(f32)}) __builtin_prefetch(samples + strip + i, 0, 2);
+    u64 word = 0;
+    for (std::size_t i = 0; i < kWordBits; i += hn::Lanes(d)) {
+      const auto lesser = kAbove ? limits : hn::LoadU(d, samples + i);
+      const auto greater = kAbove ? hn::LoadU(d, samples + i) : limits;
+      u64 part = 0;
+      hn::StoreMaskBits(d, kOrEqual ? hn::Le(lesser, greater) : hn::Lt(lesser, greater), reinterpret_cast<u8*>(&part));
+      word |= part << i;
+    }
+    *out++ = word;
+  }
+  if (count > 0) *out = 0;
+  for (i64 i = 0; i < count; ++i) {
+    const bool passes = (kAbove ? samples[i] > limit : samples[i] < limit) || (kOrEqual && samples[i] == limit);
+    *out |= u64{passes} << i;
+  }
+}
+
+void compare(u64* out, const f32* samples, i64 count, Threshold threshold) {
+  const auto [limit, above, or_equal] = threshold;
+  const auto kernel = above ? (or_equal ? compare_as<true, true> : compare_as<true, false>)
+                            : (or_equal ? compare_as<false, true> : compare_as<false, false>);
+  kernel(out, samples, count, limit);
 }
 
 void merge(u64* HWY_RESTRICT out, const u64* in, int shift, const u64* keep, i64 words) {
@@ -90,7 +122,7 @@ void list(i64* out, const u64* bits, i64 words, i64 first, bool streams) {
 
 }  // namespace
 
-BitKernels find_bit_kernels() { return {pack, merge, count_set, list}; }
+BitKernels find_bit_kernels() { return {pack, compare, merge, count_set, list}; }
 
 }  // namespace sumac::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
