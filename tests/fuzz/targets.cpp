@@ -7,6 +7,9 @@
 #include <array>
 #include <stdexcept>
 
+#include "fuzz/compressed.hpp"
+#include "io/helpers.hpp"
+#include "io/libraries.hpp"
 #include "sumac/io/codec.hpp"
 #include "sumac/lang/expression.hpp"
 #include "sumac/plan/plan.hpp"
@@ -24,12 +27,6 @@ Verdict verdict_of(const Work& work) {
   } catch (const Error&) {
     return Verdict::Refused;
   }
-}
-
-/// In a block of exactly its size, so that the sanitizer sees any read beyond it.
-io::Source source_of(std::string_view bytes) {
-  const auto block = std::make_shared<std::vector<char>>(bytes.begin(), bytes.end());
-  return {"input", {}, Buffer({block, block->data()}, block->size())};
 }
 
 /// Writing takes the header's names and geometry through more code.
@@ -76,6 +73,27 @@ Verdict read_grid(std::string_view bytes) {
   return read_as(bytes, {"TXT"});
 }
 
+using LibraryReader = std::optional<Image> (*)(std::string_view);
+
+/// What sumac reads, the library must read alike; and so too what sumac then writes.
+Verdict read_beside(LibraryReader read_with_library, const std::string& file, std::string_view format) {
+  if (!io::format_named(format).images->recognises(file)) return Verdict::Foreign;
+  return verdict_of([&] {
+    const Image image = decoded(file, {.max_memory = kMaxMemory});
+    const auto require_same = [&](std::string_view bytes, const char* complaint) {
+      const std::optional<Image> theirs = read_with_library(bytes);
+      if (theirs && !same_channels(image, *theirs)) throw std::logic_error(complaint);
+      return theirs.has_value();
+    };
+    if (image.info.table) return;
+    require_same(file, "the library reads other samples");
+    if (io::stored_type(io::format_named(format), image.info, {}) != image.info.dtype) return;
+    const auto compression = static_cast<io::Compression>(file.size() % 3);
+    if (!require_same(encoded(image, format, compression), "other samples were written"))
+      throw std::logic_error("the library refuses what was written");
+  });
+}
+
 Verdict build_expression(std::string_view text) {
   return verdict_of([&] {
     const Expression expression{std::string(text)};
@@ -91,11 +109,13 @@ Verdict build_expression(std::string_view text) {
 }  // namespace
 
 std::span<const FuzzTarget> fuzz_targets() {
-  static constexpr std::array<FuzzTarget, 6> kTargets = {{
+  static constexpr std::array<FuzzTarget, 8> kTargets = {{
       {"npy", [](std::string_view bytes) { return read_as(bytes, {"NPY"}); }},
       {"nrrd", read_nrrd},
       {"pnm", [](std::string_view bytes) { return read_as(bytes, {"PGM", "PFM"}); }},
       {"pcd", [](std::string_view bytes) { return read_as(bytes, {"PCD"}); }},
+      {"png", [](std::string_view bytes) { return read_beside(read_with_libpng, png_from(bytes), "png"); }},
+      {"exr", [](std::string_view bytes) { return read_beside(read_with_openexr, exr_from(bytes), "exr"); }},
       {"grid", read_grid},
       {"expression", build_expression},
   }};

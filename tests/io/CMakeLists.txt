@@ -1,7 +1,12 @@
 find_package(OpenEXR REQUIRED)
+find_package(PNG REQUIRED)
 find_package(TIFF REQUIRED)
 
+add_library(sumac_io_helpers STATIC helpers.cpp libraries.cpp)
+target_include_directories(sumac_io_helpers PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(sumac_io_helpers PUBLIC sumac_io OpenEXR::OpenEXR PNG::PNG)
+
 sumac_add_tests(io
-  SOURCES helpers.cpp containers_test.cpp corpus_test.cpp failures_test.cpp reading_test.cpp text_test.cpp
+  SOURCES containers_test.cpp corpus_test.cpp failures_test.cpp libraries_test.cpp reading_test.cpp text_test.cpp
           writing_test.cpp
-  LIBRARIES sumac_io OpenEXR::OpenEXR TBB::tbb TIFF::TIFF)
+  LIBRARIES sumac_io_helpers TBB::tbb TIFF::TIFF)

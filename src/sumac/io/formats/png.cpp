@@ -45,6 +45,12 @@ std::vector<Chunk> chunks_of(std::string_view file) {
   return chunks;
 }
 
+PlaneFiller filler_for(const ImageInfo& info, const ChannelList& channels) {
+  Layout layout = Layout::interleaved(info.shape, info.channels.size(), info.dtype);
+  layout.big_endian = true;
+  return {layout, info.shape, channels};
+}
+
 /// libpng, having read the header. Its errors are thrown through it.
 class LibPng {
  public:
@@ -79,7 +85,9 @@ class LibPng {
            png_get_interlace_type(state_.png, state_.info) == PNG_INTERLACE_NONE;
   }
 
-  void read_rows(const Shape& shape, const PlaneFiller& filler) const {
+  std::vector<Buffer> read_rows(const ImageInfo& header, const ChannelList& channels) const {
+    const Shape& shape = header.shape;
+    const PlaneFiller filler = filler_for(header, channels);
     png_set_expand(state_.png);
     png_set_benign_errors(state_.png, 0);  // A failed Adler checksum counts as one.
     const int passes = png_set_interlace_handling(state_.png);
@@ -93,6 +101,7 @@ class LibPng {
         if (pass == passes) filler.fill({y * shape.width, shape.width}, row);
       }
     }
+    return filler.planes();
   }
 
  private:
@@ -122,27 +131,33 @@ Buffer inflate_rows(const std::vector<Chunk>& chunks, std::size_t size) {
   return rows;
 }
 
-void read_plain_rows(const std::vector<Chunk>& chunks, const ImageInfo& info, const PlaneFiller& filler) {
+std::vector<Buffer> read_plain_rows(const std::vector<Chunk>& chunks, const ImageInfo& info,
+                                    const ChannelList& channels) {
   const auto pixel = static_cast<int>(pixel_bytes(info));
-  const i64 row_bytes = info.shape.width * pixel;
-  const Buffer rows = inflate_rows(chunks, (row_bytes + 1) * info.shape.height);
-  const auto row_at = [&](i64 y) { return rows.as<u8>() + y * (row_bytes + 1) + 1; };
-  const auto filter_at = [&](i64 y) { return static_cast<PngFilter>(row_at(y)[-1]); };
+  const i64 width = info.shape.width;
+  const i64 height = info.shape.height;
+  const Buffer inflated = inflate_rows(chunks, (width * pixel + 1) * height);
+  const FilteredRows rows{inflated.as<u8>(), height, width * pixel, pixel};
   // Threads can share the work wherever a row does not depend on the one above.
   std::vector<i64> starts = {0};
-  for (i64 y = 0; y < info.shape.height; ++y) {
-    if (filter_at(y) > PngFilter::Paeth) fail_as_damaged("a row has an unknown filter");
-    if (filter_at(y) <= PngFilter::Sub && y - starts.back() >= items_in_band(row_bytes)) starts.push_back(y);
+  const i64 fewest_rows = std::max(items_in_band(rows.row_bytes), 4 * kRowsAtOnce);
+  for (i64 y = 0; y < height; ++y) {
+    if (rows.filter(y) > PngFilter::Paeth) fail_as_damaged("a row has an unknown filter");
+    if (rows.filter(y) <= PngFilter::Sub && y - starts.back() >= fewest_rows) starts.push_back(y);
   }
-  starts.push_back(info.shape.height);
-  const std::vector<u8> zeros(row_bytes);
+  starts.push_back(height);
+  const std::vector<u8> zeros(rows.row_bytes);
+  const PlaneFiller filler = filler_for(info, channels);
   for_each_band(std::ssize(starts) - 1, 1, [&](Band part) {
-    const u8* above = zeros.data();
-    for (i64 y = starts[part.first]; y < starts[part.end()]; above = row_at(y++)) {
-      unfilter_row(filter_at(y), row_at(y), above, row_bytes, pixel);
-      filler.fill({y * info.shape.width, info.shape.width}, reinterpret_cast<std::byte*>(row_at(y)));
+    const i64 first = starts[part.first];
+    const i64 end = starts[part.end()];
+    for (i64 y = first; y < end; ++y) {
+      if ((y - first) % kRowsAtOnce == 0)
+        unfilter_rows(rows.part(y, std::min(kRowsAtOnce, end - y)), y == first ? zeros.data() : rows.row(y - 1));
+      filler.fill({y * width, width}, reinterpret_cast<std::byte*>(rows.row(y)));
     }
   });
+  return filler.planes();
 }
 
 std::optional<Resolution> parse_resolution(std::string_view data) {
@@ -166,18 +181,11 @@ Decoder open_png(const Source& source, const ReadOptions& options) {
       if (checksum(chunk.type, chunk.data) != chunk.checksum)
         fail_as_damaged("the checksum of " + excerpt(chunk.type) + " fails");
     }
-    Layout layout = Layout::interleaved(info.shape, info.channels.size(), info.dtype);
-    layout.big_endian = true;
-    const PlaneFiller filler(layout, info.shape, channels);
     // libdeflate cannot stream, so the fast path holds the image twice for a moment.
     constexpr std::size_t kMostHeldTwice = std::size_t{64} << 20U;
     const LibPng png(source.text());
-    if (png.has_plain_rows() && info.plane_bytes() * info.channels.size() <= kMostHeldTwice) {
-      read_plain_rows(chunks, info, filler);
-    } else {
-      png.read_rows(info.shape, filler);
-    }
-    return filler.planes();
+    const bool fast = png.has_plain_rows() && info.plane_bytes() * info.channels.size() <= kMostHeldTwice;
+    return fast ? read_plain_rows(chunks, info, channels) : png.read_rows(info, channels);
   };
   return decoder;
 }

@@ -9,8 +9,23 @@ namespace sumac::io {
 
 enum class PngFilter : u8 { None, Sub, Up, Average, Paeth };
 
-/// In place. A pixel has 1, 2, 3, 4, 6 or 8 bytes.
-void unfilter_row(PngFilter filter, u8* row, const u8* above, i64 row_bytes, int pixel_bytes);
+/// Rows as they are inflated, each after a byte that names its filter.
+struct FilteredRows {
+  u8* bytes;
+  i64 count;
+  i64 row_bytes;
+  /// At most 8.
+  int pixel_bytes;
+
+  u8* row(i64 y) const { return bytes + y * (row_bytes + 1) + 1; }
+  PngFilter filter(i64 y) const { return static_cast<PngFilter>(row(y)[-1]); }
+  FilteredRows part(i64 first, i64 rows) const { return {row(first) - 1, rows, row_bytes, pixel_bytes}; }
+};
+
+inline constexpr i64 kRowsAtOnce = 16;
+
+/// In place, and at most kRowsAtOnce.
+void unfilter_rows(const FilteredRows& rows, const u8* above);
 
 void filter_row(PngFilter filter, const u8* row, const u8* above, u8* filtered, i64 row_bytes, int pixel_bytes);
 /// The filter that leaves the smallest differences. `scratch` has room for a row.
