@@ -225,5 +225,17 @@ TEST_CASE("memory does not grow with the length of a batch") {
   CHECK(peaks[1] <= 1.2 * peaks[0]);
 }
 
+TEST_CASE("a batch's lists join in one NPY without staying in memory") {
+  const Shell sh;
+  sh.ok("sumac calc 1 --size 100x100 --dtype u8 -o seed.png; mkdir in");
+  std::vector<f64> peaks;
+  for (const int files : {20, 200}) {
+    sh.ok(fmt::format("for i in $(seq {}); do ln -f seed.png in/$i.png; done", files));
+    peaks.push_back(std::stod(sh.ok("env time -f %M -o /dev/stdout sumac mask a in --threads 1 -o all.npy")));
+  }
+  CHECK((kSanitized || peaks[1] <= 1.2 * peaks[0]));
+  CHECK(sh.ok("sumac mask a in --format npy | cmp - all.npy; ls -A") == "all.npy\nin\nseed.png\n");
+}
+
 }  // namespace
 }  // namespace sumac::test

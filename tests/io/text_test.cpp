@@ -133,7 +133,8 @@ TEST_CASE("the lists of a batch are combined, and names stay text") {
   const std::string array = written("npy", {.file_column = true}, lists);
   CHECK_THAT(array,
              mentions("[('file', '<U6'), (\"x\", '<i8'), (\"-v\", '<i2')], 'fortran_order': False, 'shape': (2,)"));
-  CHECK(array.ends_with(raw_bytes<u32>({0xe9, 0xfffd, 0, 0, 0, 0}) + raw_bytes<i64>({3}) + raw_bytes<i16>({-4})));
+  CHECK(array.ends_with(raw_bytes<u32>({'=', 'a', ',', '"', 'b', '"'}) + raw_bytes<i64>({1}) + raw_bytes<i16>({2}) +
+                        raw_bytes<u32>({0xe9, 0xfffd, 0, 0, 0, 0}) + raw_bytes<i64>({3}) + raw_bytes<i16>({-4})));
   CHECK_THROWS_WITH(written("csv", {}, {lists[0], {"b.png", list_of({1}, {2})}}),
                     mentions("b.png: its columns (x, value) differ"));
 }

@@ -9,6 +9,7 @@
 #include <atomic>
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
 #include <mutex>
 #include <set>
 #include <system_error>
@@ -83,6 +84,31 @@ void guard_outputs_against_signals() {
   }
 }
 
+ScratchFile::ScratchFile(std::filesystem::path folder) : folder_(std::move(folder)) {
+  std::string name = folder_ / ".sumac.XXXXXX";
+  const std::scoped_lock lock(unfinished().mutex);  // A signal waits until the name is gone.
+  const int descriptor = mkostemp(name.data(), O_CLOEXEC);
+  require(descriptor >= 0);
+  unlink(name.c_str());
+  file_.reset(fdopen(descriptor, "w+"));
+  require(file_ != nullptr);
+}
+
+void ScratchFile::write(const void* bytes, std::size_t size) {
+  require(size == 0 || std::fwrite(bytes, size, 1, file_.get()) == 1);
+}
+
+void ScratchFile::rewind() { require(std::fseek(file_.get(), 0, SEEK_SET) == 0); }
+
+void ScratchFile::read(void* bytes, std::size_t size) {
+  require(size == 0 || std::fread(bytes, size, 1, file_.get()) == 1);
+}
+
+void ScratchFile::require(bool succeeded) const {
+  if (!succeeded)
+    throw Error("{}: cannot keep a temporary file there: {}", folder_.native(), std::generic_category().message(errno));
+}
+
 Output::Output(const std::filesystem::path& path) : name_(path == "-" ? "stdout" : path.native()) {
   struct stat old{};
   const bool exists = path != "-" && stat(path.c_str(), &old) == 0;
@@ -137,6 +163,11 @@ int Output::seekable_descriptor() {
   if (spool_ < 0) spool_ = memfd_create("sumac", MFD_CLOEXEC);
   if (spool_ < 0) fail(errno);
   return spool_;
+}
+
+ScratchFile Output::scratch_file() const {
+  return ScratchFile(hidden_.empty() ? std::filesystem::temp_directory_path()
+                                     : std::filesystem::absolute(hidden_).parent_path());
 }
 
 void Output::commit() {

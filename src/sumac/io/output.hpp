@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdio>
 #include <exception>
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -18,6 +20,23 @@ class ClosedPipe : public std::exception {
 /// Call once from main(). SIGINT, SIGTERM and SIGHUP then remove unfinished files before they end the process, and
 /// a closed pipe or a file size limit makes the write throw.
 void guard_outputs_against_signals();
+
+/// A file without a name, for what must wait and may not fit in memory. It is written, and then read from its start.
+class ScratchFile {
+ public:
+  /// Every failure throws Error, which names the folder.
+  explicit ScratchFile(std::filesystem::path folder);
+
+  void write(const void* bytes, std::size_t size);
+  void rewind();
+  void read(void* bytes, std::size_t size);
+
+ private:
+  void require(bool succeeded) const;
+
+  std::filesystem::path folder_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{nullptr, std::fclose};
+};
 
 /// A file that is written under a hidden name beside its target, and takes the target's place on commit().
 /// Devices, FIFOs and "-" (stdout) are written directly. Different outputs may be used on different threads.
@@ -38,6 +57,8 @@ class Output {
   /// For formats that go back over what they wrote: the descriptor that write() uses from now on, open for reading
   /// and seeking too. For a pipe it is a file in memory, which commit() sends on.
   int seekable_descriptor();
+  /// Beside the target, or for a pipe or device in $TMPDIR.
+  ScratchFile scratch_file() const;
   /// The path, or "stdout".
   const std::string& name() const { return name_; }
 

@@ -133,7 +133,37 @@ void write_npy(Output& output, const Image& image, Compression /*compression*/) 
   write_interleaved(output, image);
 }
 
-/// The header holds the number of rows and the longest file name, so the lists wait here until the last is known.
+/// One list of a structured array, with the name of its input.
+struct Part {
+  List list;
+  std::u32string file;
+
+  void store(ScratchFile& scratch) const {
+    const std::array<i64, 2> lengths = {list.rows, std::ssize(file)};
+    scratch.write(lengths.data(), sizeof lengths);
+    scratch.write(file.data(), file.size() * sizeof(char32_t));
+    for (const Column& column : list.columns) {
+      scratch.write(&column.dtype, sizeof column.dtype);
+      scratch.write(column.values.data(), list.rows * size_of(column.dtype));
+    }
+  }
+
+  static Part load(ScratchFile& scratch, std::size_t columns) {
+    std::array<i64, 2> lengths{};
+    scratch.read(lengths.data(), sizeof lengths);
+    Part part{{lengths[0], std::vector<Column>(columns)}, std::u32string(lengths[1], 0)};
+    scratch.read(part.file.data(), part.file.size() * sizeof(char32_t));
+    for (Column& column : part.list.columns) {
+      scratch.read(&column.dtype, sizeof column.dtype);
+      column.values = Buffer::allocate(part.list.rows * size_of(column.dtype));
+      scratch.read(column.values.data(), column.values.size());
+    }
+    return part;
+  }
+};
+
+/// The longest file name and the widest types fix the layout of every row, so nothing can be written until the last
+/// list is known. Those before it wait in a scratch file.
 class StructuredArrayWriter : public ListWriter {
  public:
   StructuredArrayWriter(Output& output, const ListOptions& options)
@@ -142,19 +172,15 @@ class StructuredArrayWriter : public ListWriter {
   void finish() override {
     std::vector<std::string> fields;
     if (file_column_) fields.push_back(fmt::format("('file', '<U{}')", name_length_));
-    for (std::size_t c = 0; c < types_.size(); ++c) {
-      fields.push_back(fmt::format("({}, {})", json_text(parts_.front().list.columns[c].name), quoted_type(types_[c])));
-    }
+    for (std::size_t c = 0; c < types_.size(); ++c)
+      fields.push_back(fmt::format("({}, {})", json_text(latest_.list.columns[c].name), quoted_type(types_[c])));
     write_header(output_, fmt::format("[{}]", join(fields, ", ")), std::array{rows_});
-    for (Part& part : parts_) write_part(part);
+    if (earlier_) earlier_->rewind();
+    for (i64 i = 0; earlier_ && i < earlier_count_; ++i) write_part(Part::load(*earlier_, types_.size()));
+    write_part(std::move(latest_));
   }
 
  private:
-  struct Part {
-    List list;
-    std::u32string file;
-  };
-
   void write_rows(const List& list, std::string_view file, bool first) override {
     std::vector<DType> types(list.columns.size());
     for (std::size_t c = 0; c < types.size(); ++c) {
@@ -162,12 +188,17 @@ class StructuredArrayWriter : public ListWriter {
       types[c] = first ? type : naming(std::string(file), [&] { return common_type(std::array{types_[c], type}); });
     }
     types_ = std::move(types);
-    parts_.push_back({list, code_points(file)});
-    name_length_ = std::max(name_length_, parts_.back().file.size());
+    if (!first) {
+      if (!earlier_) earlier_ = output_.scratch_file();
+      latest_.store(*earlier_);
+      ++earlier_count_;
+    }
+    latest_ = {list, code_points(file)};
+    name_length_ = std::max(name_length_, latest_.file.size());
     rows_ += list.rows;
   }
 
-  void write_part(Part& part) {
+  void write_part(Part part) {
     part.file.resize(file_column_ ? name_length_ : 0);
     const std::size_t name_bytes = part.file.size() * sizeof(char32_t);
     std::size_t row_bytes = name_bytes;
@@ -194,7 +225,9 @@ class StructuredArrayWriter : public ListWriter {
 
   Output& output_;
   bool file_column_;
-  std::vector<Part> parts_;
+  std::optional<ScratchFile> earlier_;
+  i64 earlier_count_ = 0;
+  Part latest_;
   std::vector<DType> types_;
   std::size_t name_length_ = 1;
   i64 rows_ = 0;
