@@ -27,8 +27,9 @@ const Option* Command::find_option(std::string_view option) const {
 
 std::span<const Command> all_commands() {
   static const std::vector<Command> commands = {
-      sat_command(),   moments_command(), query_command(), mask_command(), calc_command(),    scan_command(),
-      split_command(), normals_command(), run_command(),   info_command(), convert_command(), devices_command()};
+      sat_command(),     moments_command(), query_command(),   mask_command(), calc_command(),
+      scan_command(),    split_command(),   normals_command(), run_command(),  info_command(),
+      convert_command(), view_command(),    devices_command()};
   return commands;
 }
 

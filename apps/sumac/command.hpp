@@ -67,5 +67,6 @@ Command run_command();
 Command sat_command();
 Command scan_command();
 Command split_command();
+Command view_command();
 
 }  // namespace sumac::cli

@@ -9,8 +9,8 @@ namespace {
 TEST_CASE("every command has help with an example") {
   const Shell sh;
   const std::string overview = sh.ok("sumac --help");
-  for (const std::string name :
-       {"sat", "moments", "query", "mask", "calc", "scan", "split", "normals", "run", "info", "convert", "devices"}) {
+  for (const std::string name : {"sat", "moments", "query", "mask", "calc", "scan", "split", "normals", "run", "info",
+                                 "convert", "view", "devices"}) {
     CHECK_THAT(overview, mentions(fmt::format("\n  {} ", name)));
     CHECK_THAT(sh.ok(fmt::format("sumac {} --help", name)), mentions("Examples:\n  sumac " + name));
   }

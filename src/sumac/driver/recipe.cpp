@@ -14,7 +14,11 @@ constexpr std::size_t kRecipesKept = 32;
 std::string source_mark(std::size_t input) { return fmt::format("\x1f{}\x1e", input); }
 
 Delivery deliver(const Built& built, const Destination& destination) {
-  if (const auto* delivery = std::get_if<Delivery>(&built.product)) return *delivery;
+  if (const auto* delivery = std::get_if<Delivery>(&built.product)) {
+    if (delivery->kind == Kind::Image && destination.is_terminal())
+      throw UsageError("a picture cannot go to a terminal; give -o a name such as look.png");
+    return *delivery;
+  }
   Channels image = std::get<Channels>(built.product);
   const io::Format* chosen = destination.chosen_format();
   if (image.is_number()) {

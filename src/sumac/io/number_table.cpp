@@ -121,6 +121,8 @@ class CellParser {
  public:
   explicit CellParser(bool takes_labels) : takes_labels_(takes_labels) {}
 
+  bool takes_labels() const { return takes_labels_; }
+
   f64 parse(std::string_view cell, i64 line, std::size_t column) {
     if (const std::optional<f64> number = parse_number(cell)) {
       if (!point_.is_decimal) point_.note(cell, '.', line);
@@ -223,6 +225,7 @@ void read_rows(Lines lines, i64 first_line, char separator, CellParser parser, N
     }
     if (table.lines.empty()) table.columns = std::ssize(cells);
     table.lines.push_back(line->number);
+    if (parser.takes_labels()) table.labels.push_back(cells.front());
     if (std::ssize(cells) != table.columns) {
       throw Error("line {} has {} cells, but line {} has {}. Make the rows equally long, and start titles with #",
                   line->number, cells.size(), table.lines.front(), table.columns);

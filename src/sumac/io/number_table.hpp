@@ -16,6 +16,8 @@ struct NumberTable {
   std::vector<f64> values;
   /// The line of the file that each row is on, from 1.
   std::vector<i64> lines;
+  /// Where rows may hold labels: the first cell of each, as a part of the text.
+  std::vector<std::string_view> labels;
   /// The cells of the last line above the numbers, if there is one.
   std::vector<std::string> header;
   /// How many lines of text, other than comments, lie above the numbers.

@@ -1,0 +1,116 @@
+#include "sumac/view/panels.hpp"
+
+#include <algorithm>
+
+#include "sumac/io/text.hpp"
+
+namespace sumac::view {
+namespace {
+
+using Vector = std::array<f64, 3>;
+
+/// Neither the colour map nor any normal is grey, but photographs often are.
+constexpr Colour kMissing = {150, 150, 150};
+constexpr Colour kMissingAmongColours = {255, 0, 255};
+
+Vector vector_at(std::span<const Buffer> planes, DType type, i64 index) {
+  Vector samples{};
+  for (std::size_t i = 0; i < planes.size(); ++i) samples[i] = sample_as_f64(planes[i].data(), type, index);
+  return samples;
+}
+
+/// Renderers leave zeros where there is no surface, and blend the normals along outlines.
+bool are_unit_vectors(const ImageInfo& info, std::span<const Buffer> planes) {
+  constexpr f64 kTolerance = 0.01;
+  constexpr i64 kUnitsPerBlend = 4;
+  if (!is_float(info.dtype)) return false;
+  i64 units = 0;
+  i64 blends = 0;
+  for (i64 i = 0, step = survey_step(info.shape); i < info.shape.pixels(); i += step) {
+    const auto [x, y, z] = vector_at(planes, info.dtype, i);
+    const f64 length = std::sqrt(x * x + y * y + z * z);
+    if (!std::isfinite(length) || length == 0) continue;
+    if (length > 1 + kTolerance) return false;
+    ++(length < 1 - kTolerance ? blends : units);
+  }
+  return units > kUnitsPerBlend * blends;
+}
+
+/// Pure red, green and blue are unit vectors too, but normals point both ways.
+bool has_negatives(const ImageInfo& info, std::span<const Buffer> planes) {
+  for (i64 i = 0, step = survey_step(info.shape); i < info.shape.pixels(); i += step) {
+    if (std::ranges::any_of(vector_at(planes, info.dtype, i), [](f64 sample) { return sample < 0; })) return true;
+  }
+  return false;
+}
+
+std::string layer_of(const std::string& name) { return name.substr(0, name.rfind('.') + 1); }
+
+/// Whether the channels from `first` on have these names, within one layer.
+bool are_named(const ImageInfo& info, std::size_t first, std::string_view letters) {
+  if (first + letters.size() > info.channels.size()) return false;
+  const std::string layer = layer_of(info.channels[first]);
+  for (std::size_t i = 0; i < letters.size(); ++i) {
+    if (io::lower_case(info.channels[first + i]) != io::lower_case(layer) + letters[i]) return false;
+  }
+  return true;
+}
+
+Panel::Kind kind_at(const Image& image, std::size_t first) {
+  const ImageInfo& info = image.info;
+  const std::size_t count = info.channels.size();
+  const bool unnamed = first == 0 && (count == 3 || count == 4) && info.channels == numbered_channel_names(count);
+  const bool xyz = are_named(info, first, "xyz");
+  const bool rgb = are_named(info, first, "rgb");
+  if (info.table || !(unnamed || xyz || rgb)) return Panel::Kind::Map;
+  const auto planes = std::span(image.planes).subspan(first, 3);
+  if (are_unit_vectors(info, planes) && (xyz || has_negatives(info, planes))) return Panel::Kind::Normals;
+  // An array does not say whether it is a table, but tables have 64 bits and few photographs do.
+  return rgb || (unnamed && size_of(info.dtype) < 8) ? Panel::Kind::Rgb : Panel::Kind::Map;
+}
+
+std::string title_of(std::span<const std::string> names) {
+  std::string title = names.front();
+  for (const std::string& name : names.subspan(1)) title += ',' + name.substr(layer_of(name).size());
+  return title;
+}
+
+}  // namespace
+
+Colour Panel::colour_at(i64 index) const {
+  const Vector samples = vector_at(planes, type, index);
+  if (!std::ranges::all_of(samples, [](f64 sample) { return std::isfinite(sample); }))
+    return kind == Kind::Rgb ? kMissingAmongColours : kMissing;
+  if (kind == Kind::Map) return colour_of(samples[0]);
+  // A camera's y runs down and its z away, while a normal map's green is up and its blue towards the eye.
+  const f64 sign = kind == Kind::Normals ? -1 : 1;
+  return {byte_of(range.level(samples[0])), byte_of(range.level(sign * samples[1])),
+          byte_of(range.level(sign * samples[2]))};
+}
+
+Colour Panel::colour_of(f64 value) const {
+  const f64 level = range.level(value);
+  return kind == Kind::Map ? colour_map(level) : Colour{byte_of(level), byte_of(level), byte_of(level)};
+}
+
+std::vector<Panel> panels_of(const Image& image, const std::optional<ShownRange>& range) {
+  const ImageInfo& info = image.info;
+  std::vector<Panel> panels;
+  for (std::size_t first = 0; first < image.planes.size(); first += panels.back().planes.size()) {
+    const Panel::Kind kind = kind_at(image, first);
+    const std::size_t count = kind == Panel::Kind::Map ? 1 : 3;
+    const auto planes = std::span(image.planes).subspan(first, count);
+    const auto shown = [&]() -> ShownRange {
+      if (kind == Panel::Kind::Normals) return {-1, 1};
+      if (range) return *range;
+      if (kind == Panel::Kind::Rgb && info.dtype == DType::U8) return {0, 255};
+      return robust_range(info, planes);
+    };
+    panels.push_back({kind, title_of(std::span(info.channels).subspan(first, count)), planes, info.dtype, shown()});
+  }
+  const bool ends_in_alpha = image.planes.size() == 4 && (are_named(info, 0, "rgba") || info.channels.back() == "c3");
+  if (ends_in_alpha && panels.front().kind == Panel::Kind::Rgb) panels.pop_back();
+  return panels;
+}
+
+}  // namespace sumac::view
