@@ -1,6 +1,9 @@
 sumac_add_tests(cli
   SOURCES shell.cpp devices_test.cpp view_test.cpp
-  ON_GPU answers_test.cpp batches_test.cpp files_test.cpp usage_test.cpp
+  ON_GPU answers_test.cpp batches_test.cpp files_test.cpp recipes_test.cpp usage_test.cpp
   GPU_TAG "[device]"
   LIBRARIES sumac_driver)
 add_dependencies(test-cli sumac)
+# The recipes' test finds these beside itself, here and in a bundle.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/data ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/data SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/docs/recipes.md ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/recipes.md SYMBOLIC)

@@ -50,6 +50,8 @@ const std::vector<std::string>& devices() {
   return found;
 }
 
+fs::path programs_folder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
+
 std::vector<f64> Samples::pixel(std::size_t index) const {
   std::vector<f64> values(channels.size());
   std::ranges::transform(channels, values.begin(), [&](const auto& channel) { return channel.at(index); });
@@ -58,8 +60,8 @@ std::vector<f64> Samples::pixel(std::size_t index) const {
 
 Outcome Shell::run(const std::string& script) const {
   const ScratchFolder notes;
-  const fs::path programs = fs::read_symlink("/proc/self/exe").parent_path();
-  std::ofstream(notes / "script") << "export PATH=" << programs << ":$PATH SUMAC_DEVICE=" << device_ << " LC_ALL=C\n"
+  std::ofstream(notes / "script") << "export PATH=" << programs_folder() << ":$PATH SUMAC_DEVICE=" << device_
+                                  << " LC_ALL=C\n"
                                   << "prepare() { SUMAC_DEVICE=cpu sumac \"$@\"; }\n"
                                   << "cd " << folder_.path() << '\n'
                                   << script << '\n';

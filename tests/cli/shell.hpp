@@ -20,6 +20,9 @@ inline constexpr bool kSanitized = false;
 /// "cpu", and "cuda" if `sumac devices` lists one; or the one that SUMAC_TEST_BACKEND names.
 const std::vector<std::string>& devices();
 
+/// Where this program and sumac are.
+std::filesystem::path programs_folder();
+
 struct Outcome {
   int status = 0;
   std::string out;

@@ -1,0 +1,201 @@
+// Runs the lines of docs/recipes.md, and checks their results against what scripts/make-samples put into data/.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <map>
+
+#include "cli/shell.hpp"
+#include "sumac/io/source.hpp"
+#include "sumac/io/text.hpp"
+
+namespace sumac::test {
+namespace {
+
+using Values = std::vector<f64>;
+
+/// Each heading's commands.
+std::map<std::string, std::string> recipes() {
+  const io::Source page = io::load_source(programs_folder() / "recipes.md");
+  std::map<std::string, std::string> scripts;
+  std::string heading;
+  bool in_code = false;
+  for (const std::string_view line : io::split(page.text(), '\n')) {
+    if (line.starts_with("```"))
+      in_code = !in_code;
+    else if (in_code)
+      scripts[heading].append(line) += '\n';
+    else if (line.starts_with("## "))
+      heading = line.substr(3);
+  }
+  return scripts;
+}
+
+std::string follow(const Shell& sh, const std::string& heading) {
+  return sh.ok(fmt::format("ln -s '{}' data\n{}", (programs_folder() / "data").string(), recipes().at(heading)));
+}
+
+/// How many pixels of a 2D image fail `is_right(x, y, index)`.
+template <class Test>
+i64 count_wrong(const Samples& image, const Test& is_right) {
+  const Shape& shape = image.info.shape;
+  i64 wrong = 0;
+  for (i64 i = 0; i < shape.pixels(); ++i) wrong += is_right(i % shape.width, i / shape.width, i) ? 0 : 1;
+  return wrong;
+}
+
+/// x, y, z and the value of each spot's peak, in raster order.
+std::vector<Values> spots() {
+  std::vector<Values> peaks;
+  for (const f64 z : {5, 17}) {
+    for (const f64 y : {9, 25}) {
+      for (const f64 x : {7, 23}) peaks.push_back({x, y, z, 1000 + 20 * x + 7 * y + 3 * z});
+    }
+  }
+  return peaks;
+}
+
+TEST_CASE("each recipe on the page has a test below") { CHECK(recipes().size() == 10); }
+
+TEST_CASE("recipe: binarising finds exactly the ink", "[device]") {
+  const Shell sh(GENERATE(from_range(devices())));
+  follow(sh, "Binarise scans");
+  const Samples clean = sh.read_image("clean/page.png");
+  CHECK(clean.info.shape == Shape{192, 128});
+  CHECK(count_wrong(clean, [&](i64 x, i64 y, i64 i) {
+          const bool ink = y % 16 > 9 && x % 7 > 1 && (x / 7 + 3 * (y / 16)) % 6 > 0;
+          return clean.channels[0][i] == (ink ? 0 : 255);
+        }) == 0);
+}
+
+TEST_CASE("recipe: the cloud has the wall's and the ball's normals", "[device]") {
+  const Shell sh(GENERATE(from_range(devices())));
+  follow(sh, "Depth to normals and a point cloud");
+  const std::string file = sh.read("cloud.ply");
+  constexpr std::string_view kEnd = "end_header\n";
+  const std::string body = file.substr(file.find(kEnd) + kEnd.size());
+  std::vector<std::array<f32, 6>> vertices(body.size() / (6 * sizeof(f32)));
+  std::memcpy(vertices.data(), body.data(), body.size());
+  CHECK_THAT(file, mentions(fmt::format("element vertex {}\n", vertices.size())));
+
+  i64 on_wall = 0;
+  i64 on_ball = 0;
+  for (const auto& [x, y, z, nx, ny, nz] : vertices) {
+    // Both lie above the floor, whose edge is rounded off.
+    if (y > 0.45) continue;
+    if (z == 3) {
+      ++on_wall;
+      REQUIRE(nz < -0.9999);
+    } else {
+      ++on_ball;
+      REQUIRE(std::abs(std::hypot(x, y - 0.2, z - 1.8) - 0.4) < 0.001);
+      REQUIRE((nx * x + ny * (y - 0.2) + nz * (z - 1.8)) / 0.4 > 0.98);
+    }
+  }
+  CHECK(on_wall > 10000);
+  CHECK(on_ball > 2500);
+  CHECK(sh.read_image("normals.png").pixel(0)[2] == 255);
+}
+
+TEST_CASE("recipe: flat-fielding restores the spots", "[device]") {
+  const Shell sh(GENERATE(from_range(devices())));
+  follow(sh, "Flat-field a stack and list its 3D spots");
+  constexpr f64 kMeanGain = 1 - 2 * 217.5 / 2000;
+  Values expected;
+  for (const Values& spot : spots()) expected.insert(expected.end(), {spot[0], spot[1], spot[2], kMeanGain * spot[3]});
+  // The stack is rounded to integers where as little as 27% of the light is left.
+  CHECK(relative_distance(expected, numbers_below_header(sh.read("spots.csv"))) < 0.0007);
+  Values even = sh.read_image("data/spots.nrrd").channels[0];
+  for (f64& sample : even) sample *= kMeanGain;
+  CHECK(relative_distance(even, sh.read_image("even.tif").channels[0]) < 0.002);
+}
+
+TEST_CASE("recipe: the bad pixels, and no others, are repaired", "[device]") {
+  const Shell sh(GENERATE(from_range(devices())));
+  follow(sh, "Find and repair hot pixels and NaNs in a render");
+  CHECK(sh.rows("cut -d, -f1,2 bad.csv") == "x y; 60 30; 20 50; 52 55; 41 70");
+  const Samples clean = sh.read_image("data/diffuse.exr");
+  const Samples spoilt = sh.read_image("data/fireflies.exr");
+  const Samples repaired = sh.read_image("repaired.exr");
+  CHECK(count_wrong(clean, [&](i64, i64, i64 i) {
+          return relative_distance(clean.pixel(i), repaired.pixel(i)) <= (spoilt.pixel(i) == clean.pixel(i) ? 0 : 0.01);
+        }) == 0);
+}
+
+TEST_CASE("recipe: Harris finds the blocks' eight corners", "[device]") {
+  const Shell sh(GENERATE(from_range(devices())));
+  follow(sh, "Harris corners");
+  CHECK(sh.rows("cut -d, -f1,2 corners.csv") == "x y; 10 12; 39 12; 56 22; 85 22; 56 41; 85 41; 10 49; 39 49");
+  CHECK(sh.read_image("corners.png").pixel(5 * 12 * 5 * 96 + 5 * 10) == Values{255, 0, 0});
+}
+
+TEST_CASE("recipe: the guided filter removes noise and keeps edges", "[device]") {
+  const Shell sh(GENERATE(from_range(devices())));
+  follow(sh, "A guided filter");
+  const auto count_astray = [&](const std::string& name, f64 tolerance) {
+    const Samples image = sh.read_image(name);
+    return count_wrong(image, [&](i64 x, i64 y, i64 i) {
+      const bool left = x >= 10 && x < 40 && y >= 12 && y < 50;
+      const bool right = x >= 56 && x < 86 && y >= 22 && y < 42;
+      return std::abs(image.channels[0][i] - (left ? 200 : right ? 150 : 50)) <= tolerance;
+    });
+  };
+  CHECK(count_astray("smooth.png", 5) < count_astray("data/blocks.png", 5) / 3);
+  // A plain mean of the same window is off by over 100 at the corners.
+  CHECK(count_astray("smooth.png", 30) == 0);
+}
+
+TEST_CASE("recipe: each pixel is blurred by its own radius", "[device]") {
+  const Shell sh(GENERATE(from_range(devices())));
+  follow(sh, "Depth-of-field blur from a table");
+  const Samples sharp = sh.read_image("data/room.png");
+  const Samples blurred = sh.read_image("blurred.png");
+  const auto box_mean = [&](i64 x, i64 y, i64 radius) {
+    const i64 side = 2 * radius + 1;
+    f64 sum = 0;
+    for (i64 i = 0; i < side * side; ++i)
+      sum += sharp.channels[1][(y - radius + i / side) * 160 + x - radius + i % side];
+    return std::round(sum / static_cast<f64>(side * side));
+  };
+  // The ball, a hole, the wall at 3 m, and the floor at 2 m.
+  for (const auto& [x, y, radius] : {Triple{80, 76, 0}, {20, 20, 0}, {130, 30, 5}, {15, 105, 2}})
+    CHECK(blurred.channels[1][y * 160 + x] == box_mean(x, y, radius));
+}
+
+TEST_CASE("recipe: each label's brightest voxel is its spot's peak", "[device]") {
+  const Shell sh(GENERATE(from_range(devices())));
+  follow(sh, "The brightest voxel of each label");
+  Values expected;
+  f64 label = 0;
+  for (const Values& spot : spots()) expected.insert(expected.end(), {++label, spot[0], spot[1], spot[2], spot[3]});
+  CHECK(numbers_below_header(sh.read("brightest.csv")) == expected);
+}
+
+TEST_CASE("recipe: the projection has each column's maximum", "[device]") {
+  const Shell sh(GENERATE(from_range(devices())));
+  follow(sh, "A maximum projection");
+  const Values volume = sh.read_image("data/spots.nrrd").channels[0];
+  Values expected(32 * 32);
+  for (std::size_t i = 0; i < volume.size(); ++i)
+    expected[i % expected.size()] = std::max(expected[i % expected.size()], volume[i]);
+  CHECK(sh.read_image("projection.tif").channels[0] == expected);
+}
+
+TEST_CASE("recipe: NumPy reads a box's sum from the table") {
+  const Shell sh;
+  if (sh.run("python3 -c 'import numpy'").status != 0) {
+    report_skip("python3 has no NumPy");
+    return;
+  }
+  const std::string printed = follow(sh, "Load a table in NumPy");
+  const Values page = sh.read_image("data/page.png").channels[0];
+  f64 sum = 0;
+  for (i64 y = 20; y < 52; ++y) {
+    for (i64 x = 10; x < 74; ++x) sum += page[y * 192 + x];
+  }
+  CHECK(printed == fmt::format("{:.0f}\n", sum));
+}
+
+}  // namespace
+}  // namespace sumac::test
