@@ -1,3 +1,8 @@
+# The program and the shared library are linked from the same objects. With hidden symbols that costs no speed.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
 add_subdirectory(core)
 add_subdirectory(io)
 add_subdirectory(graph)
@@ -8,3 +13,4 @@ add_subdirectory(codegen)
 add_subdirectory(cuda)
 add_subdirectory(driver)
 add_subdirectory(view)
+add_subdirectory(library)

@@ -124,7 +124,10 @@ void Sweeper::run(const Tile& tile, Running rows, Running columns, std::optional
   for (std::size_t fold = 0; fold < folds; ++fold) results[fold] = results_.at(fold, 0);
 
   constexpr i64 kPerLine = kCacheLine / sizeof(u32);
-  const bool aligned = (tile.first | tile.columns | tile.pitch) % kPerLine == 0;
+  const auto starts_a_line = [&](Slot slot) {
+    return reinterpret_cast<std::uintptr_t>(frame_.slots[slot].data()) % kCacheLine == 0;
+  };
+  const bool aligned = (tile.first | tile.columns | tile.pitch) % kPerLine == 0 && std::ranges::all_of(output_.plain_slots, starts_a_line);
   const bool plain = !output_.plain_slots.empty() && (aligned || !store_.streams());
   const i64 ahead = fetch_ahead.value_or(reverse ? 0 : pixels_ahead(tile));
   load_.look_ahead(ahead);

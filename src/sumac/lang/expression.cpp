@@ -99,6 +99,7 @@ std::optional<Shape> Scope::extent() const {
   std::optional<Shape> shared = size;
   std::string owner = "--size";
   for (const auto& [name, image] : inputs) {
+    if (image.is_number()) continue;
     const Shape& shape = image.shape();
     if (shared && (shape.width != shared->width || shape.height != shared->height ||
                    (shape.is_volume() && shared->is_volume() && shape.depth != shared->depth))) {

@@ -11,8 +11,8 @@ namespace sumac {
 
 /// The memory of one run of a plan, all of it the back end's.
 struct Frame {
-  /// Before a step runs, the slots that its programs read and write have their buffers. Inputs may be aligned to no
-  /// more than their sample size, and nothing may be read or written past a buffer's end.
+  /// Before a step runs, the slots that its programs read and write have their buffers. Each may be aligned to no
+  /// more than its sample size, and nothing may be read or written past a buffer's end.
   std::vector<Buffer> slots;
   /// One u64 for each tally in the plan.
   Buffer tallies;

@@ -16,7 +16,8 @@ class Executable {
 
   /// Takes the graph's input planes and gives the plan's outputs, both in the back end's memory. A plane that the
   /// plan does not read may be left empty. A column's length is its buffer's. Failed checks throw Error.
-  std::vector<Buffer> run(std::vector<Buffer> inputs, const Warn& warn) const;
+  /// `offered` is empty, or has memory for each output, apart from the inputs. An output may still be elsewhere.
+  std::vector<Buffer> run(std::vector<Buffer> inputs, const Warn& warn, std::span<const Buffer> offered = {}) const;
 
   const Plan& plan() const { return plan_; }
   Backend& backend() const { return *backend_; }

@@ -1,0 +1,20 @@
+// What the library needs to share a GPU with its caller, who has memory, streams and a context of their own.
+#pragma once
+
+#include <memory>
+
+#include "sumac/core/buffer.hpp"
+
+namespace sumac::cuda {
+
+/// When the result is dropped, the thread's current context is again what it is now.
+std::shared_ptr<void> keep_callers_context();
+
+/// Throws Error unless both ends of `memory` are on this GPU, or managed.
+void require_device_memory(int ordinal, const Buffer& memory);
+/// Waits for every stream.
+void wait_for_device(int ordinal);
+/// Fills `to`, in order with the thread's other work.
+void copy_within(int ordinal, const Buffer& to, const Buffer& from);
+
+}  // namespace sumac::cuda
