@@ -211,6 +211,12 @@ TEST_CASE("normals go to PCD with their grid, and to PLY without their holes") {
   const Image flat = image_of({50}, DType::F32, {Numbers(50, 1), Numbers(50, 2), Numbers(50, 3)});
   CHECK_THAT(encoded(flat, "pcd", Compression::Small), mentions("binary_compressed"));
   CHECK(same_samples(decoded(encoded(flat, "pcd", Compression::Small)), flat));
+
+  Image banded = random_image({301, 333}, 3, DType::F32);
+  std::fill_n(banded.planes[1].as<f32>(), 90000, 1.0F);
+  const std::string compressed = encoded(banded, "pcd", Compression::Small);
+  CHECK(compressed.size() < encoded(banded, "pcd").size());
+  CHECK(same_samples(decoded(compressed), banded));
 }
 
 }  // namespace sumac::test

@@ -5,6 +5,7 @@
 #include <climits>
 #include <cmath>
 #include <map>
+#include <stdexcept>
 
 #include "sumac/io/codec.hpp"
 #include "sumac/io/number_text.hpp"
@@ -206,14 +207,27 @@ Image in_field_order(const Image& image) {
   return image.info.dtype == DType::Bool ? widen(fields, DType::F32) : fields;
 }
 
-/// Empty if it would not get smaller.
-std::string compress(const Image& fields) {
-  std::string by_field;
-  if (fields.info.plane_bytes() * fields.planes.size() > UINT_MAX) return {};
-  for (const Buffer& plane : fields.planes) by_field.append(plane.as<char>(), fields.info.plane_bytes());
-  std::string compressed(by_field.size(), '\0');
-  compressed.resize(lzf_compress(by_field.data(), by_field.size(), compressed.data(), compressed.size()));
-  return compressed.empty() ? "" : little_endian(compressed.size()) + little_endian(by_field.size()) + compressed;
+/// The two sizes, and then the LZF stream in pieces; nothing if it would not get smaller. LZF has no header and no end
+/// mark, so threads can compress bands apart.
+std::vector<std::string> compress(const Image& fields) {
+  const auto plane_bytes = static_cast<i64>(fields.info.plane_bytes());
+  const std::size_t raw_size = plane_bytes * fields.planes.size();
+  if (raw_size > UINT_MAX) return {};
+  std::vector<std::string> pieces(1);
+  std::size_t size = 0;
+  for (const Buffer& plane : fields.planes) {
+    const auto encode = [&](Band band, std::string& bytes) {
+      constexpr std::size_t kSpareBytes = 16;
+      bytes.resize(2 * band.count + kSpareBytes);
+      bytes.resize(lzf_compress(plane.data() + band.first, band.count, bytes.data(), bytes.size()));
+      if (bytes.empty()) throw std::logic_error("LZF ran out of room");
+    };
+    encode_in_order(plane_bytes, items_in_band(1), encode,
+                    [&](std::string_view bytes) { size += pieces.emplace_back(bytes).size(); });
+  }
+  if (size >= raw_size) return {};
+  pieces.front() = little_endian(size) + little_endian(raw_size);
+  return pieces;
 }
 
 void write_pcd(Output& output, const Image& image, Compression compression) {
@@ -224,7 +238,7 @@ void write_pcd(Output& output, const Image& image, Compression compression) {
     return join(std::vector(fields.planes.size(), entry), " ");
   };
   const std::vector<f64>& pose = info.geometry.sensor_pose;
-  const std::string compressed = compression == Compression::Small ? compress(fields) : "";
+  const auto compressed = compression == Compression::Small ? compress(fields) : std::vector<std::string>();
   output.write(
       fmt::format("# .PCD v0.7\nVERSION 0.7\nFIELDS {}\nSIZE {}\nTYPE {}\nCOUNT {}\nWIDTH {}\nHEIGHT {}\nVIEWPOINT "
                   "{}\nPOINTS {}\nDATA {}\n",
@@ -233,7 +247,7 @@ void write_pcd(Output& output, const Image& image, Compression compression) {
                   info.shape.width, info.shape.height, pose.size() == 7 ? join_numbers(pose, " ") : "0 0 0 1 0 0 0",
                   info.shape.pixels(), compressed.empty() ? "binary" : "binary_compressed"));
   if (compressed.empty()) return write_interleaved(output, fields);
-  output.write(compressed);
+  for (const std::string& piece : compressed) output.write(piece);
 }
 
 /// Whether a pixel has a point, and a normal if any do.
