@@ -1,6 +1,5 @@
 #include "fuzz/compressed.hpp"
 
-#include <ImfCompression.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -14,7 +13,6 @@ namespace sumac::test {
 namespace {
 
 using io::big_endian;
-using io::little_endian;
 
 constexpr std::string_view kPngSignature = "\x89PNG\r\n\x1a\n";
 
@@ -76,28 +74,10 @@ std::string exr_from(std::string_view bytes) {
   const u32 kind = take_byte(bytes);
   const u32 channels = kind % 4 + 1;
   const DType type = std::array{DType::F16, DType::F32, DType::U32, DType::F16}.at(kind / 4 % 4);
-  const std::size_t chunk_rows = kind / 16 % 2 == 0 ? 1 : 16;
-  const std::size_t row_bytes = size_of(type) * width * channels;
-  const std::size_t height = std::max<std::size_t>(bytes.size() / row_bytes, 1);
-  // Sometimes the last chunk is too long.
-  if (kind < 224) bytes = bytes.substr(0, height * row_bytes);
-
-  std::string file = write_with_openexr(random_image({width, static_cast<i64>(height)}, channels, type),
-                                        chunk_rows == 1 ? Imf::ZIPS_COMPRESSION : Imf::ZIP_COMPRESSION);
-  // The library writes this attribute last, and the table of offsets follows.
-  using namespace std::string_view_literals;
-  constexpr std::string_view kHeaderEnd = "screenWindowWidth\0float\0\4\0\0\0\0\0\x80\x3f\0"sv;
-  file.resize(file.find(kHeaderEnd) + kHeaderEnd.size());
-  const std::size_t table_end = file.size() + sizeof(u64) * ((height + chunk_rows - 1) / chunk_rows);
-  std::string chunks;
-  for (std::size_t y = 0; y < height; y += chunk_rows) {
-    const std::string_view raw = bytes.substr(y * row_bytes, y + chunk_rows < height ? chunk_rows * row_bytes : bytes.size());
-    const std::string stream = deflated(raw);
-    const std::string_view data = stream.size() < raw.size() ? stream : raw;
-    file += little_endian(table_end + chunks.size()) + little_endian(0);
-    chunks += (little_endian(y) + little_endian(data.size())).append(data);
-  }
-  return file + chunks;
+  const std::size_t height = std::max<std::size_t>(bytes.size() / (size_of(type) * width * channels), 1);
+  const Image image = random_image({width, static_cast<i64>(height)}, channels, type);
+  for (const Buffer& plane : image.planes) bytes.remove_prefix(bytes.copy(plane.as<char>(), plane.size()));
+  return write_with_openexr(image, kind / 16 % 2 == 1, static_cast<int>(kind / 32) - 4);
 }
 
 }  // namespace sumac::test

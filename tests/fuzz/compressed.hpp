@@ -10,8 +10,7 @@ namespace sumac::test {
 /// pixel, and then filtered rows.
 std::string png_from(std::string_view bytes);
 
-/// Bytes with OpenEXR's signature are a file. Any others are a width, a kind of image, and then what its chunks
-/// inflate to.
+/// Bytes with OpenEXR's signature are a file. Any others are a width, a kind of image, and then its samples.
 std::string exr_from(std::string_view bytes);
 
 }  // namespace sumac::test

@@ -75,7 +75,7 @@ Verdict read_grid(std::string_view bytes) {
 
 using LibraryReader = std::optional<Image> (*)(std::string_view);
 
-/// What sumac reads, the library must read alike; and so too what sumac then writes.
+/// The library must agree wherever sumac has code of its own: in reading PNG, and in writing either format.
 Verdict read_beside(LibraryReader read_with_library, const std::string& file, std::string_view format) {
   if (!io::format_named(format).images->recognises(file)) return Verdict::Foreign;
   return verdict_of([&] {
@@ -86,7 +86,7 @@ Verdict read_beside(LibraryReader read_with_library, const std::string& file, st
       return theirs.has_value();
     };
     if (image.info.table) return;
-    require_same(file, "the library reads other samples");
+    if (format == "png") require_same(file, "the library reads other samples");
     if (io::stored_type(io::format_named(format), image.info, {}) != image.info.dtype) return;
     const auto compression = static_cast<io::Compression>(file.size() % 3);
     if (!require_same(encoded(image, format, compression), "other samples were written"))

@@ -42,7 +42,8 @@ Image read_png(png_structp png, png_infop info) {
   Image image = Image::allocate({"sample", shape, type, picture_channel_names(png_get_channels(png, info)), {}, {}});
   for (i64 y = 0; y < shape.height; ++y) {
     const png_byte* row = png_get_rows(png, info)[y];
-    for_each_sample(image, y, [&](std::byte* to, std::size_t at, std::size_t size) { std::memcpy(to, row + at, size); });
+    for_each_sample(image, y,
+                    [&](std::byte* to, std::size_t at, std::size_t size) { std::memcpy(to, row + at, size); });
   }
   return image;
 }
@@ -129,7 +130,8 @@ std::string write_with_libpng(const Image& image, std::string_view filters) {
   for (i64 y = 0; y < shape.height; ++y) {
     // It keeps the row above only if the first row may use it.
     png_set_filter(png, 0, y == 0 ? PNG_ALL_FILTERS : PNG_FILTER_NONE << (filters[y % filters.size()] - '0'));
-    for_each_sample(image, y, [&](std::byte* from, std::size_t at, std::size_t size) { std::memcpy(&row[at], from, size); });
+    for_each_sample(image, y,
+                    [&](std::byte* from, std::size_t at, std::size_t size) { std::memcpy(&row[at], from, size); });
     png_write_row(png, row.data());
   }
   png_write_end(png, info);
@@ -137,12 +139,12 @@ std::string write_with_libpng(const Image& image, std::string_view filters) {
   return file;
 }
 
-std::string write_with_openexr(const Image& image, int compression, bool bottom_up, int top) {
+std::string write_with_openexr(const Image& image, bool bottom_up, int top) {
   const int width = static_cast<int>(image.info.shape.width);
   const int height = static_cast<int>(image.info.shape.height);
   const Imath::Box2i window({-3, top}, {width - 4, top + height - 1});
   Imf::Header header(window, window);
-  header.compression() = static_cast<Imf::Compression>(compression);
+  header.compression() = Imf::ZIP_COMPRESSION;
   header.lineOrder() = bottom_up ? Imf::DECREASING_Y : Imf::INCREASING_Y;
   const auto type = static_cast<Imf::PixelType>(std::ranges::find(kExrTypes, image.info.dtype) - kExrTypes.begin());
   Imf::FrameBuffer slices;

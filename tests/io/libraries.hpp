@@ -16,8 +16,8 @@ std::optional<Image> read_with_openexr(std::string_view file);
 
 /// Row y takes the filter numbered `filters[y % filters.size()]`, except that libpng chooses the first row's.
 std::string write_with_libpng(const Image& image, std::string_view filters);
-/// `compression` is an Imf::Compression. The data window starts at (-3, `top`).
-std::string write_with_openexr(const Image& image, int compression, bool bottom_up = false, int top = 0);
+/// With ZIP compression. The data window starts at (-3, `top`).
+std::string write_with_openexr(const Image& image, bool bottom_up = false, int top = 0);
 
 /// As same_samples(), but the channels pair by name.
 bool same_channels(const Image& left, const Image& right);

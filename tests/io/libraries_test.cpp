@@ -1,7 +1,5 @@
-// sumac's own PNG rows and EXR chunks, against libpng and OpenEXR in both directions.
+// sumac's own PNG rows and EXR chunks, against libpng and OpenEXR.
 #include "io/libraries.hpp"
-
-#include <ImfCompression.h>
 
 #include <algorithm>
 
@@ -47,7 +45,8 @@ TEST_CASE("PNG rows agree with libpng for every filter and size of pixel") {
 
 TEST_CASE("PNG bands agree with libpng") {
   const Image image = coarse_image(kBanded, 1, DType::U16);
-  for (const char* filters : {"1", "4", "43210"}) CHECK(same_samples(decoded(write_with_libpng(image, filters)), image));
+  for (const char* filters : {"1", "4", "43210"})
+    CHECK(same_samples(decoded(write_with_libpng(image, filters)), image));
   check_written(image, "png", read_with_libpng);
 }
 
@@ -57,17 +56,14 @@ TEST_CASE("EXR chunks agree with OpenEXR, whether they deflate or not") {
   const Shape shape = GENERATE(from_range(kShapes));
   CAPTURE(name_of(type), channels, to_string(shape));
   for (const Image& image : {random_image(shape, channels, type), coarse_image(shape, channels, type)}) {
-    for (const int compression : {Imf::ZIP_COMPRESSION, Imf::ZIPS_COMPRESSION}) {
-      CHECK(same_channels(decoded(write_with_openexr(image, compression)), image));
-      CHECK(same_channels(decoded(write_with_openexr(image, compression, true, -21)), image));
-    }
+    CHECK(same_channels(decoded(write_with_openexr(image, true, -21)), image));
     check_written(image, "exr", read_with_openexr);
   }
 }
 
 TEST_CASE("a flipped byte in a deflated EXR chunk is an error") {
   const Image image = coarse_image({40, 16}, 1, DType::F16);
-  const std::string file = write_with_openexr(image, Imf::ZIP_COMPRESSION);
+  const std::string file = write_with_openexr(image);
   constexpr std::size_t kWithinChunk = 200;
   for (std::size_t at = file.size() - kWithinChunk; at < file.size(); ++at) {
     std::string damaged = file;

@@ -1,4 +1,4 @@
-// OpenEXR: one part's data window at full resolution.
+// Reads OpenEXR: one part's data window at full resolution.
 #include <Iex.h>
 #include <ImfChannelList.h>
 #include <ImfFrameBuffer.h>
@@ -7,36 +7,25 @@
 #include <ImfInputPart.h>
 #include <ImfMultiPartInputFile.h>
 #include <ImfPartType.h>
-#include <ImfStdIO.h>
 #include <ImfStringAttribute.h>
 #include <ImfThreading.h>
-#include <ImfVersion.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <climits>
 #include <mutex>
 #include <set>
 
 #include "sumac/core/natural_order.hpp"
 #include "sumac/io/codec.hpp"
-#include "sumac/io/formats/exr_zip.hpp"
+#include "sumac/io/formats/exr.hpp"
 #include "sumac/io/formats/residual.hpp"
-#include "sumac/io/naming.hpp"
 #include "sumac/io/notes.hpp"
 #include "sumac/io/number_text.hpp"
 #include "sumac/io/text.hpp"
-#include "sumac/io/widen.hpp"
 
 namespace sumac::io {
 namespace {
 
-constexpr const char* kNotesAttribute = "sumac";
-constexpr std::string_view kResidualLayer = "residual.";
 constexpr i64 kLongestSide = 1 << 29;
-constexpr i64 kRowsInZipChunk = 16;
-
-std::string residual_name(const std::string& channel) { return std::string(kResidualLayer) + channel; }
 
 /// OpenEXR has a pool of its own, which follows --threads. Its caller only waits, so small images do without it.
 int threads_for(const ImageInfo& info) {
@@ -47,22 +36,12 @@ int threads_for(const ImageInfo& info) {
   return thread_count();
 }
 
-Imf::PixelType pixel_type(DType type) {
-  if (type == DType::F16) return Imf::HALF;
-  return type == DType::U32 ? Imf::UINT : Imf::FLOAT;
-}
-
 DType sample_type(Imf::PixelType type) {
   if (type == Imf::HALF) return DType::F16;
   return type == Imf::UINT ? DType::U32 : DType::F32;
 }
 
 PixelWindow window_of(const Imath::Box2i& box) { return {box.min.x, box.min.y, box.max.x, box.max.y}; }
-Shape shape_of(const PixelWindow& window) { return {window.max_x - window.min_x + 1, window.max_y - window.min_y + 1}; }
-Imath::Box2i box_of(const PixelWindow& window) {
-  return {{static_cast<int>(window.min_x), static_cast<int>(window.min_y)},
-          {static_cast<int>(window.max_x), static_cast<int>(window.max_y)}};
-}
 
 class MemoryStream : public Imf::IStream {
  public:
@@ -171,52 +150,17 @@ std::optional<DType> apply_notes(const Imf::Header& header, ImageInfo& info, con
   return std::nullopt;
 }
 
-/// Of scanline files that are raw or ZIP.
-i64 rows_in_chunk(const Imf::Header& header) {
-  return header.compression() == Imf::ZIP_COMPRESSION ? kRowsInZipChunk : 1;
-}
-
-/// Each slice's base must be its plane's first sample.
-std::vector<ChunkChannel> chunk_channels(const Imf::Header& header, const Imf::FrameBuffer& slices) {
-  const i64 width = shape_of(window_of(header.dataWindow())).width;
-  std::vector<ChunkChannel> channels;
-  for (auto channel = header.channels().begin(); channel != header.channels().end(); ++channel) {
-    const Imf::Slice* slice = slices.findSlice(channel.name());
-    channels.push_back({slice != nullptr ? reinterpret_cast<std::byte*>(slice->base) : nullptr,
-                        width * size_of(sample_type(channel.channel().type))});
-  }
-  return channels;
-}
-
-void read_zip_chunks(Imf::InputPart& input, const Imf::FrameBuffer& slices, i64 height) {
-  const std::vector<ChunkChannel> channels = chunk_channels(input.header(), slices);
-  const i64 top = input.header().dataWindow().min.y;
-  std::mutex mutex;
-  for_each_band(height, rows_in_chunk(input.header()), [&](Band rows) {
-    thread_local std::string chunk;
-    {
-      const std::scoped_lock lock(mutex);
-      const char* bytes = nullptr;
-      int size = 0;
-      input.rawPixelData(static_cast<int>(top + rows.first), bytes, size);
-      chunk.assign(bytes, size);
-    }
-    unpack_chunk(chunk, channels, rows);
-  });
-}
-
 std::vector<Buffer> read_planes(const Source& source, int part, const Decoder& header, const ChannelList& channels,
-                                bool with_residuals, bool is_zip) {
+                                bool with_residuals) {
   MemoryStream stream(source.text());
-  Imf::MultiPartInputFile file(stream, is_zip ? 0 : threads_for(header.info), false);
+  Imf::MultiPartInputFile file(stream, threads_for(header.info), false);
   Imf::InputPart input(file, part);
   const Imath::Box2i window = input.header().dataWindow();
   const i64 pixels = header.info.shape.pixels();
   Imf::FrameBuffer slices;
   const auto plane_for = [&](const std::string& name, DType type) {
     Buffer plane = Buffer::allocate(pixels * size_of(type));
-    slices.insert(name, is_zip ? Imf::Slice(pixel_type(type), plane.as<char>())
-                               : Imf::Slice::Make(pixel_type(type), plane.data(), window));
+    slices.insert(name, Imf::Slice::Make(pixel_type(type), plane.data(), window));
     return plane;
   };
   std::vector<Buffer> planes;
@@ -226,12 +170,8 @@ std::vector<Buffer> read_planes(const Source& source, int part, const Decoder& h
     planes.push_back(plane_for(name, with_residuals ? DType::F32 : header.channel_types[channel]));
     if (with_residuals) residuals.push_back(plane_for(residual_name(name), DType::F32));
   }
-  if (is_zip) {
-    read_zip_chunks(input, slices, header.info.shape.height);
-  } else {
-    input.setFrameBuffer(slices);
-    input.readPixels(window.min.y, window.max.y);
-  }
+  input.setFrameBuffer(slices);
+  input.readPixels(window.min.y, window.max.y);
   for (std::size_t c = 0; c < residuals.size(); ++c) {
     planes[c] = add_residual({planes[c], std::exchange(residuals[c], {})}, header.channel_types[channels[c]], pixels);
   }
@@ -255,102 +195,10 @@ Decoder read_header(const Source& source, const ReadOptions& options) {
   for (const std::string& name : info.channels) {
     decoder.channel_types.push_back(table_type.value_or(sample_type(header.channels()[name].type)));
   }
-  const bool is_zip = !header.hasTileDescription() &&
-                      (header.compression() == Imf::ZIP_COMPRESSION || header.compression() == Imf::ZIPS_COMPRESSION);
-  decoder.decode = [source, part, decoder, table_type, is_zip](const ChannelList& channels) {
-    return reading([&] { return read_planes(source, part, decoder, channels, table_type.has_value(), is_zip); });
+  decoder.decode = [source, part, decoder, table_type](const ChannelList& channels) {
+    return reading([&] { return read_planes(source, part, decoder, channels, table_type.has_value()); });
   };
   return decoder;
-}
-
-/// The image in one of OpenEXR's own types.
-Image in_file_type(const Image& image) {
-  if (image.info.dtype == DType::Bool) return widen(image, DType::F16);
-  if (!has_residual(image.info.dtype)) return image;
-  Image layers = image;
-  layers.info.dtype = DType::F32;
-  for (std::size_t c = 0; c < image.planes.size(); ++c) {
-    const SplitPlane parts = split_residual(image.planes[c], image.info.dtype, image.info.shape.pixels());
-    layers.planes[c] = parts.rounded;
-    layers.planes.push_back(parts.residual);
-    layers.info.channels.push_back(residual_name(image.info.channels[c]));
-  }
-  return layers;
-}
-
-Imf::Header header_of(ImageInfo info, Compression compression) {
-  Geometry& geometry = info.geometry;
-  if (!geometry.data_window || shape_of(*geometry.data_window) != info.shape) {
-    geometry.data_window = geometry.display_window = {0, 0, info.shape.width - 1, info.shape.height - 1};
-  }
-  Imf::Header header(box_of(geometry.display_window.value_or(*geometry.data_window)), box_of(*geometry.data_window));
-  header.compression() = compression == Compression::None ? Imf::NO_COMPRESSION : Imf::ZIP_COMPRESSION;
-  geometry.data_window = geometry.display_window = std::nullopt;
-  Notes notes = Notes::describing(info);
-  if (has_residual(info.dtype)) notes.set("dtype", name_of(info.dtype));
-  header.insert(kNotesAttribute, Imf::StringAttribute(notes.text("=")));
-  return header;
-}
-
-/// The magic number, the version with its flags, and the attributes.
-std::string header_bytes(const Imf::Header& header, const std::vector<std::string>& names) {
-  constexpr std::size_t kLongestShortName = 31;
-  const bool long_names =
-      std::ranges::any_of(names, [](const std::string& name) { return name.size() > kLongestShortName; });
-  Imf::StdOSStream attributes;
-  header.writeTo(attributes);
-  return little_endian(Imf::MAGIC) + little_endian(Imf::EXR_VERSION | (long_names ? Imf::LONG_NAMES_FLAG : 0)) +
-         attributes.str();
-}
-
-void write_exr(Output& output, const Image& image, Compression compression) {
-  const Image stored = naming(output.name(), [&] { return in_file_type(image); });
-  const Shape& shape = stored.info.shape;
-  Imf::Header header = header_of(image.info, compression);
-  Imf::FrameBuffer slices;
-  const Imf::PixelType type = pixel_type(stored.info.dtype);
-  for (std::size_t c = 0; c < stored.planes.size(); ++c) {
-    header.channels().insert(stored.info.channels[c], Imf::Channel(type));
-    slices.insert(stored.info.channels[c], Imf::Slice(type, stored.planes[c].as<char>()));
-  }
-  const std::vector<ChunkChannel> channels = chunk_channels(header, slices);
-
-  // The table of chunk offsets comes first, so it is written again at the end.
-  const int descriptor = output.seekable_descriptor();
-  const std::string start = header_bytes(header, stored.info.channels);
-  const i64 chunk_rows = rows_in_chunk(header);
-  std::vector<u64> offsets((shape.height + chunk_rows - 1) / chunk_rows);
-  output.write(start + std::string(offsets.size() * sizeof(u64), '\0'));
-  u64 position = start.size() + offsets.size() * sizeof(u64);
-  i64 written = 0;
-  const auto emit = [&](std::string_view chunk) {
-    const std::string label =
-        little_endian(header.dataWindow().min.y + written * chunk_rows) + little_endian(chunk.size());
-    output.write(label);
-    output.write(chunk);
-    offsets[written++] = std::exchange(position, position + label.size() + chunk.size());
-  };
-  encode_in_order(
-      shape.height, chunk_rows, [&](Band rows, std::string& chunk) { pack_chunk(channels, rows, compression, chunk); },
-      emit);
-  lseek(descriptor, std::ssize(start), SEEK_SET);
-  output.write(offsets.data(), offsets.size() * sizeof(u64));
-}
-
-std::string objection(const ImageInfo& info) {
-  constexpr std::size_t kLongestName = Imf::Name::MAX_LENGTH - kResidualLayer.size();
-  constexpr std::size_t kLargestPixel = 2 * sizeof(f32);
-  if (info.shape.width * info.channels.size() * kLargestPixel * kRowsInZipChunk > INT_MAX) {
-    return fmt::format("rows as long as {} pixels. Write tif, nrrd or npy", info.shape.width);
-  }
-  std::set<std::string> names;
-  for (const std::string& name : info.channels) {
-    const bool distinct = names.insert(name).second && (!info.table || names.insert(residual_name(name)).second);
-    if (distinct && !name.empty() && name.size() <= kLongestName && name.find('\0') == std::string::npos) continue;
-    return fmt::format("the channel name {}: each must be distinct, and 1 to {} bytes long. Give --names",
-                       excerpt(name), kLongestName);
-  }
-  return {};
 }
 
 }  // namespace
@@ -364,7 +212,7 @@ const ImageCodec kExr = {
     .types = {DType::F16, DType::U32, DType::F32},
     .longest_side = kLongestSide,
     .splits_tables = true,
-    .objection = objection,
+    .objection = exr_objection,
 };
 
 }  // namespace sumac::io
