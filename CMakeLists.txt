@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
-project(sumac VERSION 0.1.0 LANGUAGES C CXX)
+project(sumac VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Summed-area tables, moments, arithmetic and compaction for images, depth maps and volumes")
 
 option(SUMAC_CUDA "Build the CUDA back end if the toolkit is found" ON)
 option(SUMAC_TESTS "Build the tests" ON)
@@ -37,8 +38,8 @@ endif()
 if(SUMAC_CUDA AND CUDAToolkit_FOUND)
   set(SUMAC_HAS_CUDA ON)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
-    # The driver translates this PTX for any newer GPU. Generated kernels are always compiled for the GPU in use.
-    set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real)
+    # Machine code for each generation, since PTX needs a driver as new as the toolkit. Only Thrust's part is built so.
+    set(CMAKE_CUDA_ARCHITECTURES all-major)
   endif()
   set(CMAKE_CUDA_STANDARD 20)
   set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
@@ -56,6 +57,7 @@ find_package(TBB REQUIRED)
 
 add_subdirectory(src/sumac)
 add_subdirectory(apps)
+add_subdirectory(packaging)
 if(SUMAC_TESTS)
   enable_testing()
   add_subdirectory(tests)

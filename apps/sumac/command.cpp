@@ -6,10 +6,21 @@
 
 namespace sumac::cli {
 
+const About kAbout = {SUMAC_VERSION, SUMAC_SUMMARY, "sumac COMMAND [INPUT...] [OPTIONS]",
+                      "0 done; 1 an input, output or device failed; 2 the command line is wrong"};
+
 const Option* OptionGroup::find(std::string_view name) const {
   const auto found = std::ranges::find_if(
       options, [&](const Option& option) { return option.name == name || (!name.empty() && option.alias == name); });
   return found == options.end() ? nullptr : &*found;
+}
+
+std::string Command::usage() const {
+  std::string text = fmt::format("sumac {}", name);
+  for (const std::string_view part : {script, operands}) {
+    if (!part.empty()) text += fmt::format(" {}", part);
+  }
+  return shared_options.empty() && own_options.options.empty() ? text : text + " [OPTIONS]";
 }
 
 std::vector<const OptionGroup*> Command::option_groups() const {

@@ -1,4 +1,5 @@
-// Commands and their options as plain tables, from which both the parser and the help are made.
+// Commands and their options as plain tables, from which the parser, the help, the manual page and the shells'
+// completions are made.
 #pragma once
 
 #include <span>
@@ -18,6 +19,8 @@ struct Option {
   bool repeatable = false;
   /// Its short form, such as "-o".
   std::string_view alias = {};
+  /// What a shell offers for its value, as in "one|two", unless `value` has that form itself.
+  std::string_view suggestions = {};
 };
 
 inline constexpr bool kRepeatable = true;
@@ -43,10 +46,21 @@ struct Command {
   driver::Stage (*make_stage)(Arguments&) = nullptr;
   bool (*act)(Arguments&) = nullptr;
 
+  /// As in "sumac sat INPUT... [OPTIONS]".
+  std::string usage() const;
   /// Its own, then the shared ones.
   std::vector<const OptionGroup*> option_groups() const;
   const Option* find_option(std::string_view option) const;
 };
+
+/// What is said of the program as a whole.
+struct About {
+  std::string_view version;
+  std::string_view summary;
+  std::string_view usage;
+  std::string_view exit_status;
+};
+extern const About kAbout;
 
 std::span<const Command> all_commands();
 /// Throws UsageError if there is none.

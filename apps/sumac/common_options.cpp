@@ -11,7 +11,7 @@ const OptionGroup kExpressionOptions = {
     "Expressions",
     {{"-D", "NAME=NUMBER", "Define a constant (repeatable)", kRepeatable},
      {"--size", "WxH[xD]", "The extent, where there is no input"},
-     {"--connectivity", "N", "The neighbours of around(): 4 or 8; 6, 18 or 26 (default: 8 or 26)"},
+     {"--connectivity", "N", "The neighbours of around(): 4 or 8; 6, 18 or 26 (default: 8 or 26)", false, "", "4|8|6|18|26"},
      {"--periodic", "AXES", "Join opposite edges, such as xz, for around() and shift()"},
      {"--precision", "f64", "Do all arithmetic in f64"}}};
 
@@ -23,7 +23,7 @@ const OptionGroup kInputOptions = {
     "Inputs (the first four apply to a, or to another input as NAME=VALUE)",
     {{"--channels", "LIST", "Read only these channels, by name, layer or number", kRepeatable},
      {"--part", "PART", "Read this EXR part or TIFF series", kRepeatable},
-     {"--axes", "AXES", "An array's axes, slowest first: yxc, cyx, zyx or xyz", kRepeatable},
+     {"--axes", "AXES", "An array's axes, slowest first: yxc, cyx, zyx or xyz", kRepeatable, "", "yxc|cyx|zyx|xyz"},
      {"--nodata", "V|none", "The stored value that means missing; it becomes NaN", kRepeatable},
      {"--crop", "BOX", "Read only x,y,w,h or x,y,z,w,h,d of every input"},
      {"--stack", "", "Make the unnamed inputs, in natural order, the slices of a"}}};
@@ -31,7 +31,7 @@ const OptionGroup kInputOptions = {
 const OptionGroup kOutputOptions = {"Output",
                                     {kOutputOption,
                                      {"--format", "FORMAT", "Such as tif, npy, exr, png, csv (default: by extension)"},
-                                     {"--compression", "LEVEL", "none, fast or small (default: fast)"},
+                                     {"--compression", "LEVEL", "none, fast or small (default: fast)", false, "", "none|fast|small"},
                                      {"--no-header", "", "Leave out a list's row of column names"},
                                      {"--force", "", "Allow an output to replace an input"}}};
 
@@ -46,7 +46,7 @@ const OptionGroup kBatchOptions = {"Batches",
 
 const OptionGroup kDeviceOptions = {
     "Running",
-    {{"--device", "DEVICE", "auto, cpu, cuda or cuda:N (default: $SUMAC_DEVICE, or auto)"},
+    {{"--device", "DEVICE", "auto, cpu, cuda or cuda:N (default: $SUMAC_DEVICE, or auto)", false, "", "auto|cpu|cuda"},
      {"--threads", "N", "How many CPU threads (default: all)"},
      {"--max-memory", "SIZE", "Such as 512M or 8G (default: what the machine allows)"},
      {"--quiet", "", "Print no warnings, progress or summary"},

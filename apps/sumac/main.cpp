@@ -30,7 +30,7 @@ ExitStatus run(std::vector<std::string> words) {
   const std::string name = std::move(*first);
   words.erase(first);
   if (name == "--version") {
-    print("sumac " SUMAC_VERSION "\n");
+    print(fmt::format("sumac {}\n", kAbout.version));
     return kDone;
   }
   if (name == "--help" || name == "-h" || name == "help") {

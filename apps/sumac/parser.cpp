@@ -119,12 +119,7 @@ Arguments parse(const Command& command, std::span<const std::string> words) {
 }
 
 std::string help_for(const Command& command) {
-  std::string usage = fmt::format("Usage: sumac {}", command.name);
-  for (const std::string_view part : {command.script, command.operands}) {
-    if (!part.empty()) usage += fmt::format(" {}", part);
-  }
-  std::string text =
-      fmt::format("{}\n\n{} [OPTIONS]\n\n{}\n\nExamples:\n", command.summary, usage, command.description);
+  std::string text = fmt::format("{}\n\nUsage: {}\n\n{}\n\nExamples:\n", command.summary, command.usage(), command.description);
   for (const std::string_view example : command.examples) text += fmt::format("  {}\n", example);
 
   CLI::App app;
@@ -136,13 +131,10 @@ std::string help_for(const Command& command) {
 }
 
 std::string general_help() {
-  std::string text =
-      "Summed-area tables, moments, arithmetic and compaction for images, depth maps and volumes.\n\n"
-      "Usage: sumac COMMAND [INPUT...] [OPTIONS]\n\nCommands:\n";
+  std::string text = fmt::format("{}.\n\nUsage: {}\n\nCommands:\n", kAbout.summary, kAbout.usage);
   for (const Command& command : all_commands()) text += fmt::format("  {:<9}{}\n", command.name, command.summary);
-  return text +
-         "\n'sumac COMMAND --help' gives a command's options and examples, and 'sumac --version' the version.\n"
-         "Exit status: 0 done; 1 an input, output or device failed; 2 the command line is wrong.\n";
+  text += "\n'sumac COMMAND --help' gives a command's options and examples, and 'sumac --version' the version.\n";
+  return text + fmt::format("Exit status: {}.\n", kAbout.exit_status);
 }
 
 }  // namespace sumac::cli

@@ -60,7 +60,7 @@ Command view_command() {
                        "sumac view renders/ --range 0,1 -o 'previews/{stem}.png'"},
           .own_options = {"Options",
                           {{"--slice", "Z", "The slice of a volume, from 0 (default: the middle one)"},
-                           {"--points", "LIST", "Mark the x, y (and z) of a CSV list, such as mask or split writes"},
+                           {"--points", "FILE", "Mark the x, y (and z) of a CSV list, such as mask or split writes"},
                            {"--range", "LOW,HIGH", "The values at the two ends of the colours (default: automatic)"},
                            {"--zoom", "N", "Draw each pixel N times as wide and high"},
                            {"--legend", "", "Add the colour bar, the range and the channel's name below"}}},
