@@ -7,6 +7,7 @@
 #include <thrust/sort.h>
 #include <thrust/system_error.h>
 
+#include <cuda/std/functional>
 #include <map>
 
 #include "sumac/codegen/kernels/launch.hpp"
