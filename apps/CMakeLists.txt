@@ -1,2 +1,4 @@
+find_package(CLI11 REQUIRED)
+
 add_subdirectory(sumac)
 add_subdirectory(bench)

@@ -1,5 +1,3 @@
-find_package(CLI11 REQUIRED)
-
 add_executable(sumac-bench main.cpp cases.cpp checks.cpp data.cpp measure.cpp)
 target_link_libraries(sumac-bench PRIVATE sumac_lang sumac_cpu sumac_cuda CLI11::CLI11 TBB::tbb)
 if(SUMAC_HAS_CUDA)

@@ -26,8 +26,13 @@ Term::~Term() {
 }
 
 Image Term::make_image(sumac::Image image, Device device, Owner owner, bool wide_input) {
+  const auto term = std::make_shared<Term>();
+  term->image = std::move(image);
+  term->device = device;
+  term->owner = owner;
+  term->wide_input = wide_input;
   Image made;
-  made.term_.reset(new Term{std::move(image), device, owner, wide_input, {}, {}});
+  made.term_ = term;
   return made;
 }
 
