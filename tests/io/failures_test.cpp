@@ -108,6 +108,11 @@ TEST_CASE("a header that claims an enormous image is refused by name") {
   }
 }
 
+TEST_CASE("an EXR attribute that claims more than the file has is refused before it is allocated") {
+  CHECK_THROWS_WITH(decoded("\x76\x2f\x31\x01\2\0\0\0owner\0string\0\0\0\0\x7fme"s),
+                    mentions("header is not all there"));
+}
+
 TEST_CASE("a missing, empty or unknown file is named") {
   const ScratchFolder folder;
   write_file(folder / "empty.png", "");

@@ -9,6 +9,7 @@
 #include <ImfPartType.h>
 #include <ImfStringAttribute.h>
 #include <ImfThreading.h>
+#include <ImfVersion.h>
 
 #include <algorithm>
 #include <mutex>
@@ -67,6 +68,18 @@ auto reading(const Work& work) {
     return work();
   } catch (const Iex::BaseExc& error) {
     throw Error("the OpenEXR data is cut short or damaged ({}). Copy or export it again", trim(error.what(), " ."));
+  }
+}
+
+/// The library allocates as much as an attribute claims to need, before it finds that the file ends.
+void require_attributes(std::string_view file) {
+  const bool multipart = Imf::isMultiPart(static_cast<int>(little_endian_at(file, 4, 4)));
+  const auto after_text = [&](std::size_t at) { return std::min(file.find('\0', at), file.size()) + 1; };
+  for (std::size_t at = 8; at < file.size() && file[at] != '\0';) {
+    at = after_text(after_text(at));
+    at += std::size_t{4} + little_endian_at(file, at, 4);
+    if (at >= file.size()) throw Iex::InputExc("Its header is not all there.");
+    if (multipart && file[at] == '\0') ++at;
   }
 }
 
@@ -179,6 +192,7 @@ std::vector<Buffer> read_planes(const Source& source, int part, const Decoder& h
 }
 
 Decoder read_header(const Source& source, const ReadOptions& options) {
+  require_attributes(source.text());
   MemoryStream stream(source.text());
   const Imf::MultiPartInputFile file(stream, 0, false);
   require_last_chunk(source.text(), stream.tellg(), file);
