@@ -1,6 +1,8 @@
 // The command line: what it accepts, what it refuses, and `run`.
 #include <fmt/core.h>
 
+#include <random>
+
 #include "cli/shell.hpp"
 
 namespace sumac::test {
@@ -114,24 +116,61 @@ TEST_CASE("auto takes the GPU only for heavy work, and --explain runs nothing") 
   CHECK(sh.list().empty());
 }
 
+void compare_with_pipe(const Shell& sh, const std::vector<std::string>& stages, const std::string& output,
+                       const std::string& named_inputs = "") {
+  std::string fused;
+  std::string piped;
+  for (const std::string& stage : stages) {
+    fused += (fused.empty() ? "" : " | ") + stage;
+    piped += (piped.empty() ? "sumac " : " | sumac ") + stage + named_inputs;
+  }
+  sh.write("pipeline", fused);
+  sh.ok(fmt::format("sumac run @pipeline {2} -o fused.{0}; {1} -o piped.{0}; cmp fused.{0} piped.{0}", output, piped,
+                    named_inputs));
+  CHECK(sh.read("fused." + output).size() > 100);
+}
+
 TEST_CASE("run gives the bytes of the shell pipe", "[device]") {
   const Shell sh(GENERATE(from_range(devices())));
   sh.ok(
       "prepare calc '[x * y % 97, (x + y) % 13 * 9]' --size 90x70 --dtype u8 -o a.tif\n"
       "prepare calc 'x % 5' --size 90x70 --dtype u8 -o d.png");
-  const auto compare = [&](const std::vector<std::string>& stages, const std::string& output) {
-    std::string fused;
-    std::string piped;
-    for (const std::string& stage : stages) {
-      fused += (fused.empty() ? "" : " | ") + stage;
-      piped += (piped.empty() ? "sumac " : " | sumac ") + stage;
-    }
-    sh.write("pipeline", fused);
-    sh.ok(fmt::format("sumac run @pipeline -o fused.{0}; {1} -o piped.{0}; cmp fused.{0} piped.{0}", output, piped));
-    CHECK(sh.read("fused." + output).size() > 100);
+  compare_with_pipe(sh, {"calc 'a - dark' a.tif dark=d.png", "moments --radius 3 --channels 1", "mask \"a[2] > 9\""},
+                    "csv");
+  compare_with_pipe(sh, {"calc 'a[0] / 3' a.tif", "calc 'a * a + k' -D k=1"}, "png");
+}
+
+TEST_CASE("run rounds sums as the shell pipe does, in random pipelines", "[device]") {
+  const Shell sh(GENERATE(from_range(devices())));
+  const unsigned seed = GENERATE(range(0U, 12U));
+  CAPTURE(seed);
+  std::mt19937 random(seed);
+  const auto one_of = [&](const std::vector<std::string>& choices) { return choices[random() % choices.size()]; };
+  // Wide enough for several tiles and strips, and with samples whose sum shows the order of its additions.
+  sh.ok("prepare calc 'sin(index) * exp(7 * cos(3 * index))' --precision f64 -o b.nrrd --size " +
+        one_of({"9000x5", "2500x20", "9x3000", "40x30x20"}));
+  const std::string radius = one_of({"2", "20"});
+  const auto sum_of = [&](const std::vector<std::string>& operands) {
+    const std::string form = one_of(
+        {"sat({0})", "boxsum({0}, {1})", "boxvar({0}, {1})", "boxcov({0}, b, {1})", "sum({0}) * b", "b / std({0})"});
+    return fmt::format(fmt::runtime(form), one_of(operands), radius);
   };
-  compare({"calc 'a - dark' a.tif dark=d.png", "moments --radius 3 --channels 1", "mask \"a[2] > 9\""}, "csv");
-  compare({"calc 'a[0] / 3' a.tif", "calc 'a * a + k' -D k=1"}, "png");
+  std::vector<std::string> stages = {"calc 'b + " + sum_of({"b", "b / 3 + b * b * sqrt(abs(b))"}) + "'"};
+  for (u64 more = 1 + random() % 2; more > 0; --more) {
+    std::string stage = "calc 'a + b + " + sum_of({"a", "a / 7"});
+    stages.push_back(stage.append(" + ").append(sum_of({"b", "b * b"})) + "'");
+  }
+  compare_with_pipe(sh, stages, "nrrd", " b=b.nrrd");
+}
+
+TEST_CASE("run fuses its stages unless their sums would round otherwise", "[device]") {
+  const Shell sh(GENERATE(from_range(devices())));
+  sh.ok("prepare calc '[sin(index), exp(7 * cos(3 * index))]' --precision f64 --size 9000x5 -o a.nrrd");
+  compare_with_pipe(sh, {"calc 'a / 3' a.nrrd", "moments --radius 2", "calc 'a * 2'"}, "nrrd");
+  CHECK_THAT(sh.ok("sumac run @pipeline --explain"), mentions("step 1") && !mentions("step 2") && !mentions("then,"));
+  compare_with_pipe(sh, {"calc 'boxsum(a, 20)' a.nrrd", "convert --channels 1"}, "nrrd");
+  CHECK_THAT(sh.ok("sumac run @pipeline --explain"), mentions("then,"));
+  compare_with_pipe(sh, {"calc 'a / 3 + a * a * sqrt(abs(a))' a.nrrd", "scan --axis flat", "sat"}, "nrrd");
 }
 
 TEST_CASE("run shares its inputs and options among the stages") {

@@ -15,7 +15,7 @@ constexpr std::size_t kMostRefusals = 100;
 constexpr u64 kItemsAThread = 2;
 
 /// The plan's own memory, and as much again for the decoders' and encoders' working copies.
-u64 bytes_needed(const OpenItem& item) { return 2 * item.recipe->plan().peak_bytes() + 1; }
+u64 bytes_needed(const OpenItem& item) { return 2 * item.recipe->peak_bytes() + 1; }
 
 std::string naming(const Item& item, const std::string& message) {
   return message.find(item.name) == std::string::npos ? item.name + ": " + message : message;

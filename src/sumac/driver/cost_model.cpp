@@ -93,21 +93,24 @@ f64 bytes_of(const Plan& plan, const std::vector<Slot>& slots) {
 
 }  // namespace
 
-Estimate estimate(const Plan& plan, i64 items, int threads) {
+Estimate estimate(const std::vector<Plan>& plans, i64 items, int threads) {
   f64 arithmetic = 0;
   f64 traffic = 0;
-  for (const Plan::Stage& stage : plan.stages) {
-    arithmetic += std::visit(
-        [](const auto& step) { return static_cast<f64>(step.shape.pixels()) * cost_a_pixel(step); }, stage.step);
-    traffic += bytes_of(plan, stage.created) + bytes_of(plan, stage.released);
+  f64 latency = kGpuItem;
+  for (const Plan& plan : plans) {
+    for (const Plan::Stage& stage : plan.stages) {
+      arithmetic += std::visit(
+          [](const auto& step) { return static_cast<f64>(step.shape.pixels()) * cost_a_pixel(step); }, stage.step);
+      traffic += bytes_of(plan, stage.created) + bytes_of(plan, stage.released);
+      latency += kGpuStep;
+    }
   }
   const f64 core = arithmetic + traffic * kCoreByte;
   const f64 cpu = std::max(core / threads, traffic * kMachineByte);
 
-  const f64 moved = bytes_of(plan, plan.inputs) + bytes_of(plan, plan.outputs);
+  const f64 moved = bytes_of(plans.front(), plans.front().inputs) + bytes_of(plans.back(), plans.back().outputs);
   const auto copying_threads = static_cast<f64>(std::clamp<i64>(items, 1, threads));
   const f64 gpu = moved * std::max(kStagingByte / copying_threads, kBusByte) + core / kGpuCores;
-  const f64 latency = kGpuItem + kGpuStep * static_cast<f64>(plan.stages.size());
 
   const auto count = static_cast<f64>(items);
   return {count * cpu * 1e-9, kGpuStartAndExit + count * (gpu * 1e-9 + latency)};

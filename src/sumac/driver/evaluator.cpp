@@ -80,7 +80,7 @@ std::vector<Result> Evaluator::evaluate(OpenItem item) {
       computed.buffers = compute(images, *item.recipe, backend, computed.warn);
     };
     timings_.measure(Phase::StartUp, [&] { devices_.current(); });
-    if (item.recipe->plan().stages.empty())
+    if (item.recipe->has_no_steps())
       compute_on(devices_.cpu());
     else
       devices_.run(compute_on);
@@ -99,12 +99,12 @@ std::vector<Buffer> Evaluator::shared_planes(std::size_t input, Backend& backend
   return planes.at(&backend);
 }
 
-std::vector<Buffer> Evaluator::upload(std::vector<Image>& images, const Plan& plan, Backend& backend) {
+std::vector<Buffer> Evaluator::upload(std::vector<Image>& images, const Recipe& recipe, Backend& backend) {
   std::vector<Buffer> planes;
   for (std::size_t input = 0; input < images.size(); ++input) {
     if (shared_.contains(input)) std::ranges::move(shared_planes(input, backend), std::back_inserter(planes));
     for (const Buffer& plane : images[input].planes)
-      planes.push_back(plan.inputs[planes.size()] == kNoSlot ? Buffer() : backend.upload(plane));
+      planes.push_back(recipe.reads(planes.size()) ? backend.upload(plane) : Buffer());
   }
   // Work on the GPU may have to start again, if its memory runs out.
   if (&backend == &devices_.cpu()) images.clear();
@@ -112,11 +112,10 @@ std::vector<Buffer> Evaluator::upload(std::vector<Image>& images, const Plan& pl
 }
 
 std::vector<Buffer> Evaluator::compute(std::vector<Image>& images, Recipe& recipe, Backend& backend, const Warn& warn) {
-  const Executable* executable = timings_.measure(Phase::StartUp, [&] { return &recipe.executable(backend); });
-  std::vector<Buffer> planes =
-      timings_.measure(Phase::Transfer, [&] { return upload(images, recipe.plan(), backend); });
+  timings_.measure(Phase::StartUp, [&] { recipe.prepare(backend); });
+  std::vector<Buffer> planes = timings_.measure(Phase::Transfer, [&] { return upload(images, recipe, backend); });
   timings_.measure(Phase::Compute, [&] {
-    planes = executable->run(std::move(planes), warn);
+    planes = recipe.run(std::move(planes), backend, warn);
     if (job_.time) backend.finish();
   });
   timings_.measure(Phase::Transfer, [&] {

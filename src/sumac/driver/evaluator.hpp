@@ -38,7 +38,7 @@ class Evaluator {
 
   io::Reader open_input(std::size_t input, const Origin& origin);
   std::vector<Buffer> shared_planes(std::size_t input, Backend& backend);
-  std::vector<Buffer> upload(std::vector<Image>& images, const Plan& plan, Backend& backend);
+  std::vector<Buffer> upload(std::vector<Image>& images, const Recipe& recipe, Backend& backend);
   std::vector<Buffer> compute(std::vector<Image>& images, Recipe& recipe, Backend& backend, const Warn& warn);
 
   const Job& job_;

@@ -36,10 +36,12 @@ std::vector<Destination> destinations_of(const Job& job, const Items& items) {
   return destinations;
 }
 
-void print_plan(const Plan& plan, const Estimate& estimate, bool gpu) {
+void print_plans(const std::vector<Plan>& plans, const Estimate& estimate, bool gpu) {
   io::Output out("-");
-  out.write(fmt::format("{}device: {} (estimates: cpu {:.3g} s, cuda {:.3g} s)\n", explain(plan),
-                        gpu ? "cuda, if one is usable" : "cpu", estimate.cpu, estimate.gpu));
+  for (const Plan& plan : plans)
+    out.write((&plan == &plans.front() ? "" : "then, on those outputs:\n") + explain(plan));
+  out.write(fmt::format("device: {} (estimates: cpu {:.3g} s, cuda {:.3g} s)\n", gpu ? "cuda, if one is usable" : "cpu",
+                        estimate.cpu, estimate.gpu));
   out.commit();
 }
 
@@ -58,10 +60,10 @@ bool run_on_threads(const Job& job, int threads) {
   std::optional<FirstItem> first = batch.find_first();
   if (!first) return batch.conclude();
   // Items that --skip-existing will pass over count too, so that a resumed batch takes the same device.
-  const Plan& plan = first->opened.recipe->plan();
-  const Estimate times = estimate(plan, items.count().value_or(kAssumedFrames), threads);
+  const std::vector<Plan>& plans = first->opened.recipe->plans();
+  const Estimate times = estimate(plans, items.count().value_or(kAssumedFrames), threads);
   if (job.explain) {
-    print_plan(plan, times, devices.prefers_gpu(times));
+    print_plans(plans, times, devices.prefers_gpu(times));
     return true;
   }
   Sink sink(job, items, destinations, first->opened.recipe->kind());

@@ -52,17 +52,12 @@ std::string fill_in_sources(std::string message, const std::vector<ImageInfo>& h
 
 Recipe::Recipe(const Job& job, const Destination& destination, std::vector<ImageInfo> headers)
     : headers_(std::move(headers)) {
-  Graph graph;
-  std::vector<std::pair<std::string, Channels>> inputs;
-  for (std::size_t input = 0; input < headers_.size(); ++input) {
-    headers_[input].source = source_mark(input);
-    inputs.emplace_back(job.inputs[input].name, graph.input(headers_[input]));
-  }
-  delivery_ = deliver(build_pipeline(job.stages, graph, inputs, destination.chosen_format()), destination);
-  plan_ = make_plan(graph, std::exchange(delivery_.values, {}));
-  if (plan_.peak_bytes() > job.max_memory) {
+  for (std::size_t input = 0; input < headers_.size(); ++input) headers_[input].source = source_mark(input);
+  pipeline_ = plan_pipeline(job, headers_, destination.chosen_format(),
+                            [&](const Built& built) { return deliver(built, destination); });
+  if (peak_bytes() > job.max_memory) {
     throw Error("{}the work needs {} of memory, but the limit is {}; take a part with --crop, or raise --max-memory",
-                headers_.empty() ? "" : source_mark(0) + ": ", bytes_text(static_cast<f64>(plan_.peak_bytes())),
+                headers_.empty() ? "" : source_mark(0) + ": ", bytes_text(static_cast<f64>(peak_bytes())),
                 bytes_text(static_cast<f64>(job.max_memory)));
   }
 }
@@ -71,9 +66,34 @@ bool Recipe::serves(const std::vector<ImageInfo>& headers) const {
   return std::ranges::equal(headers, headers_, {}, what_matters, what_matters);
 }
 
-const Executable& Recipe::executable(Backend& backend) {
+std::size_t Recipe::peak_bytes() const {
+  return std::ranges::max_element(plans(), {}, &Plan::peak_bytes)->peak_bytes();
+}
+
+bool Recipe::reads(std::size_t plane, std::size_t first_plan) const {
+  return std::ranges::any_of(std::span(plans()).subspan(first_plan),
+                             [&](const Plan& plan) { return plan.inputs[plane] != kNoSlot; });
+}
+
+const std::deque<Executable>& Recipe::prepare(Backend& backend) {
   const std::scoped_lock lock(mutex_);
-  return executables_.try_emplace(&backend, plan_, backend).first->second;
+  std::deque<Executable>& ready = executables_[&backend];
+  while (ready.size() < plans().size()) ready.emplace_back(plans()[ready.size()], backend);
+  return ready;
+}
+
+std::vector<Buffer> Recipe::run(std::vector<Buffer> inputs, Backend& backend, const Warn& warn) {
+  std::vector<Buffer> planes;
+  std::size_t started = 0;
+  for (const Executable& executable : prepare(backend)) {
+    planes.insert(planes.begin(), inputs.begin(), inputs.end());
+    ++started;
+    for (std::size_t plane = 0; plane < inputs.size(); ++plane) {
+      if (!reads(plane, started)) inputs[plane] = {};
+    }
+    planes = executable.run(std::move(planes), warn);
+  }
+  return planes;
 }
 
 std::shared_ptr<Recipe> RecipeBook::find(const std::vector<ImageInfo>& headers) {

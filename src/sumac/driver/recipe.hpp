@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "sumac/driver/destination.hpp"
+#include "sumac/driver/pipeline.hpp"
 #include "sumac/plan/executable.hpp"
 
 namespace sumac::driver {
@@ -20,17 +21,25 @@ class Recipe {
   Recipe(const Job& job, const Destination& destination, std::vector<ImageInfo> headers);
 
   bool serves(const std::vector<ImageInfo>& headers) const;
-  Kind kind() const { return delivery_.kind; }
-  const Plan& plan() const { return plan_; }
-  std::vector<Result> assemble(const Computed& computed) const { return delivery_.assemble(computed); }
-  const Executable& executable(Backend& backend);
+  Kind kind() const { return pipeline_.delivery.kind; }
+  const std::vector<Plan>& plans() const { return pipeline_.plans; }
+  std::size_t peak_bytes() const;
+  /// Whether the inputs' planes are the result as they are.
+  bool has_no_steps() const { return plans().size() == 1 && plans().front().stages.empty(); }
+  /// Whether a plane of the inputs is needed by plan `first_plan` or a later one.
+  bool reads(std::size_t plane, std::size_t first_plan = 0) const;
+
+  /// Compiles on the first call for a back end.
+  const std::deque<Executable>& prepare(Backend& backend);
+  /// As Executable::run(), through all the plans.
+  std::vector<Buffer> run(std::vector<Buffer> inputs, Backend& backend, const Warn& warn);
+  std::vector<Result> assemble(const Computed& computed) const { return pipeline_.delivery.assemble(computed); }
 
  private:
   std::vector<ImageInfo> headers_;
-  Delivery delivery_;
-  Plan plan_;
+  Pipeline pipeline_;
   std::mutex mutex_;
-  std::map<Backend*, Executable> executables_;
+  std::map<Backend*, std::deque<Executable>> executables_;
 };
 
 /// The recipes in recent use. Any thread may call it.

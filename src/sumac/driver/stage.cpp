@@ -54,11 +54,12 @@ std::vector<std::string> Stage::input_names(const std::string& first_input) cons
   return inputs;
 }
 
-Built build_pipeline(const std::vector<Stage>& stages, Graph& graph,
-                     const std::vector<std::pair<std::string, Channels>>& inputs, const io::Format* format) {
+Built build_stages(std::span<const Stage> stages, Graph& graph, const NamedInputs& inputs,
+                   std::optional<Channels> piped, const io::Format* format) {
   std::map<std::string, Channels> visible(inputs.begin(), inputs.end());
-  std::string first_input = inputs.empty() ? "" : inputs.front().first;
   for (auto stage = stages.begin();; ++stage) {
+    if (piped) visible["a"] = with_channels(*piped, stage->channels);
+    const std::string first_input = piped ? "a" : inputs.empty() ? "" : inputs.front().first;
     const bool last = stage + 1 == stages.end();
     StageContext context{graph, stage->scope, stage->reads == Stage::Reads::InputA ? "a" : first_input,
                          last ? format : nullptr};
@@ -69,16 +70,19 @@ Built build_pipeline(const std::vector<Stage>& stages, Graph& graph,
     }
 
     graph.set_precision(stage->precision);
-    Product product = stage->build(context);
-    Channels* image = std::get_if<Channels>(&product);
-    if (image != nullptr) apply_result_options(*stage, *image);
-    if (last) return {std::move(product), request};
-
-    if (image == nullptr) throw UsageError("'{}' gives no image, so it must be the last stage", stage->command);
-    if (image->source.empty()) image->source = fmt::format("the result of '{}'", stage->command);
-    first_input.assign(1, 'a');
-    visible[first_input] = with_channels(as_input(*image), (stage + 1)->channels);
+    Built built{stage->build(context), request};
+    if (auto* image = std::get_if<Channels>(&built.product)) apply_result_options(*stage, *image);
+    if (last) return built;
+    piped = handed_on(*stage, built);
   }
+}
+
+Channels handed_on(const Stage& stage, const Built& built) {
+  const auto* result = std::get_if<Channels>(&built.product);
+  if (result == nullptr) throw UsageError("'{}' gives no image, so it must be the last stage", stage.command);
+  Channels image = as_input(*result);
+  if (image.source.empty()) image.source = fmt::format("the result of '{}'", stage.command);
+  return image;
 }
 
 }  // namespace sumac::driver

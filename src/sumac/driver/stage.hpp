@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -59,8 +60,13 @@ struct Built {
   io::TypeRequest request;
 };
 
-/// `inputs` are by name, the first input first.
-Built build_pipeline(const std::vector<Stage>& stages, Graph& graph,
-                     const std::vector<std::pair<std::string, Channels>>& inputs, const io::Format* format);
+/// The job's first input comes first.
+using NamedInputs = std::vector<std::pair<std::string, Channels>>;
+
+/// Composes stages in one graph. `piped` is what the stage before them gave, if there is one.
+Built build_stages(std::span<const Stage> stages, Graph& graph, const NamedInputs& inputs,
+                   std::optional<Channels> piped, const io::Format* format);
+/// A stage's result as the next stage finds it. Throws UsageError if it is no image.
+Channels handed_on(const Stage& stage, const Built& built);
 
 }  // namespace sumac::driver
