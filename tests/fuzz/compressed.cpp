@@ -69,7 +69,6 @@ std::string png_from(std::string_view bytes) {
 }
 
 std::string exr_from(std::string_view bytes) {
-  if (bytes.starts_with("\x76\x2f\x31\x01")) return std::string(bytes);
   const u32 width = take_byte(bytes) % 32 + 1;
   const u32 kind = take_byte(bytes);
   const u32 channels = kind % 4 + 1;

@@ -10,7 +10,8 @@ namespace sumac::test {
 /// pixel, and then filtered rows.
 std::string png_from(std::string_view bytes);
 
-/// Bytes with OpenEXR's signature are a file. Any others are a width, a kind of image, and then its samples.
+/// The bytes are a width, a kind of image, and then its samples. They never reach the header, since its parser is the
+/// library's and only the writing of chunks is ours.
 std::string exr_from(std::string_view bytes);
 
 }  // namespace sumac::test

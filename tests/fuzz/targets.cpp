@@ -85,9 +85,7 @@ Verdict read_beside(LibraryReader read_with_library, const std::string& file, st
       if (theirs && !same_channels(image, *theirs)) throw std::logic_error(complaint);
       return theirs.has_value();
     };
-    if (image.info.table) return;
-    if (format == "png") require_same(file, "the library reads other samples");
-    if (io::stored_type(io::format_named(format), image.info, {}) != image.info.dtype) return;
+    require_same(file, "the library reads other samples");
     const auto compression = static_cast<io::Compression>(file.size() % 3);
     if (!require_same(encoded(image, format, compression), "other samples were written"))
       throw std::logic_error("the library refuses what was written");

@@ -14,7 +14,6 @@
 #include <stdexcept>
 
 #include "io/helpers.hpp"
-#include "sumac/io/widen.hpp"
 
 namespace sumac::test {
 namespace {
@@ -56,20 +55,15 @@ Image read_exr(std::string_view file) {
   const Imath::Box2i window = header.dataWindow();
   Image image;
   image.info.shape = {window.size().x + 1, window.size().y + 1};
-  const i64 pixels = image.info.shape.pixels();
-  std::vector<DType> types;
   Imf::FrameBuffer slices;
   for (auto channel = header.channels().begin(); channel != header.channels().end(); ++channel) {
-    types.push_back(kExrTypes.at(channel.channel().type));
+    image.info.dtype = kExrTypes.at(channel.channel().type);
     image.info.channels.emplace_back(channel.name());
-    image.planes.push_back(Buffer::allocate(pixels * size_of(types.back())));
+    image.planes.push_back(Buffer::allocate(image.info.plane_bytes()));
     slices.insert(channel.name(), Imf::Slice::Make(channel.channel().type, image.planes.back().data(), window));
   }
   input.setFrameBuffer(slices);
   input.readPixels(window.min.y, window.max.y);
-  image.info.dtype = io::common_type(types);
-  for (std::size_t c = 0; c < types.size(); ++c)
-    image.planes[c] = io::widen(image.planes[c], types[c], image.info.dtype, pixels);
   return image;
 }
 

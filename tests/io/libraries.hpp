@@ -11,7 +11,7 @@ namespace sumac::test {
 
 /// Nothing if the library refuses the file.
 std::optional<Image> read_with_libpng(std::string_view file);
-/// The first part, with its channels in the file's order, widened if their types differ.
+/// Its channels must be of one type.
 std::optional<Image> read_with_openexr(std::string_view file);
 
 /// Row y takes the filter numbered `filters[y % filters.size()]`, except that libpng chooses the first row's.
