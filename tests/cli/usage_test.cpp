@@ -122,7 +122,7 @@ void compare_with_pipe(const Shell& sh, const std::vector<std::string>& stages, 
   std::string piped;
   for (const std::string& stage : stages) {
     fused += (fused.empty() ? "" : " | ") + stage;
-    piped += (piped.empty() ? "sumac " : " | sumac ") + stage + named_inputs;
+    piped.append(piped.empty() ? "sumac " : " | sumac ").append(stage).append(named_inputs);
   }
   sh.write("pipeline", fused);
   sh.ok(fmt::format("sumac run @pipeline {2} -o fused.{0}; {1} -o piped.{0}; cmp fused.{0} piped.{0}", output, piped,
