@@ -38,6 +38,14 @@ std::string unknown_name(const std::string& name, std::vector<std::string> known
   return fmt::format("unknown name '{0}'; give one more input, or {0}=PATH, or -D {0}=NUMBER", name);
 }
 
+std::vector<std::string> names_in(const Scope& scope) {
+  std::vector<std::string> names;
+  names.reserve(scope.inputs.size() + scope.constants.size());
+  for (const auto& [input, image] : scope.inputs) names.push_back(input);
+  for (const auto& [constant, value] : scope.constants) names.push_back(constant);
+  return names;
+}
+
 Channels look_up(Graph& graph, const std::string& name, const Call& context) {
   if (const auto axis = place_in(kPositions, name))
     return single(position(graph, static_cast<Axis>(*axis), context.shape()));
@@ -49,11 +57,7 @@ Channels look_up(Graph& graph, const std::string& name, const Call& context) {
     if (scope.constants.contains(spelling)) return single(literal(graph, scope.constants.at(spelling)));
     if (scope.inputs.contains(spelling)) return scope.inputs.at(spelling);
   }
-  std::vector<std::string> known;
-  known.reserve(scope.inputs.size() + scope.constants.size());
-  for (const auto& [input, image] : scope.inputs) known.push_back(input);
-  for (const auto& [constant, value] : scope.constants) known.push_back(constant);
-  throw UsageError("{}", unknown_name(name, known));
+  throw std::logic_error("a name was not checked");
 }
 
 Channels build_phrase(Graph& graph, const Phrase& phrase, const Call& call) {
@@ -152,6 +156,7 @@ void Expression::require_names(const std::vector<std::string>& known) const {
 }
 
 Channels Expression::build(Graph& graph, const Scope& scope) const {
+  require_names(names_in(scope));
   const std::optional<Shape> extent = scope.extent();
   std::vector<Channels> built;
   for (const Phrase& phrase : syntax_->phrases) {
@@ -167,7 +172,7 @@ Channels Expression::build(Graph& graph, const Scope& scope) const {
   }
 
   Channels result = built[syntax_->result];
-  if (std::ranges::any_of(result.values, [](Value value) { return value.node().awaits_fold; })) {
+  if (awaits_fold(result)) {
     const auto last = std::find_if(syntax_->phrases.rbegin(), syntax_->phrases.rend(), [](const Phrase& phrase) {
       return phrase.function != nullptr && phrase.function->name() == "around";
     });

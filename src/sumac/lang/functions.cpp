@@ -68,10 +68,6 @@ Channels maxval(const Call& call) {
   return single(literal(call.arguments[0].values[0].graph(), is_float(type) ? 1 : highest_of(type)));
 }
 
-bool awaits_fold(const Channels& image) {
-  return std::ranges::any_of(image.values, [](Value value) { return value.node().awaits_fold; });
-}
-
 /// For functions that read their first `count` arguments at other pixels too.
 Channels of_planes(const Call& call, std::size_t count, const std::function<Value(Values)>& function) {
   if (std::ranges::any_of(call.arguments, awaits_fold)) {

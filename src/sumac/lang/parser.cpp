@@ -21,6 +21,25 @@ int precedence_of(const Token& token) {
   return token.kind == Token::Kind::Symbol && level != kLevels.end() ? level->second : 0;
 }
 
+/// For the habits of other languages; empty for any other token.
+std::string advice_for(const Token& token) {
+  static const std::map<std::string_view, std::string> kAdvice = {{"=", "; to compare, write '=='"},
+                                                                  {"and", "; write '&&'"},
+                                                                  {"or", "; write '||'"},
+                                                                  {"not", "; write '!'"},
+                                                                  {"if", "; write c ? e1 : e2"},
+                                                                  {"where", "; write c ? e1 : e2"}};
+  const auto advice = kAdvice.find(token.text);
+  return advice == kAdvice.end() ? "" : advice->second;
+}
+
+std::string unknown_function(const Token& token) {
+  std::string advice = advice_for(token);
+  if (advice.empty()) advice = suggestion(token.text, function_names());
+  return fmt::format("unknown function '{}'{}", token.text,
+                     advice.empty() ? "; 'sumac calc --help' lists them" : advice);
+}
+
 class Parser {
  public:
   explicit Parser(Syntax& syntax) : syntax_(syntax), tokens_(tokenize(syntax.text)) {}
@@ -42,8 +61,8 @@ class Parser {
     if (peek().kind == Token::Kind::End) return;
     if (has_semicolon)
       fail(peek(), "only the last statement may be a bare expression; give the one before this a name");
-    fail(peek(),
-         peek().text == "=" ? "only a name can be assigned to; to compare, write '=='" : "expected an operator");
+    if (peek().text == "=") fail(peek(), "only a name can be assigned to; to compare, write '=='");
+    fail(peek(), "expected an operator" + advice_for(peek()));
   }
 
  private:
@@ -57,8 +76,7 @@ class Parser {
   }
 
   void expect(std::string_view symbol) {
-    if (!accept(symbol))
-      fail(peek(), fmt::format("expected '{}'{}", symbol, peek().text == "=" ? "; to compare, write '=='" : ""));
+    if (!accept(symbol)) fail(peek(), fmt::format("expected '{}'{}", symbol, advice_for(peek())));
   }
 
   [[noreturn]] void fail(const Token& token, std::string_view message) const {
@@ -177,8 +195,7 @@ class Parser {
   int name_or_call(const Token& token) {
     const std::string name(token.text);
     if (accept("(")) {
-      if (usage_of(name).empty())
-        fail(token, fmt::format("unknown function '{}'{}", name, suggestion(name, function_names())));
+      if (usage_of(name).empty()) fail(token, unknown_function(token));
       return call(token, accept(")") ? std::vector<int>{} : list_until(")"));
     }
     for (const std::string& spelling : {name, canonical_name(name)}) {

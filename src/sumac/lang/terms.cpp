@@ -14,8 +14,8 @@ namespace {
 /// No file has this many, and without a limit a short expression could double them without end.
 constexpr std::size_t kMostJoinedChannels = 65536;
 
-std::string name_in_messages(const Channels& image) {
-  return image.source.empty() ? "the other operand" : image.source;
+std::string name_in_messages(const Channels& image, const char* if_unnamed = "the image") {
+  return image.source.empty() ? if_unnamed : image.source;
 }
 
 std::string first_source(std::span<const Channels> images) {
@@ -26,6 +26,10 @@ std::string first_source(std::span<const Channels> images) {
 }  // namespace
 
 Channels single(Value value, const std::string& source) { return {{value}, {}, source, {}, std::nullopt}; }
+
+bool awaits_fold(const Channels& image) {
+  return std::ranges::any_of(image.values, [](Value value) { return value.node().awaits_fold; });
+}
 
 Channels select_channel(const Channels& image, const std::string& path) {
   Channels chosen{{}, {}, image.source, {}, std::nullopt};
@@ -38,15 +42,15 @@ Channels select_channel(const Channels& image, const std::string& path) {
   }
   if (!chosen.values.empty()) return chosen;
   if (image.names.empty()) throw UsageError("this value has no named channels");
-  throw UsageError("{} has no channel or layer '{}' (it has {}){}", image.source.empty() ? "the image" : image.source,
-                   path, fmt::join(image.names, ", "), suggestion(path, image.names));
+  throw UsageError("{} has no channel or layer '{}' (it has {}){}", name_in_messages(image), path,
+                   fmt::join(image.names, ", "), suggestion(path, image.names));
 }
 
 Channels select_channels(const Channels& image, i64 first, i64 end) {
   const auto count = static_cast<i64>(image.size());
   if (first < 0 || end > count || first >= end) {
-    throw UsageError("{} has {} channel{}, numbered from 0, so this selects none or too many",
-                     image.source.empty() ? "the image" : image.source, count, count == 1 ? "" : "s");
+    throw UsageError("{} has {} channel{}, numbered from 0, so this selects none or too many", name_in_messages(image),
+                     count, count == 1 ? "" : "s");
   }
   Channels chosen{{image.values.begin() + first, image.values.begin() + end}, {}, image.source, {}, std::nullopt};
   if (!image.names.empty()) chosen.names.assign(image.names.begin() + first, image.names.begin() + end);
@@ -80,9 +84,9 @@ Channels pair_channels(std::span<const Channels> operands,
   const Channels& widest = *std::ranges::max_element(operands, {}, width);
   for (const Channels& operand : operands) {
     if (operand.size() == 1 || operand.size() == widest.size()) continue;
-    const std::string message =
-        fmt::format("{} has {} channels but {} has {}; pick some, as in a[0:{}]", name_in_messages(widest),
-                    widest.size(), name_in_messages(operand), operand.size(), operand.size());
+    const std::string message = fmt::format(
+        "{} has {} channels but {} has {}; pick some, as in a[0:{}]", name_in_messages(widest, "one operand"),
+        widest.size(), name_in_messages(operand, "the other operand"), operand.size(), operand.size());
     if (widest.source.empty() || operand.source.empty() || widest.source == operand.source)
       throw UsageError("{}", message);
     throw Error("{}", message);

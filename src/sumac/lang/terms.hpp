@@ -11,6 +11,9 @@ namespace sumac {
 /// One unnamed value.
 Channels single(Value value, const std::string& source = "");
 
+/// Whether it holds an around() that nothing has folded yet.
+bool awaits_fold(const Channels& image);
+
 /// The channel `path`, or the channels of that layer without its name.
 Channels select_channel(const Channels& image, const std::string& path);
 /// The channels from `first` up to `end`.
