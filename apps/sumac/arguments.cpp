@@ -51,7 +51,9 @@ std::optional<std::size_t> Arguments::choice(std::string_view option,
                                              std::initializer_list<std::string_view> choices) const {
   if (!has(option)) return std::nullopt;
   const auto* chosen = std::ranges::find(choices, *text(option));
-  if (chosen == choices.end()) reject(option, *text(option), fmt::format("one of {}", fmt::join(choices, ", ")));
+  if (chosen == choices.end())
+    reject(option, *text(option),
+           fmt::format("{} {}", choices.size() == 1 ? "only" : "one of", fmt::join(choices, ", ")));
   return chosen - choices.begin();
 }
 

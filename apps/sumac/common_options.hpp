@@ -16,7 +16,7 @@ extern const OptionGroup kDeviceOptions;
 
 inline constexpr Option kOutputOption = {"--output", "PATH",
                                          "A file, a folder/, or a name with {stem} (default: stdout)", false, "-o"};
-inline constexpr Option kEmitOption = {"--emit", "NAME=EXPR", "List this expression's value too (repeatable)",
+inline constexpr Option kEmitOption = {"--emit", "NAME=EXPR", "A column with this expression's value (repeatable)",
                                        kRepeatable};
 
 /// `stage_groups`, then the groups of the whole job.

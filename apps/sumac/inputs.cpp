@@ -6,6 +6,7 @@
 #include <set>
 
 #include "sumac/driver/listing.hpp"
+#include "sumac/io/number_text.hpp"
 
 namespace sumac::cli {
 namespace {
@@ -51,6 +52,8 @@ std::vector<Input> name_operands(const Arguments& arguments, const std::set<std:
       continue;
     }
     const std::string name = variable_name(named->name);
+    if (io::parse_number(named->value) && !driver::path_exists(named->value))
+      throw UsageError("{}: there is no such file; for a constant, write -D {}", named->value, operand);
     if (find_input(inputs, name) != nullptr) throw UsageError("two inputs are named '{}'; rename one", name);
     inputs.push_back({name, {named->value}, {}, false, {}});
   }

@@ -5,6 +5,7 @@
 #include "jobs.hpp"
 #include "parser.hpp"
 #include "sumac/driver/console.hpp"
+#include "sumac/driver/listing.hpp"
 #include "sumac/io/output.hpp"
 
 namespace sumac::cli {
@@ -22,6 +23,16 @@ std::vector<std::string>::iterator find_command(std::vector<std::string>& words)
     word += value_follows ? 2 : 1;
   }
   return word;
+}
+
+bool carry_out(const Command& command, Arguments& arguments) {
+  try {
+    return command.act != nullptr ? command.act(arguments) : run_stages({stage_of(command, arguments)}, arguments);
+  } catch (const UsageError& error) {
+    if (is_identifier(arguments.script) || !driver::path_exists(arguments.script)) throw;
+    throw UsageError("{0}\n{1} is a file, but the {2} comes first; to read that from a file, write @{1}", error.what(),
+                     arguments.script, command.script);
+  }
 }
 
 ExitStatus run(std::vector<std::string> words) {
@@ -44,9 +55,7 @@ ExitStatus run(std::vector<std::string> words) {
     print(help_for(command));
     return kDone;
   }
-  const bool done =
-      command.act != nullptr ? command.act(arguments) : run_stages({stage_of(command, arguments)}, arguments);
-  return done ? kDone : kFailed;
+  return carry_out(command, arguments) ? kDone : kFailed;
 }
 
 ExitStatus fail(ExitStatus status, std::string_view message) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "sumac/driver/listing.hpp"
+#include "sumac/lang/syntax.hpp"
 
 namespace sumac::cli {
 namespace {
@@ -78,8 +79,20 @@ class Sorter {
     const bool like_option = is_script ? word.starts_with("--") && word.size() > 3 &&
                                              word.find_first_not_of("-abcdefghijklmnopqrstuvwxyz") >= word.find('=')
                                        : word.starts_with('-') && word != "-" && !driver::path_exists(word);
-    if (like_option) throw UsageError("{0} has no option {1}; see 'sumac {0} --help'", command_.name, word);
+    if (like_option) refuse_option(word);
     operands.push_back(word);
+  }
+
+  [[noreturn]] void refuse_option(const std::string& word) const {
+    std::vector<std::string> names;
+    for (const OptionGroup* group : command_.option_groups()) {
+      for (const Option& option : group->options) {
+        if (option.name.starts_with("--")) names.emplace_back(option.name);
+      }
+    }
+    const std::string nearest = suggestion(word.substr(0, word.find('=')), names);
+    throw UsageError("{0} has no option {1}{2} See 'sumac {0} --help'", command_.name, word,
+                     nearest.empty() ? "." : nearest);
   }
 
   const Command& command_;
@@ -119,7 +132,8 @@ Arguments parse(const Command& command, std::span<const std::string> words) {
 }
 
 std::string help_for(const Command& command) {
-  std::string text = fmt::format("{}\n\nUsage: {}\n\n{}\n\nExamples:\n", command.summary, command.usage(), command.description);
+  std::string text =
+      fmt::format("{}\n\nUsage: {}\n\n{}\n\nExamples:\n", command.summary, command.usage(), command.description);
   for (const std::string_view example : command.examples) text += fmt::format("  {}\n", example);
 
   CLI::App app;
@@ -134,6 +148,8 @@ std::string general_help() {
   std::string text = fmt::format("{}.\n\nUsage: {}\n\nCommands:\n", kAbout.summary, kAbout.usage);
   for (const Command& command : all_commands()) text += fmt::format("  {:<9}{}\n", command.name, command.summary);
   text += "\n'sumac COMMAND --help' gives a command's options and examples, and 'sumac --version' the version.\n";
+  text +=
+      "'sumac calc --help' describes expressions. An output is named with -o, and its extension gives the format.\n";
   return text + fmt::format("Exit status: {}.\n", kAbout.exit_status);
 }
 

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "cli/shell.hpp"
+#include "sumac/lang/functions.hpp"
 
 namespace sumac::test {
 namespace {
@@ -19,6 +20,15 @@ TEST_CASE("every command has help with an example") {
   CHECK_THAT(sh.ok("sumac help sat"), mentions("--pad") && mentions("--skip-existing"));
   CHECK(sh.ok("sumac --version").starts_with("sumac 0."));
   CHECK(sh.ok("sumac devices").starts_with("cpu: "));
+}
+
+TEST_CASE("the help leads to every function") {
+  const Shell sh;
+  for (const std::string command : {"", "mask", "split"})
+    CHECK_THAT(sh.ok(fmt::format("sumac {} --help", command)), mentions("'sumac calc --help'"));
+  const std::string help = sh.ok("sumac calc --help");
+  for (const std::string& name : function_names())
+    CHECK_THAT(help, mentions(' ' + name + ' ') || mentions(' ' + name + '(') || mentions(' ' + name + '\n'));
 }
 
 TEST_CASE("expressions, values and names may look like options") {
@@ -41,7 +51,10 @@ TEST_CASE("a wrong command line exits with 2") {
   sh.write_grid("a.png", "1 2; 3 4", DType::U16);
   const std::vector<std::pair<std::string, std::vector<std::string>>> mistakes = {
       {"sit a.png", {"sit", "--help"}},
-      {"sat a.png --padd", {"--padd"}},
+      {"sat a.png --padd", {"--padd", "'--pad'?"}},
+      {"calc a*k a.png k=2", {"-D k=2"}},
+      {"calc a a.png --precision f32", {"only f64"}},
+      {"run 'sat | sumac info' a.png", {"word sumac"}},
       {"calc --chanels R a a.png", {"--chanels"}},
       {"sat a.png --pad=no", {"--pad"}},
       {"sat a.png --dtype", {"--dtype", "value"}},
@@ -84,6 +97,7 @@ TEST_CASE("a wrong command line exits with 2") {
   };
   for (const auto& [words, parts] : mistakes) sh.refuses(fmt::format("sumac {} -o out.npy", words), 2, parts);
   sh.refuses("sumac sat a.png -o out.gif", 2, {"out.gif"});
+  sh.refuses("sumac calc ./a.png a+1", 2, {"./a.png is a file", "EXPR comes first"});
   sh.refuses("sumac split --by y --min a a.png -o out.png", 2, {"out.png", "list"});
   sh.refuses("SUMAC_DEVICE=fast sumac sat a.png", 2, {"SUMAC_DEVICE"});
 }

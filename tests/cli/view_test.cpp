@@ -166,7 +166,7 @@ TEST_CASE("view refuses what it cannot draw") {
   sh.write("names.csv", "row,column\n1,2\n");
   sh.write("gap.csv", "x,y\n1,2\n3,\n");
   const std::string view = "sumac view v.nrrd -o look.png ";
-  sh.refuses(view + "--slice 3", 1, {"v.nrrd", "0 to 2"});
+  sh.refuses(view + "--slice 3", 1, {"v.nrrd", "last is 2"});
   sh.refuses(view + "--slice -1", 2, {"--slice"});
   sh.refuses(view + "--range 1,1", 2, {"--range"});
   sh.refuses(view + "--zoom 0", 2, {"--zoom"});

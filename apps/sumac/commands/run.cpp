@@ -81,6 +81,7 @@ bool run_pipeline(Arguments& job) {
   const auto pipeline = split_pipeline(job.read_script(job.script));
   std::vector<driver::Stage> stages;
   for (const std::vector<std::string>& words : pipeline) {
+    if (words.front() == "sumac") throw UsageError("leave the word sumac out of the pipeline, as in 'sat | info'");
     const Command& command = command_named(words.front());
     if (command.make_stage == nullptr) throw UsageError("'{}' cannot be a stage of a pipeline", command.name);
     Typed stage{&command, parse(command, std::span(words).subspan(1)), stages.empty(), &words == &pipeline.back()};

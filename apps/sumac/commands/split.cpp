@@ -31,23 +31,25 @@ driver::Stage split_stage(Arguments& arguments) {
 }  // namespace
 
 Command split_command() {
-  return {.name = "split",
-          .summary = "The extreme pixel for each key, and the rest",
-          .operands = "--by KEY (--min EXPR | --max EXPR) INPUT...",
-          .description =
-              "The columns are key, x, y, (z,) value, then any --emit. The extremes are sorted by key, and the rest\n"
-              "are in raster order. A tie goes to the first pixel. Pixels with a NaN key or value are in neither list.",
-          .examples = {"sumac split --by b --max a --where 'b > 0' nuclei.tif labels.tif -o brightest.csv",
-                       "sumac split --by y --min a depth.png -o nearest.csv --rest others.npy"},
-          .own_options = {"Options",
-                          {{"--by", "KEY", "An expression that gives each pixel's integer key"},
-                           {"--min", "EXPR", "Pick the pixel where this is least"},
-                           {"--max", "EXPR", "Pick the pixel where this is greatest"},
-                           {"--where", "PREDICATE", "Leave out the pixels where this fails"},
-                           {"--rest", "PATH", "Write the other pixels here"},
-                           kEmitOption}},
-          .shared_options = with_job_options({&kExpressionOptions}),
-          .make_stage = split_stage};
+  return {
+      .name = "split",
+      .summary = "The extreme pixel for each key, and the rest",
+      .operands = "--by KEY (--min EXPR | --max EXPR) INPUT...",
+      .description =
+          "The columns are key, x, y, (z,) value, then any --emit. The extremes are sorted by key, and the rest\n"
+          "are in raster order. A tie goes to the first pixel. Pixels with a NaN key or value are in neither list.\n"
+          "For the expressions, see 'sumac calc --help'.",
+      .examples = {"sumac split --by b --max a --where 'b > 0' nuclei.tif labels.tif -o brightest.csv",
+                   "sumac split --by y --min a depth.png -o nearest.csv --rest others.npy"},
+      .own_options = {"Options",
+                      {{"--by", "KEY", "An expression that gives each pixel's integer key"},
+                       {"--min", "EXPR", "Pick the pixel where this is least"},
+                       {"--max", "EXPR", "Pick the pixel where this is greatest"},
+                       {"--where", "PREDICATE", "Leave out the pixels where this fails"},
+                       {"--rest", "PATH", "Write the other pixels here"},
+                       kEmitOption}},
+      .shared_options = with_job_options({&kExpressionOptions}),
+      .make_stage = split_stage};
 }
 
 }  // namespace sumac::cli

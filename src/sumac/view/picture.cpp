@@ -155,8 +155,8 @@ Image draw(const Image& image, const Options& options, const Warn& warn) {
   const ImageInfo& info = image.info;
   const i64 slice = options.slice.value_or(info.shape.depth / 2);
   if (slice >= info.shape.depth) {
-    throw Error("{}: it is {}, and has no slice {}; give --slice from 0 to {}", info.source, to_string(info.shape),
-                slice, info.shape.depth - 1);
+    throw Error("{}: it is {}, and has no slice {}; its last is {}", info.source, to_string(info.shape), slice,
+                info.shape.depth - 1);
   }
   const std::vector<Panel> panels = panels_of(image, options.range);
   const std::vector<Triple> points = points_in(info, slice, options.points, warn);
