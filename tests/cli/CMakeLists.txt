@@ -5,5 +5,7 @@ sumac_add_tests(cli
   LIBRARIES sumac_driver)
 add_dependencies(test-cli sumac)
 # The recipes' test finds these beside itself, here and in a bundle.
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/data ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/data SYMBOLIC)
+if(NOT EXISTS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/data)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/data ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/data SYMBOLIC)
+endif()
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/docs/recipes.md ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/recipes.md SYMBOLIC)
