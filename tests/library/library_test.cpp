@@ -129,7 +129,7 @@ TEST_CASE("The library's tables and lists write the program's bytes", "[device]"
     shop.same(evaluate(sat(v)), "sat volume.nrrd");
     shop.same(sat(a, {.pad = true, .type = Type::U32}), "sat page.png --pad --dtype u32", "tif");
     shop.same(moments(b, {.pad = true, .origin = {1, 2, 3}}), "moments colour.exr --pad --origin 1,2,3", "exr");
-    shop.same(moments(a * 2, {.radius = 2}), "run 'calc a*2 | moments --radius 2' page.png");
+    shop.same(moments(b, {.radius = 2}), "moments colour.exr --radius 2");
     shop.same(scan(v, {.op = Op::Max, .axis = Axis::Z, .last = true}), "scan volume.nrrd --op max --axis z --last");
     shop.same(scan(a, {.axis = Axis::Y, .init = 4, .exclusive = true}), "scan page.png --axis y --init 4 --exclusive");
     shop.same(scan(a, {.op = Op::Min, .axis = Axis::Flat, .reverse = true}), "scan page.png --op min --axis flat --reverse");
