@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sumac/cpu/kernels/points.hpp"
 #include "sumac/cpu/kernels/sweeps.hpp"
 
 namespace sumac::cpu {
@@ -29,14 +30,47 @@ int tested_for_finite(const Program& program, int value) {
   return before_widening(program, operand_of(program, Op::IsFinite, value));
 }
 
+/// The v in `test ? v : 0`.
+int kept_if(const Program& program, int test, int value) {
+  const int choice = before_widening(program, value);
+  if (test == kNoValue || operand_of(program, Op::Choose, choice) != test) return kNoValue;
+  const Instruction& otherwise = program.code[program.code[choice].operands[2]];
+  if (otherwise.kind != Kind::Constant || otherwise.constant != 0) return kNoValue;
+  return before_widening(program, program.code[choice].operands[1]);
+}
+
 /// The v in `isfinite(v) ? v : 0`.
 int kept_if_finite(const Program& program, int value) {
-  const int choice = before_widening(program, value);
-  const int tested = tested_for_finite(program, operand_of(program, Op::Choose, choice));
-  if (tested == kNoValue) return kNoValue;
-  const auto [test, kept, otherwise] = program.code[choice].operands;
-  const bool zero = program.code[otherwise].kind == Kind::Constant && program.code[otherwise].constant == 0;
-  return zero && before_widening(program, kept) == tested ? tested : kNoValue;
+  const int test = operand_of(program, Op::Choose, before_widening(program, value));
+  const int kept = kept_if(program, test, value);
+  return kept == tested_for_finite(program, test) ? kept : kNoValue;
+}
+
+/// The values in `isfinite(a) && isfinite(b) && ...`, with kNoValue for each other kind of test.
+std::vector<int> all_tested_for_finite(const Program& program, int test) {
+  if (operand_of(program, Op::And, test) == kNoValue) return {tested_for_finite(program, test)};
+  std::vector<int> tested = all_tested_for_finite(program, program.code[test].operands[0]);
+  tested.push_back(tested_for_finite(program, program.code[test].operands[1]));
+  return tested;
+}
+
+/// The channels of the points, if the results are all the terms of their moment table, in order; otherwise none.
+std::vector<int> point_channels_of(const Program& program) {
+  const std::vector<int>& terms = program.results;
+  const int present = operand_of(program, Op::Convert, terms.front());
+  std::vector<int> channels = all_tested_for_finite(program, present);
+  const std::size_t count = channels.size();
+  if (count > kMostPointChannels || terms.size() != (count + 1) * (count + 2) / 2) return {};
+  if (program.code[terms.front()].type != DType::F64 || std::ranges::count(channels, kNoValue) > 0) return {};
+  for (std::size_t i = 0, next = 1 + count; i < count; ++i) {
+    if (kept_if(program, present, terms[1 + i]) != channels[i]) return {};
+    if (program.code[channels[i]].type != program.code[channels[0]].type) return {};
+    for (std::size_t j = i; j < count; ++j, ++next) {
+      if (operand_of(program, Op::Multiply, terms[next]) != terms[1 + i]) return {};
+      if (program.code[terms[next]].operands[1] != terms[1 + j]) return {};
+    }
+  }
+  return channels;
 }
 
 /// The feed that does the most of the work that gives `operand`, and the value that it starts from.
@@ -52,32 +86,60 @@ std::pair<Feed, int> best_feed(const Program& program, const Fold& fold, int ope
   return {{Feed::Kind::Plain, program.code[operand].type}, operand};
 }
 
-/// Takes from the program the tally that a table's kernel with this feed returns, if it has that tally.
-int take_tally(Program& program, const Fold& fold, Feed feed, int value) {
-  const auto tally = std::ranges::find_if(program.tallies, [&](const Program::Tally& candidate) {
-    if (feed.kind == Feed::Kind::Finite) {
-      return tested_for_finite(program, operand_of(program, Op::Not, candidate.value)) == value;
-    }
-    return feed.kind == Feed::Kind::Plain && is_integer(fold.type) && feed.type != fold.type &&
-           candidate.value == value;
-  });
+/// Whether a table's kernel that is fed `value` returns the sum of `tallied`.
+bool kernel_counts(const Program& program, const Fold& fold, Feed feed, int value, int tallied) {
+  if (feed.kind == Feed::Kind::Finite) return tested_for_finite(program, operand_of(program, Op::Not, tallied)) == value;
+  return feed.kind == Feed::Kind::Plain && is_integer(fold.type) && feed.type != fold.type && tallied == value;
+}
+
+/// Takes from the program its tally of a value that `matches`, if it has one, and gives the counter or -1.
+template <class Matches>
+int take_tally(Program& program, Matches matches) {
+  const auto tally = std::ranges::find_if(program.tallies, matches, &Program::Tally::value);
   if (tally == program.tallies.end()) return -1;
   const int counter = tally->counter;
   program.tallies.erase(tally);
   return counter;
 }
 
-Program shortened(const FoldStep& step, FedLoad::Tallies tallies, std::vector<FedLoad::Source>& sources) {
+/// Makes `value` the program's next result.
+FedLoad::Source add_source(Program& load, Feed feed, int value) {
+  const Instruction& instruction = load.code[value];
+  load.results.push_back(value);
+  return {.feed = feed,
+          .sample_bytes = static_cast<i64>(size_of(feed.type)),
+          .result = load.results.size() - 1,
+          .plane = instruction.kind == Kind::Load ? instruction.slot : kNoSlot};
+}
+
+Program shortened(const FoldStep& step, FedLoad::Tallies tallies, bool whole_points, FedLoad& fed) {
   Program load = step.load;
   load.results.clear();
   if (tallies == FedLoad::Tallies::Dropped) load.tallies.clear();
+  const bool in_kernels = tallies == FedLoad::Tallies::InKernels;
+
+  const std::vector<int> channels = whole_points ? point_channels_of(step.load) : std::vector<int>{};
+  fed.point_channels = static_cast<int>(channels.size());
+  if (!channels.empty()) {
+    // The terms that read no samples of their own repeat a channel.
+    for (int term = 0; term < std::ssize(step.folds); ++term) {
+      const int channel = channels[std::clamp(term - 1, 0, fed.point_channels - 1)];
+      fed.sources.push_back(add_source(load, {Feed::Kind::Plain, load.code[channel].type}, channel));
+    }
+    const int present = operand_of(load, Op::Convert, step.load.results.front());
+    fed.sources.front().counter =
+        take_tally(load, [&](int tallied) { return in_kernels && operand_of(load, Op::Not, tallied) == present; });
+    return load;
+  }
+
   auto operands = step.load.results.begin();
   for (const Fold& fold : step.folds) {
-    const auto [feed, value] = best_feed(load, fold, *operands);
-    const int counter = tallies == FedLoad::Tallies::InKernels ? take_tally(load, fold, feed, value) : -1;
-    sources.push_back({feed, static_cast<i64>(size_of(feed.type)), load.results.size(), counter,
-                       load.code[value].kind == Kind::Load});
-    load.results.push_back(value);
+    const std::pair<Feed, int> best = best_feed(load, fold, *operands);
+    const auto [feed, value] = best;
+    fed.sources.push_back(add_source(load, feed, value));
+    fed.sources.back().counter = take_tally(load, [&](int tallied) {
+      return in_kernels && kernel_counts(load, fold, best.first, best.second, tallied);
+    });
     if (feed.kind == Feed::Kind::Product) load.results.push_back(load.code[*operands].operands[1]);
     load.results.insert(load.results.end(), operands + 1, operands + fold.operands());
     operands += fold.operands();
@@ -87,6 +149,7 @@ Program shortened(const FoldStep& step, FedLoad::Tallies tallies, std::vector<Fe
 
 }  // namespace
 
-FedLoad::FedLoad(const FoldStep& step, Tallies tallies) : routine(shortened(step, tallies, sources)) {}
+FedLoad::FedLoad(const FoldStep& step, Tallies tallies, bool whole_points)
+    : routine(shortened(step, tallies, whole_points, *this)) {}
 
 }  // namespace sumac::cpu

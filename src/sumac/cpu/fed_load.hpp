@@ -16,11 +16,11 @@ struct FedLoad {
     std::size_t result = 0;
     /// The place in Frame::tallies of a tally that the fold's kernel keeps in the program's stead, or -1.
     int counter = -1;
-    /// Whether the samples come straight from a plane.
-    bool in_place = false;
+    /// The plane, if the samples come straight from one.
+    Slot plane = kNoSlot;
 
     /// How far ahead its kernel should fetch, to be that many pixels ahead.
-    i64 bytes_ahead(i64 pixels) const { return in_place ? pixels * sample_bytes : 0; }
+    i64 bytes_ahead(i64 pixels) const { return plane != kNoSlot ? pixels * sample_bytes : 0; }
 
     /// Its samples in the machine's last strip, from `index` on.
     Samples in(const Machine& machine, i64 index = 0) const {
@@ -36,10 +36,13 @@ struct FedLoad {
     InKernels,  ///< Those that a table's kernels count anyway: missing samples, or the sum of small integers.
   };
 
-  FedLoad(const FoldStep& step, Tallies tallies);
+  /// With `whole_points`, it first sees whether the step is a moment table that a PointKernel can sweep.
+  FedLoad(const FoldStep& step, Tallies tallies, bool whole_points = false);
 
   /// One for each fold.
   std::vector<Source> sources;
+  /// How many channels such a table has; otherwise 0.
+  int point_channels = 0;
   Routine routine;
 };
 

@@ -43,8 +43,9 @@ i64 pixels_ahead(const Tile& tile) {
 
 }  // namespace
 
-SweepRoutine::SweepRoutine(const FoldStep& step, Sweep kind, FedLoad::Tallies tallies)
-    : sweep(kind), load(step, tallies) {
+SweepRoutine::SweepRoutine(const FoldStep& step, Sweep kind, FedLoad::Tallies tallies, bool whole_points)
+    : sweep(kind), load(step, tallies, whole_points) {
+  if (load.point_channels > 0) points = point_kernel(sweep, load.point_channels, load.sources.front().feed.type);
   for (const Fold& fold : step.folds) {
     const Feed feed = load.sources[cores.size()].feed;
     cores.push_back({.kernel = sweep_kernel(sweep, fold, feed),
@@ -53,7 +54,7 @@ SweepRoutine::SweepRoutine(const FoldStep& step, Sweep kind, FedLoad::Tallies ta
                      .strips = strip_kernels(fold.type),
                      .reverse_samples = strip_kernels(feed.type).reverse,
                      .join = sweep_kernel(Sweep::Down, fold, {.type = fold.type})});
-    if (cores.back().kernel == nullptr) throw std::logic_error("a step has a fold that it does not take");
+    if (cores.back().kernel == nullptr && points == nullptr) throw std::logic_error("a step has a fold that it does not take");
   }
 }
 
@@ -90,18 +91,33 @@ void fold_bundle(const SweepRoutine& routine, Machine& load, const Lines& lines,
                  FoldValues& totals) {
   totals.clear({0, bundle.count});
   const Tile tile = lines.tile(bundle, band);
+  const std::size_t folds = routine.cores.size();
+  const auto& sources = routine.load.sources;
+  std::array<Piece, kMostFolds> pieces;
+  const auto in_place = [](const FedLoad::Source& source) { return source.plane != kNoSlot; };
+  if (routine.points != nullptr && std::ranges::all_of(sources, in_place)) {
+    for (std::size_t fold = 0; fold < folds; ++fold) {
+      pieces[fold] = {.samples = {load.frame().slots[sources[fold].plane].data() + tile.first * sources[fold].sample_bytes},
+                      .rows = tile.rows,
+                      .columns = tile.columns,
+                      .above = totals.at(fold, 0)};
+    }
+    routine.points({pieces.data(), folds}, tile.pitch);
+    return;
+  }
   load.look_ahead(pixels_ahead(tile));
   for_each_strip(tile, routine.load.routine.strip, false, [&](const Strip& strip) {
     load.run(strip.first, strip.count());
-    for (std::size_t fold = 0; fold < routine.cores.size(); ++fold) {
-      const FedLoad::Source& source = routine.load.sources[fold];
-      routine.cores[fold].kernel({.samples = source.in(load),
-                                  .rows = strip.rows,
-                                  .columns = strip.columns,
-                                  .carries = totals.at(fold, lines.contiguous() ? strip.row : 0),
-                                  .above = totals.at(fold, lines.contiguous() ? 0 : strip.column),
-                                  .ahead = source.bytes_ahead(pixels_ahead(tile))});
+    for (std::size_t fold = 0; fold < folds; ++fold) {
+      pieces[fold] = {.samples = sources[fold].in(load),
+                      .rows = strip.rows,
+                      .columns = strip.columns,
+                      .carries = totals.at(fold, lines.contiguous() ? strip.row : 0),
+                      .above = totals.at(fold, lines.contiguous() ? 0 : strip.column),
+                      .ahead = sources[fold].bytes_ahead(pixels_ahead(tile))};
+      if (routine.points == nullptr) routine.cores[fold].kernel(pieces[fold]);
     }
+    if (routine.points != nullptr) routine.points({pieces.data(), folds}, strip.columns);
   });
 }
 
@@ -120,6 +136,7 @@ void Sweeper::run(const Tile& tile, Running rows, Running columns, std::optional
   const std::size_t folds = routine_.cores.size();
   const bool reverse = output_.order.reverse;
   std::array<u64, kMostFolds> tallies{};
+  std::array<Piece, kMostFolds> pieces;
   std::array<const std::byte*, kMostFolds> results{};
   for (std::size_t fold = 0; fold < folds; ++fold) results[fold] = results_.at(fold, 0);
 
@@ -136,7 +153,7 @@ void Sweeper::run(const Tile& tile, Running rows, Running columns, std::optional
     for (std::size_t fold = 0; fold < folds; ++fold) {
       const SweepRoutine::Core& core = routine_.cores[fold];
       const FedLoad::Source& source = routine_.load.sources[fold];
-      const Piece piece{.samples = source.in(load_),
+      const Piece& piece = pieces[fold] = {.samples = source.in(load_),
                         .rows = strip.rows,
                         .columns = strip.columns,
                         .carries = rows.at(fold, strip.row),
@@ -147,10 +164,11 @@ void Sweeper::run(const Tile& tile, Running rows, Running columns, std::optional
                         .ahead = source.bytes_ahead(ahead)};
       if (output_.order.exclusive || reverse) {
         fold_in_order(fold, piece);
-      } else {
+      } else if (routine_.points == nullptr) {
         tallies[fold] += core.kernel(piece);
       }
     }
+    if (routine_.points != nullptr) tallies[0] += routine_.points({pieces.data(), folds}, strip.columns);
     if (!plain) store_.run(strip.first, strip.count(), results);
   });
   for (std::size_t fold = 0; fold < folds; ++fold) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "sumac/cpu/fed_load.hpp"
+#include "sumac/cpu/kernels/points.hpp"
 #include "sumac/cpu/kernels/sweeps.hpp"
 #include "sumac/cpu/lines.hpp"
 #include "sumac/cpu/machine.hpp"
@@ -22,11 +23,13 @@ struct SweepRoutine {
     SweepKernel join;
   };
 
-  SweepRoutine(const FoldStep& step, Sweep kind, FedLoad::Tallies tallies);
+  SweepRoutine(const FoldStep& step, Sweep kind, FedLoad::Tallies tallies, bool whole_points = false);
 
   Sweep sweep;
   FedLoad load;
   std::vector<Core> cores;
+  /// If set, it stands for the kernels of all the cores.
+  PointKernel points = nullptr;
 };
 
 /// An array of values for each fold of a step.

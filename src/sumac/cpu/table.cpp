@@ -17,8 +17,8 @@ class Table {
  public:
   explicit Table(const TableStep& step)
       : step_(step),
-        totals_(step, Sweep::Down, FedLoad::Tallies::Dropped),
-        routine_(step, Sweep::Table, FedLoad::Tallies::InKernels),
+        totals_(step, Sweep::Down, FedLoad::Tallies::Dropped, true),
+        routine_(step, Sweep::Table, FedLoad::Tallies::InKernels, true),
         output_(step) {
     for (const Fold& fold : step.folds) along_.push_back(sweep_kernel(Sweep::Along, fold, {.type = fold.type}));
   }

@@ -37,6 +37,11 @@ inline constexpr i64 kBandPixels = 256 << 10;
 inline constexpr i64 kWantedBands = 64;
 inline constexpr i64 kFewestBandRows = 32;
 
+/// The totals of a moment table's columns take this many rows before they go back to the cache.
+inline constexpr i64 kRowsInRegisters = 4;
+/// Its terms are written in turn, this many pixels of each. Runs of one or two cache lines take a third longer.
+inline constexpr i64 kPointRun = 128;
+
 /// Windows slide along x over this many rows at once, one row a lane.
 inline constexpr i64 kWindowLanes = 8;
 /// A window tile is as wide as keeps its rows in this much of L2.

@@ -8,6 +8,7 @@
 
 #include <hwy/highway.h>
 
+#include <limits>
 #include <type_traits>
 
 #include "sumac/cpu/kernels/feed.hpp"
@@ -38,6 +39,44 @@ HWY_INLINE V then(fold::Extreme<T, kGreatest> /*fold*/, V first, V next) {
   auto better = kGreatest ? hn::Lt(first, next) : hn::Lt(next, first);
   if constexpr (scalar::kFloat<T>) better = hn::Or(better, hn::IsNaN(first));
   return hn::IfThenElse(better, next, first);
+}
+
+/// An extreme of floats that are not NaN, which takes one instruction in place of four.
+template <class F>
+struct Ordered;
+template <class T, bool kGreatest>
+struct Ordered<fold::Extreme<T, kGreatest>> {
+  T value;
+
+  static Ordered nothing() { return {std::numeric_limits<T>::infinity() * (kGreatest ? -1 : 1)}; }
+};
+
+template <class T, bool kGreatest, class V>
+HWY_INLINE V then(Ordered<fold::Extreme<T, kGreatest>> /*fold*/, V first, V next) {
+  return kGreatest ? hn::Max(next, first) : hn::Min(next, first);
+}
+
+/// The running fold of the lanes of `v`, from `carry` on, which moves past them. Only the last step waits for `carry`.
+template <class F, class V>
+HWY_INLINE V run_along(V v, V& carry) {
+  V total = v;
+#if HWY_TARGET != HWY_SCALAR
+  using T = ValueOf<F>;
+  const Tag<T> d;
+  constexpr int kBlockLanes = 16 / sizeof(T);
+  const V nothing = hn::Set(d, F::nothing().value);
+  v = then(F{}, hn::CombineShiftRightBytes<16 - sizeof(T)>(d, v, nothing), v);
+  if constexpr (kBlockLanes == 4) v = then(F{}, hn::CombineShiftRightBytes<8>(d, v, nothing), v);
+  total = hn::Broadcast<kBlockLanes - 1>(v);
+  if constexpr (kLanes<T> > kBlockLanes) {
+    const V swapped = hn::ConcatLowerUpper(d, total, total);
+    v = then(F{}, hn::ConcatUpperLower(d, swapped, nothing), v);
+    total = then(F{}, swapped, total);
+  }
+#endif
+  v = then(F{}, carry, v);
+  carry = then(F{}, carry, total);
+  return v;
 }
 
 /// Calls `function` with an object of the type in folds.hpp that a sum or an extreme stands for.
@@ -72,6 +111,39 @@ HWY_INLINE void write(const Group<T>& group, T* out, bool stream) {
   } else {
     for (i64 i = 0; i < kGroup; i += kLanes<T>) hn::StoreU(group.vectors[i / kLanes<T>], Tag<T>{}, out + i);
   }
+}
+
+/// Folds each of a group into its own value in `above`, which both then hold.
+template <class F, class T>
+HWY_INLINE void run_down(Group<T>& group, T* above) {
+  for (auto& v : group.vectors) {
+    v = then(F{}, hn::LoadU(Tag<T>{}, above), v);
+    hn::StoreU(v, Tag<T>{}, above);
+    above += kLanes<T>;
+  }
+}
+
+template <class D, class V>
+HWY_INLINE hn::Vec<D> widen(D d, V v) {
+  constexpr std::size_t kFrom = sizeof(decltype(hn::GetLane(v)));
+  if constexpr (kFrom == sizeof(hn::TFromD<D>)) {
+    return v;
+  } else if constexpr (sizeof(hn::TFromD<D>) == sizeof(u64) && kFrom < sizeof(i32)) {
+    return hn::PromoteTo(d, hn::PromoteTo(hn::Rebind<i32, D>{}, v));
+  } else {
+    return hn::PromoteTo(d, v);
+  }
+}
+
+/// The channels of each product of up to three channels, which are in upper-triangle order.
+template <int kChannels>
+constexpr int first_factor(int product) {
+  return product < kChannels ? 0 : product < 2 * kChannels - 1 ? 1 : 2;
+}
+template <int kChannels>
+constexpr int second_factor(int product) {
+  const int first = first_factor<kChannels>(product);
+  return product - first * kChannels + first * (first + 1) / 2;
 }
 
 /// A quick test of a group of floats, which also fails if their sum overflows.
@@ -132,13 +204,7 @@ class Reader {
         skipped_ += kLanes<T> - hn::CountTrue(narrow, finite);
         v = hn::IfThenElseZero(finite, v);
       }
-      if constexpr (std::is_same_v<T, From>) {
-        vector = v;
-      } else if constexpr (sizeof(T) == sizeof(u64) && sizeof(From) < sizeof(i32)) {
-        vector = hn::PromoteTo(d, hn::PromoteTo(hn::Rebind<i32, Tag<T>>{}, v));
-      } else {
-        vector = hn::PromoteTo(d, v);
-      }
+      vector = widen(d, v);
       i += kLanes<T>;
     }
     return group;

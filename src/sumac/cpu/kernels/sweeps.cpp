@@ -1,7 +1,6 @@
 #include "sumac/cpu/kernels/sweeps.hpp"
 
 #include <cstring>
-#include <limits>
 #include <type_traits>
 
 #include "sumac/cpu/tuning.hpp"
@@ -18,45 +17,7 @@ HWY_BEFORE_NAMESPACE();
 namespace sumac::cpu::HWY_NAMESPACE {
 namespace {
 
-using HWY_NAMESPACE::then;
-
-/// An extreme of floats that are not NaN, which takes one instruction in place of four.
-template <class F>
-struct Ordered;
-template <class T, bool kGreatest>
-struct Ordered<fold::Extreme<T, kGreatest>> {
-  T value;
-
-  static Ordered nothing() { return {std::numeric_limits<T>::infinity() * (kGreatest ? -1 : 1)}; }
-};
-
-template <class T, bool kGreatest, class V>
-HWY_INLINE V then(Ordered<fold::Extreme<T, kGreatest>> /*fold*/, V first, V next) {
-  return kGreatest ? hn::Max(next, first) : hn::Min(next, first);
-}
-
-/// The running fold of the lanes of `v`, from `carry` on, which moves past them. Only the last step waits for `carry`.
-template <class F, class V>
-HWY_INLINE V run_along(V v, V& carry) {
-  V total = v;
-#if HWY_TARGET != HWY_SCALAR
-  using T = ValueOf<F>;
-  const Tag<T> d;
-  constexpr int kBlockLanes = 16 / sizeof(T);
-  const V nothing = hn::Set(d, F::nothing().value);
-  v = then(F{}, hn::CombineShiftRightBytes<16 - sizeof(T)>(d, v, nothing), v);
-  if constexpr (kBlockLanes == 4) v = then(F{}, hn::CombineShiftRightBytes<8>(d, v, nothing), v);
-  total = hn::Broadcast<kBlockLanes - 1>(v);
-  if constexpr (kLanes<T> > kBlockLanes) {
-    const V swapped = hn::ConcatLowerUpper(d, total, total);
-    v = then(F{}, hn::ConcatUpperLower(d, swapped, nothing), v);
-    total = then(F{}, swapped, total);
-  }
-#endif
-  v = then(F{}, carry, v);
-  carry = then(F{}, carry, total);
-  return v;
-}
+using HWY_NAMESPACE::run_along;
 
 template <class F, class Source, class V>
 HWY_INLINE void run_along(Group<ValueOf<F>>& group, const Source& samples, i64 first, V& carry) {
@@ -89,11 +50,7 @@ u64 sweep(const Piece& piece) {
       samples.prefetch(i, ahead);
       Group<T> group = samples.group(i);
       if constexpr (kAlong) run_along<F>(group, samples, i, carries);
-      for (i64 k = 0; kDown && k < kGroup; k += kLanes<T>) {
-        auto& v = group.vectors[k / kLanes<T>];
-        v = then(F{}, hn::LoadU(d, above + x + k), v);
-        hn::StoreU(v, d, above + x + k);
-      }
+      if constexpr (kDown) run_down<F>(group, above + x);
       if (out != nullptr) write(group, out + i, stream);
     }
 

@@ -50,13 +50,6 @@ struct MomentParts {
   static constexpr int kProducts = kSums + kChannels;
   static constexpr int kParts = kProducts + fold::Moments<kChannels>::kProducts;
 
-  /// The channels of each product, which are in upper-triangle order.
-  static constexpr int row_of(int product) { return product < kChannels ? 0 : product < 2 * kChannels - 1 ? 1 : 2; }
-  static constexpr int column_of(int product) {
-    const int row = row_of(product);
-    return product - row * kChannels + row * (row + 1) / 2;
-  }
-
   static f64 nothing() { return 0; }
 
   static void enter(std::byte* row, const std::byte* const* operands, i64 pitch, i64 count) {
@@ -96,8 +89,8 @@ struct MomentParts {
       for (int k = 0; k < kParts - kProducts; ++k) {
         const i64 products = (kProducts + k) * pitch;
         const V unmoved = hn::Add(hn::LoadU(d, first + products), hn::LoadU(d, next + products));
-        const V half_moved = hn::MulAdd(offset[column_of(k)], next_sum[row_of(k)], unmoved);
-        hn::StoreU(hn::MulAdd(offset[row_of(k)], moved[column_of(k)], half_moved), d, out + products);
+        const V half_moved = hn::MulAdd(offset[second_factor<kChannels>(k)], next_sum[first_factor<kChannels>(k)], unmoved);
+        hn::StoreU(hn::MulAdd(offset[first_factor<kChannels>(k)], moved[second_factor<kChannels>(k)], half_moved), d, out + products);
       }
     }
   }
@@ -114,7 +107,7 @@ struct MomentParts {
         hn::StoreU(hn::Add(hn::LoadU(d, pivot), hn::Mul(sum[c], share)), d, pivot);
       }
       for (int k = 0; k < kParts - kProducts; ++k) {
-        const V of_means = hn::Mul(hn::Mul(sum[row_of(k)], share), sum[column_of(k)]);
+        const V of_means = hn::Mul(hn::Mul(sum[first_factor<kChannels>(k)], share), sum[second_factor<kChannels>(k)]);
         const V centred = hn::Sub(hn::LoadU(d, parts + (kProducts + k) * pitch), of_means);
         hn::StoreU(hn::Mul(centred, share), d, parts + (kSums + k) * pitch);
       }
