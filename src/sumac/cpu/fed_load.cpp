@@ -1,6 +1,7 @@
 #include "sumac/cpu/fed_load.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "sumac/cpu/kernels/points.hpp"
 #include "sumac/cpu/kernels/sweeps.hpp"
@@ -73,22 +74,36 @@ std::vector<int> point_channels_of(const Program& program) {
   return channels;
 }
 
-/// The feed that does the most of the work that gives `operand`, and the value that it starts from.
-std::pair<Feed, int> best_feed(const Program& program, const Fold& fold, int operand) {
-  const std::pair<Feed::Kind, int> choices[] = {{Feed::Kind::Finite, kept_if_finite(program, operand)},
-                                                {Feed::Kind::Product, operand_of(program, Op::Multiply, operand)},
-                                                {Feed::Kind::Plain, operand_of(program, Op::Convert, operand)}};
-  for (const auto& [kind, value] : choices) {
+/// A feed, and the values that it starts from.
+struct Fed {
+  Feed feed;
+  int value;
+  int factor = kNoValue;
+};
+
+/// The feed that does the most of the work that gives `operand`.
+Fed best_feed(const Program& program, const Fold& fold, int operand) {
+  const auto type_of = [&](int value) { return program.code[value].type; };
+  const auto converted = [&](int value) { return operand_of(program, Op::Convert, value); };
+  const int first = operand_of(program, Op::Multiply, operand);
+  const int second = first == kNoValue ? kNoValue : program.code[operand].operands[1];
+  const std::tuple<Feed::Kind, int, int> choices[] = {{Feed::Kind::Finite, kept_if_finite(program, operand), kNoValue},
+                                                      {Feed::Kind::Product, converted(first), converted(second)},
+                                                      {Feed::Kind::Product, first, second},
+                                                      {Feed::Kind::Plain, converted(operand), kNoValue}};
+  for (const auto& [kind, value, factor] : choices) {
     if (value == kNoValue || fold.kind != Fold::Kind::Sum) continue;
-    const Feed feed{kind, program.code[value].type};
-    if (sweep_kernel(Sweep::Down, fold, feed) != nullptr) return {feed, value};
+    if (kind == Feed::Kind::Product && (factor == kNoValue || type_of(factor) != type_of(value))) continue;
+    const Feed feed{kind, type_of(value)};
+    if (sweep_kernel(Sweep::Down, fold, feed) != nullptr) return {feed, value, factor};
   }
-  return {{Feed::Kind::Plain, program.code[operand].type}, operand};
+  return {{Feed::Kind::Plain, type_of(operand)}, operand};
 }
 
 /// Whether a table's kernel that is fed `value` returns the sum of `tallied`.
 bool kernel_counts(const Program& program, const Fold& fold, Feed feed, int value, int tallied) {
-  if (feed.kind == Feed::Kind::Finite) return tested_for_finite(program, operand_of(program, Op::Not, tallied)) == value;
+  if (feed.kind == Feed::Kind::Finite)
+    return tested_for_finite(program, operand_of(program, Op::Not, tallied)) == value;
   return feed.kind == Feed::Kind::Plain && is_integer(fold.type) && feed.type != fold.type && tallied == value;
 }
 
@@ -134,13 +149,11 @@ Program shortened(const FoldStep& step, FedLoad::Tallies tallies, bool whole_poi
 
   auto operands = step.load.results.begin();
   for (const Fold& fold : step.folds) {
-    const std::pair<Feed, int> best = best_feed(load, fold, *operands);
-    const auto [feed, value] = best;
-    fed.sources.push_back(add_source(load, feed, value));
-    fed.sources.back().counter = take_tally(load, [&](int tallied) {
-      return in_kernels && kernel_counts(load, fold, best.first, best.second, tallied);
-    });
-    if (feed.kind == Feed::Kind::Product) load.results.push_back(load.code[*operands].operands[1]);
+    const Fed best = best_feed(load, fold, *operands);
+    fed.sources.push_back(add_source(load, best.feed, best.value));
+    fed.sources.back().counter = take_tally(
+        load, [&](int tallied) { return in_kernels && kernel_counts(load, fold, best.feed, best.value, tallied); });
+    if (best.factor != kNoValue) load.results.push_back(best.factor);
     load.results.insert(load.results.end(), operands + 1, operands + fold.operands());
     operands += fold.operands();
   }

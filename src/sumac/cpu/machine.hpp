@@ -27,6 +27,7 @@ class Machine {
   /// The samples of a result, until the next run.
   const std::byte* result(std::size_t index) const { return values_[routine_.results[index]].data; }
 
+  i64 strip() const { return routine_.strip; }
   const Frame& frame() const { return frame_; }
   /// Whether the step writes so much that it goes around the cache.
   bool streams() const { return streams_; }

@@ -1,16 +1,18 @@
 // Windows, one axis after another within each tile: a queue of slices, a queue of rows, then along x on batches of
-// rows. Each costs three joins a pixel at any radius, and none subtracts. Tiles follow from the step alone.
+// rows. Each costs three joins a pixel at any radius, and floats are never subtracted. Tiles follow from the step
+// alone.
 #include <algorithm>
 #include <cstring>
 #include <utility>
 
 #include "sumac/cpu/fed_load.hpp"
-#include "sumac/cpu/kernels/windows.hpp"
+#include "sumac/cpu/interior.hpp"
 #include "sumac/cpu/lines.hpp"
 #include "sumac/cpu/machine.hpp"
 #include "sumac/cpu/parallel.hpp"
 #include "sumac/cpu/steps.hpp"
 #include "sumac/cpu/tuning.hpp"
+#include "sumac/cpu/window_queue.hpp"
 
 namespace sumac::cpu {
 namespace {
@@ -21,161 +23,20 @@ Interval with_margins(Interval inner, i64 radius, i64 length) {
   return {begin, std::min(inner.begin + inner.count + radius, length) - begin};
 }
 
-/// A step's folds and tiles, and how a row of a tile lies in memory.
-struct Layout {
-  struct Core {
-    Fold fold;
-    WindowKernels kernels;
-    i64 value_bytes;
-    /// Where its first part starts in a row.
-    i64 offset;
-    /// The bytes from one of its parts to the next.
-    i64 pitch;
-    /// It sums a bool, as the count of the samples that are not missing does.
-    bool counts;
-  };
-
-  Layout(const WindowStep& step, const FedLoad& load);
-
-  i64 tiles(int axis) const { return divide_up(length[axis], tile[axis]); }
-  /// The most places on an axis that the windows of one tile cover.
-  i64 reach(int axis) const { return std::min(tile[axis] + 2 * radius[axis], length[axis]); }
-
-  void join(std::byte* out, const std::byte* first, const std::byte* next, i64 count, bool with_counts) const {
-    for (const Core& core : cores) {
-      if (core.counts && !with_counts) continue;
-      core.kernels.join(out + core.offset, first + core.offset, next + core.offset, core.pitch, count);
-    }
-  }
-
-  /// Without the axes of length 1, which changes no raster index, and makes a single column a row.
-  Triple length{1, 1, 1};
-  Triple radius{};
-  Triple tile{};
-  std::vector<Core> cores;
-  i64 row_bytes = 0;
-  i64 scratch_bytes = 0;
-};
-
-Layout::Layout(const WindowStep& step, const FedLoad& load) {
-  for (int axis = 0, kept = 0; axis < 3; ++axis) {
-    if (step.shape[axis] == 1) continue;
-    length[kept] = step.shape[axis];
-    radius[kept++] = step.radius[axis];
-  }
-  i64 pixel_bytes = 0;
-  for (const Fold& fold : step.folds) {
-    const i64 value_bytes = static_cast<i64>(size_of(fold.kind == Fold::Kind::Moments ? DType::F64 : fold.type));
-    const Feed feed = load.sources[cores.size()].feed;
-    const bool counts = fold == Fold{Fold::Kind::Sum, DType::U32} && feed.type == DType::Bool;
-    cores.push_back({fold, window_kernels(fold, feed), value_bytes, 0, 0, counts});
-    pixel_bytes += cores.back().kernels.parts * value_bytes;
-  }
-
-  const i64 rows_kept = 2 * radius[1] + 1 + 2 * kWindowLanes;
-  const Triple liked = radius[2] > 0 ? Triple{kWindowTileEdge, kWindowTileEdge, kWindowTileEdge}
-                                     : Triple{kWindowBytes / (pixel_bytes * rows_kept), kWindowTileRows, 1};
-  for (int axis = 0; axis < 3; ++axis) {
-    const i64 least = std::max({liked[axis], kTileToMargin * 2 * radius[axis], axis == 0 ? kFewestColumns : 1});
-    tile[axis] = divide_up(length[axis], std::max<i64>(length[axis] / least, 1));
-  }
-  tile[0] = round_up(tile[0], kBlock);
-
-  for (Core& core : cores) {
-    core.offset = row_bytes;
-    core.pitch = round_up(round_up(reach(0), kBlock) * core.value_bytes, 2 * kCacheLine) + kCacheLine;
-    row_bytes += core.kernels.parts * core.pitch;
-    const i64 places = tile[0] + 2 * (radius[0] + kWindowLanes);
-    scratch_bytes = std::max(scratch_bytes, places * kWindowLanes * core.kernels.parts * core.value_bytes);
-  }
-}
-
-/// Zeroed, because kernels run on into the padding, where a stray subnormal would slow them.
-Buffer zeroed(i64 bytes) {
-  Buffer buffer = Buffer::allocate(bytes);
-  std::memset(buffer.data(), 0, bytes);
-  return buffer;
-}
-
-/// The fold of a window that slides over items, each of which is some rows. The older items hold the fold from
-/// themselves to the newest of them, and one running fold covers the newer ones; when the older run out, the newer
-/// take their place.
-class Queue {
- public:
-  Queue(const Layout& layout, int axis, i64 rows)
-      : layout_(layout),
-        radius_(layout.radius[axis]),
-        length_(layout.length[axis]),
-        capacity_(std::min(2 * radius_ + 1, length_)),
-        item_bytes_(rows * layout.row_bytes),
-        items_(zeroed((capacity_ + 1) * item_bytes_)) {}
-
-  /// Empties it, before the window around `centre`. Items will have this many rows and columns.
-  void restart(i64 centre, i64 rows, i64 columns, bool with_counts) {
-    first_newer_ = end_ = std::max<i64>(centre - radius_, 0);
-    rows_ = rows;
-    columns_ = columns;
-    with_counts_ = with_counts;
-  }
-
-  /// Moves to the window around `centre`. `fetch(index, item)` fills each item that enters.
-  template <class Fetch>
-  void move_to(i64 centre, Fetch fetch) {
-    begin_ = std::max<i64>(centre - radius_, 0);
-    const bool older_left = begin_ < first_newer_;
-    for (; end_ < std::min(centre + radius_ + 1, length_); ++end_) {
-      fetch(end_, item(end_));
-      if (older_left && end_ > first_newer_) join(running(), newer(end_), item(end_));
-    }
-    if (older_left) return;
-    for (i64 index = end_ - 2; index >= begin_; --index) join(item(index), item(index), item(index + 1));
-    first_newer_ = end_;
-  }
-
-  /// Writes one row of the window's fold.
-  void read(i64 row, std::byte* out) const {
-    const i64 offset = row * layout_.row_bytes;
-    if (first_newer_ == end_) {
-      std::memcpy(out, item(begin_) + offset, layout_.row_bytes);
-    } else {
-      layout_.join(out, item(begin_) + offset, newer(end_) + offset, columns_, with_counts_);
-    }
-  }
-
- private:
-  std::byte* item(i64 index) const { return items_.data() + index % capacity_ * item_bytes_; }
-  std::byte* running() const { return items_.data() + capacity_ * item_bytes_; }
-  /// The fold of the newer items before `end`.
-  const std::byte* newer(i64 end) const { return end == first_newer_ + 1 ? item(first_newer_) : running(); }
-
-  void join(std::byte* out, const std::byte* first, const std::byte* next) const {
-    for (i64 offset = 0; offset < rows_ * layout_.row_bytes; offset += layout_.row_bytes) {
-      layout_.join(out + offset, first + offset, next + offset, columns_, with_counts_);
-    }
-  }
-
-  const Layout& layout_;
-  i64 radius_;
-  i64 length_;
-  i64 capacity_;
-  i64 item_bytes_;
-  Buffer items_;
-  i64 rows_ = 0;
-  i64 columns_ = 0;
-  bool with_counts_ = true;
-  i64 begin_ = 0;
-  i64 first_newer_ = 0;
-  i64 end_ = 0;
-};
-
 struct Window {
   explicit Window(const WindowStep& step)
-      : shape(step.shape), load(step, FedLoad::Tallies::Dropped), layout(step, load), store(step.store) {}
+      : shape(step.shape),
+        load(step, FedLoad::Tallies::Dropped),
+        layout(step, load),
+        store(step.store),
+        interior_store(for_interior(step.store, step.shape, step.radius)) {}
 
   Shape shape;
   FedLoad load;
-  Layout layout;
+  WindowLayout layout;
   Routine store;
+  /// For the pixels whose boxes are whole.
+  Routine interior_store;
 };
 
 /// One task's memory, and its way through a tile. Most tiles miss no sample, so it first supposes that each count is
@@ -187,13 +48,15 @@ class TileWorker {
         layout_(window.layout),
         load_(window.load.routine, window.shape, frame),
         store_(window.store, window.shape, frame),
+        interior_store_(window.interior_store, window.shape, frame),
         slices_(layout_, 2, layout_.radius[2] > 0 ? layout_.reach(1) : 0),
         rows_(layout_, 1, 1),
-        batch_(zeroed(kWindowLanes * layout_.row_bytes)),
+        batch_(zeroed(layout_.batch_rows * layout_.row_bytes)),
         scratch_(zeroed(layout_.scratch_bytes)),
         sizes_(layout_.tile[0]) {
     load_.look_ahead(layout_.length[0]);
     store_.look_ahead(layout_.length[0]);
+    interior_store_.look_ahead(layout_.length[0]);
   }
 
   void run(i64 index) {
@@ -238,9 +101,9 @@ class TileWorker {
       across_slices ? slices_.read(y - outer_[1].begin, row) : load_row(y, z, row);
     };
     rows_.restart(inner_[1].begin, 1, outer_[0].count, counting_);
-    for (i64 done = 0; done < inner_[1].count; done += kWindowLanes) {
+    for (i64 done = 0; done < inner_[1].count; done += layout_.batch_rows) {
       const i64 y = inner_[1].begin + done;
-      const i64 rows = std::min(kWindowLanes, inner_[1].count - done);
+      const i64 rows = std::min(layout_.batch_rows, inner_[1].count - done);
       for (i64 i = 0; i < rows; ++i) {
         rows_.move_to(y + i, fetch_row);
         rows_.read(0, batch_row(i));
@@ -248,7 +111,7 @@ class TileWorker {
       if (found_false_ && !counting_) return false;
       rows_reached_ += rows;
       if (rows_reached_ <= rows_stored_) continue;
-      if (layout_.radius[0] > 0) slide_batch();
+      if (layout_.radius[0] > 0) slide_batch(rows);
       for (i64 i = 0; i < rows; ++i) store_row(y + i, z, batch_row(i));
       rows_stored_ = rows_reached_;
     }
@@ -272,7 +135,7 @@ class TileWorker {
       const i64 count = std::min(window_.load.routine.strip, outer_[0].count - done);
       load_.run(raster_index(outer_[0].begin + done, y, z), count);
       for (std::size_t fold = 0; fold < layout_.cores.size(); ++fold) {
-        const Layout::Core& core = layout_.cores[fold];
+        const WindowLayout::Core& core = layout_.cores[fold];
         const FedLoad::Source& source = window_.load.sources[fold];
         if (core.counts) found_false_ |= std::memchr(load_.result(source.result), 0, count) != nullptr;
         if (core.counts && !counting_) continue;
@@ -283,10 +146,11 @@ class TileWorker {
     }
   }
 
-  void slide_batch() {
-    for (const Layout::Core& core : layout_.cores) {
+  void slide_batch(i64 rows) {
+    for (const WindowLayout::Core& core : layout_.cores) {
       if (core.counts && !counting_) continue;
       core.kernels.slide({.rows = batch_.data() + core.offset,
+                          .height = rows,
                           .pitch = core.pitch,
                           .row_bytes = layout_.row_bytes,
                           .count = outer_[0].count,
@@ -298,10 +162,22 @@ class TileWorker {
   }
 
   void store_row(i64 y, i64 z, std::byte* row) {
-    for (i64 done = 0; done < inner_[0].count; done += window_.store.strip) {
-      const i64 count = std::min(window_.store.strip, inner_[0].count - done);
+    const auto [left, width] = inner_[0];
+    const bool is_inner_row =
+        box_length(1, y) * box_length(2, z) == (2 * layout_.radius[1] + 1) * (2 * layout_.radius[2] + 1);
+    // In whole blocks, since kernels run on to the end of one.
+    const i64 begin = is_inner_row ? std::clamp(round_up(layout_.radius[0], kBlock) - left, i64{0}, width) : width;
+    const i64 end = std::clamp((layout_.length[0] - layout_.radius[0]) / kBlock * kBlock - left, begin, width);
+    store_part(store_, {0, begin}, y, z, row);
+    store_part(interior_store_, {begin, end - begin}, y, z, row);
+    store_part(store_, {end, width - end}, y, z, row);
+  }
+
+  void store_part(Machine& store, Interval part, i64 y, i64 z, std::byte* row) {
+    for (i64 done = part.begin; done < part.begin + part.count; done += store.strip()) {
+      const i64 count = std::min(store.strip(), part.begin + part.count - done);
       results_.clear();
-      for (const Layout::Core& core : layout_.cores) {
+      for (const WindowLayout::Core& core : layout_.cores) {
         if (core.counts && !counting_) {
           results_.push_back(reinterpret_cast<const std::byte*>(box_sizes(y, z) + done));
           continue;
@@ -310,16 +186,17 @@ class TileWorker {
         core.kernels.leave(parts, core.pitch, count);
         for (int i = 0; i < core.fold.results(); ++i) results_.push_back(parts + i * core.pitch);
       }
-      store_.run(raster_index(inner_[0].begin + done, y, z), count, results_);
+      store.run(raster_index(inner_[0].begin + done, y, z), count, results_);
     }
   }
 
   const Window& window_;
-  const Layout& layout_;
+  const WindowLayout& layout_;
   Machine load_;
   Machine store_;
-  Queue slices_;
-  Queue rows_;
+  Machine interior_store_;
+  WindowQueue slices_;
+  WindowQueue rows_;
   Buffer batch_;
   Buffer scratch_;
   std::vector<u32> sizes_;
@@ -339,7 +216,7 @@ class TileWorker {
 
 Task task_for(const WindowStep& step) {
   return [window = Window(step)](Frame& frame) {
-    const Layout& layout = window.layout;
+    const WindowLayout& layout = window.layout;
     const i64 tiles = layout.tiles(0) * layout.tiles(1) * layout.tiles(2);
     parallel_ranges(tiles, divide_up(kTaskPixels * tiles, window.shape.pixels()), [&](i64 begin, i64 end) {
       TileWorker worker(window, frame);

@@ -8,6 +8,17 @@
 namespace sumac {
 namespace {
 
+/// For a value that fits. A product of small unsigned samples need not pass through floats.
+Value as_u32(Value value) {
+  const auto is_op = [](Value one, Op op) { return one.node().kind == Node::Kind::Scalar && one.node().op == op; };
+  const auto was_unsigned = [&](Value one) {
+    return is_op(one, Op::Convert) && holds(DType::U16, one.operand(0).type()) && holds(one.type(), DType::U16);
+  };
+  if (!is_op(value, Op::Multiply) || !was_unsigned(value.operand(0)) || !was_unsigned(value.operand(1)))
+    return convert(value, DType::U32);
+  return apply(Op::Multiply, {convert(value.operand(0), DType::U32), convert(value.operand(1), DType::U32)});
+}
+
 /// One radius on one shape, and the folds over it.
 class Window {
  public:
@@ -27,7 +38,7 @@ class Window {
 
   /// In u32 where that cannot wrap, else in f64.
   Value sum(Value value) const {
-    if (fits_u32(value.range())) return fold(Fold::Kind::Sum, convert(value, DType::U32));
+    if (fits_u32(value.range())) return fold(Fold::Kind::Sum, as_u32(value));
     return fold(Fold::Kind::Sum, convert(summand(value), DType::F64));
   }
 

@@ -166,7 +166,7 @@ class Reader {
         factors_(reinterpret_cast<const From*>(samples.factors)) {}
 
   HWY_INLINE T one(i64 i) {
-    if constexpr (kKind == Feed::Kind::Product) return values_[i] * factors_[i];
+    if constexpr (kKind == Feed::Kind::Product) return T{values_[i]} * factors_[i];
     if constexpr (kKind == Feed::Kind::Finite) {
       if (!scalar::is_finite(values_[i])) {
         ++skipped_;
@@ -198,13 +198,13 @@ class Reader {
     Group<T> group;
     for (auto& vector : group.vectors) {
       auto v = hn::LoadU(narrow, values_ + i);
-      if constexpr (kKind == Feed::Kind::Product) v = hn::Mul(v, hn::LoadU(narrow, factors_ + i));
       if constexpr (kTested) {
         const auto finite = hn::Le(hn::Abs(v), hn::Set(narrow, hwy::HighestValue<From>()));
         skipped_ += kLanes<T> - hn::CountTrue(narrow, finite);
         v = hn::IfThenElseZero(finite, v);
       }
       vector = widen(d, v);
+      if constexpr (kKind == Feed::Kind::Product) vector = hn::Mul(vector, widen(d, hn::LoadU(narrow, factors_ + i)));
       i += kLanes<T>;
     }
     return group;
@@ -226,11 +226,14 @@ auto with_reader(const Fold& fold, Feed feed, Function function) {
     const bool bytes = feed.type == DType::U8 || feed.type == DType::Bool;
     if (feed.kind == Plain && bytes) return function(type_identity<Reader<T, u8>>{});
     if constexpr (scalar::kFloat<T>) {
-      if (feed.kind == Product) return function(type_identity<Reader<T, T, Product>>{});
+      if (feed.kind == Product && feed.type == DType::F64) return function(type_identity<Reader<T, T, Product>>{});
       if (feed.kind == Finite && feed.type == DType::F32) return function(type_identity<Reader<T, f32, Finite>>{});
       if (feed.kind == Finite && feed.type == DType::F64) return function(type_identity<Reader<T, f64, Finite>>{});
     } else {
       if (feed.kind == Plain && feed.type == DType::U16) return function(type_identity<Reader<T, u16>>{});
+      if constexpr (std::is_same_v<T, u32>) {
+        if (feed.kind == Product && bytes) return function(type_identity<Reader<T, u8, Product>>{});
+      }
     }
   }
   return decltype(function(type_identity<Reader<T, T>>{})){};

@@ -1,6 +1,7 @@
 #include "sumac/cpu/kernels/windows.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "sumac/cpu/tuning.hpp"
 #include "sumac/graph/folds.hpp"
@@ -89,8 +90,10 @@ struct MomentParts {
       for (int k = 0; k < kParts - kProducts; ++k) {
         const i64 products = (kProducts + k) * pitch;
         const V unmoved = hn::Add(hn::LoadU(d, first + products), hn::LoadU(d, next + products));
-        const V half_moved = hn::MulAdd(offset[second_factor<kChannels>(k)], next_sum[first_factor<kChannels>(k)], unmoved);
-        hn::StoreU(hn::MulAdd(offset[first_factor<kChannels>(k)], moved[second_factor<kChannels>(k)], half_moved), d, out + products);
+        const V half_moved =
+            hn::MulAdd(offset[second_factor<kChannels>(k)], next_sum[first_factor<kChannels>(k)], unmoved);
+        hn::StoreU(hn::MulAdd(offset[first_factor<kChannels>(k)], moved[second_factor<kChannels>(k)], half_moved), d,
+                   out + products);
       }
     }
   }
@@ -232,8 +235,40 @@ struct Kernels {
     }
   }
 
-  static WindowKernels with(decltype(WindowKernels::enter) enter) { return {Parts::kParts, enter, join, slide, leave}; }
+  static WindowKernels with(decltype(WindowKernels::enter) enter) {
+    return {Parts::kParts, enter, join, nullptr, slide, leave};
+  }
 };
+
+void exchange_sums(std::byte* sums, const std::byte* entering, const std::byte* leaving, i64 count) {
+  const Tag<u32> d;
+  for (i64 i = 0; i < count; i += kLanes<u32>) {
+    const auto change = hn::Sub(hn::LoadU(d, reinterpret_cast<const u32*>(entering) + i),
+                                hn::LoadU(d, reinterpret_cast<const u32*>(leaving) + i));
+    u32* const sum = reinterpret_cast<u32*>(sums) + i;
+    hn::StoreU(hn::Add(hn::LoadU(d, sum), change), d, sum);
+  }
+}
+
+/// Each window's sum is the one before it, plus what enters and less what leaves.
+void slide_sums(const RowBatch& batch) {
+  const Tag<u32> d;
+  const i64 span = 2 * batch.radius + 1;
+  const i64 before = batch.radius - batch.first + 1;
+  const i64 windows = batch.windows;
+  auto* const padded = reinterpret_cast<u32*>(batch.scratch);
+  std::fill(padded, padded + before, 0);
+  std::fill(padded + before + batch.count, padded + windows + span, 0);
+  for (i64 index = 0; index < batch.height; ++index) {
+    auto* const row = reinterpret_cast<u32*>(batch.rows + index * batch.row_bytes);
+    auto carry = hn::Set(d, std::reduce(row, row + std::min(span - before, batch.count), u32{0}));
+    std::copy_n(row, batch.count, padded + before);
+    for (i64 x = 0; x < windows; x += kLanes<u32>) {
+      const auto change = hn::Sub(hn::LoadU(d, padded + x + span), hn::LoadU(d, padded + x));
+      hn::StoreU(run_along<fold::Sum<u32>>(change, carry), d, row + x);
+    }
+  }
+}
 
 template <int kChannels>
 WindowKernels moment_kernels() {
@@ -247,8 +282,14 @@ WindowKernels find_window_kernels(const Fold& fold, Feed feed) {
     return fold.channels == 1 ? moment_kernels<1>() : fold.channels == 2 ? moment_kernels<2>() : moment_kernels<3>();
   }
   return with_fold(fold, [&]<class F>(F) {
-    return Kernels<SinglePart<F>>::with(with_reader<F>(
-        fold, feed, []<class Source>(std::type_identity<Source>) { return &enter_samples<ValueOf<F>, Source>; }));
+    using Part = Kernels<SinglePart<F>>;
+    const auto enter = with_reader<F>(
+        fold, feed, []<class Source>(std::type_identity<Source>) { return &enter_samples<ValueOf<F>, Source>; });
+    if constexpr (std::is_same_v<F, fold::Sum<u32>>) {
+      return WindowKernels{1, enter, Part::join, exchange_sums, slide_sums, Part::leave};
+    } else {
+      return Part::with(enter);
+    }
   });
 }
 

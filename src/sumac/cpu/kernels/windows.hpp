@@ -9,9 +9,10 @@
 
 namespace sumac::cpu {
 
-/// kWindowLanes rows, to be folded along x in place.
+/// Rows to be folded along x in place. Unless the fold can subtract, there is room for kWindowLanes of them.
 struct RowBatch {
   std::byte* rows;
+  i64 height;
   i64 pitch;
   /// The bytes from one row to the next.
   i64 row_bytes;
@@ -30,6 +31,8 @@ struct WindowKernels {
   void (*enter)(std::byte* out, const std::byte* const* operands, i64 pitch, i64 count);
   /// `out` may be `first` or `next`.
   void (*join)(std::byte* out, const std::byte* first, const std::byte* next, i64 pitch, i64 count);
+  /// Adds one row to `sums` and subtracts another. It is null unless that is exact.
+  void (*exchange)(std::byte* sums, const std::byte* entering, const std::byte* leaving, i64 count);
   void (*slide)(const RowBatch& batch);
   /// Turns the first parts into the fold's results.
   void (*leave)(std::byte* row, i64 pitch, i64 count);
