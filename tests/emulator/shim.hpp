@@ -14,7 +14,7 @@
 #define __ffs __builtin_ffs
 #define __syncthreads sumac::test::emulator::wait_for_block
 
-#define SUMAC_KERNEL(name, threads, Launch, ...)                                                \
+#define SUMAC_KERNEL(name, threads, blocks, Launch, ...)                                        \
   extern "C" void name(const void* arguments, const void* parameters) {                         \
     __VA_ARGS__(*static_cast<const Args*>(arguments), *static_cast<const Launch*>(parameters)); \
   }
@@ -35,6 +35,11 @@ T __ldcg(const T* at) {
   return *at;
 }
 
+template <class T>
+void __stcs(T* at, T value) {
+  *at = value;
+}
+
 inline void __syncwarp() { sumac::test::emulator::exchange_in_warp(0); }
 
 inline unsigned __shfl_sync(unsigned /*mask*/, unsigned own, int from) {
@@ -48,6 +53,6 @@ inline unsigned __ballot_sync(unsigned /*mask*/, bool own) {
   return bits;
 }
 
-inline void atomicAdd(unsigned long long* at, unsigned long long value) { *at += value; }
+inline unsigned long long atomicAdd(unsigned long long* at, unsigned long long value) { return (*at += value) - value; }
 inline void atomicMin(unsigned long long* at, unsigned long long value) { *at = value < *at ? value : *at; }
 inline void atomicMax(unsigned long long* at, unsigned long long value) { *at = value > *at ? value : *at; }

@@ -5,6 +5,7 @@
 #define SUMAC_WORDS 1
 
 #include "sumac/codegen/kernels/lines.cuh"
+#include "sumac/codegen/kernels/lookback.cuh"
 #include "sumac/codegen/kernels/map.cuh"
 #include "sumac/codegen/kernels/pick.cuh"
 #include "sumac/codegen/kernels/select.cuh"

@@ -1,7 +1,8 @@
 # The headers that generated kernels include are built into the program, so that it needs no file at run time.
 set(kernel_headers
   sumac/core/samples.hpp sumac/graph/folds.hpp sumac/graph/scalar.hpp sumac/codegen/kernels/launch.hpp
-  sumac/codegen/kernels/common.cuh sumac/codegen/kernels/lines.cuh sumac/codegen/kernels/map.cuh
+  sumac/codegen/kernels/common.cuh sumac/codegen/kernels/lines.cuh sumac/codegen/kernels/lookback.cuh
+  sumac/codegen/kernels/map.cuh
   sumac/codegen/kernels/pick.cuh sumac/codegen/kernels/select.cuh sumac/codegen/kernels/table.cuh
   sumac/codegen/kernels/window.cuh)
 set(embedded "")

@@ -93,7 +93,7 @@ StateLines::StateLines(Device& device, std::span<const Fold> folds)
   source.add_state(folds);
   const std::string parameters = fmt::format("State, {}, {}", kThreads, items_);
   source.add_kernel("total", kThreads, "LineLaunch", fmt::format("total_states<{}>", parameters));
-  source.add_kernel("scan", kThreads, "LinePairLaunch", fmt::format("scan_states<{}>", parameters));
+  source.add_kernel("scan", kThreads, "LineLaunch", fmt::format("scan_states<{}>", parameters));
   kernels_ = source.compile(device);
   Frame no_planes;
   arguments_ = kernels_.bind(no_planes, {});
@@ -103,24 +103,17 @@ Buffer StateLines::allocate_chunks(const LineLaunch& launch) const {
   return kernels_.device().allocate(launch.lines.outer * launch.chunks * launch.lines.inner * state_bytes_);
 }
 
-LineLaunch StateLines::start_scan(const Array& array, Buffer& carries) const {
-  LineLaunch launch = share_out(array.lines, items_);
-  launch.states = array.states.data();
+void StateLines::scan(const Buffer& states, const Lines& lines) const {
+  LineLaunch launch = share_out(lines, items_);
+  launch.states = states.data();
+  Buffer carries;
   if (launch.chunks > 1) {
     carries = allocate_chunks(launch);
     launch.chunk_states = carries.data();
     kernels_.launch("total", blocks_of(launch), arguments_, launch);
-    scan({carries, chunks_of(launch)});
+    scan(carries, chunks_of(launch));
   }
-  return launch;
-}
-
-void StateLines::scan(const Array& first, const Array* second) const {
-  std::array<Buffer, 2> carries;
-  LinePairLaunch pair{start_scan(first, carries[0]), {}, 0};
-  pair.split = blocks_of(pair.first);
-  if (second != nullptr) pair.second = start_scan(*second, carries[1]);
-  kernels_.launch("scan", pair.split + (second != nullptr ? blocks_of(pair.second) : 0), arguments_, pair);
+  kernels_.launch("scan", blocks_of(launch), arguments_, launch);
 }
 
 Buffer StateLines::total(Buffer states, Lines lines) const {
@@ -153,7 +146,7 @@ Task prepare_step(Device& device, const ScanStep& step) {
       carries = chunks->allocate_chunks(launch);
       launch.chunk_states = carries.data();
       kernels.launch("total", blocks_of(launch), arguments, launch);
-      chunks->scan({carries, chunks_of(launch)});
+      chunks->scan(carries, chunks_of(launch));
     }
     kernels.launch("scan", blocks_of(launch), arguments, launch);
   };

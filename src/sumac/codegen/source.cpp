@@ -238,9 +238,10 @@ std::string Source::plane(Slot slot) {
   return fmt::format("argument<void*>(args, {})", entry->second);
 }
 
-void Source::add_kernel(const std::string& name, int threads, const char* launch, const std::string& function) {
+void Source::add_kernel(const std::string& name, int threads, const char* launch, const std::string& function,
+                        int blocks) {
   kernels_.threads_[name] = threads;
-  body_ += fmt::format("SUMAC_KERNEL({}, {}, {}, {})\n", name, threads, launch, function);
+  body_ += fmt::format("SUMAC_KERNEL({}, {}, {}, {}, {})\n", name, threads, blocks, launch, function);
 }
 
 Kernels Source::compile(Device& device) const {

@@ -51,8 +51,10 @@ class Source {
   /// Defines the program `name`. It assigns each of its results to that member of the state.
   void add_program(const char* name, const Program& program, std::span<const std::string> members = {});
   void add_text(const std::string& text) { body_ += text; }
-  /// Defines a kernel that calls `function`, whose second parameter is a `launch`.
-  void add_kernel(const std::string& name, int threads, const char* launch, const std::string& function);
+  /// Defines a kernel that calls `function`, whose second parameter is a `launch`. If `blocks` is given, it gets few
+  /// enough registers for a multiprocessor to hold that many.
+  void add_kernel(const std::string& name, int threads, const char* launch, const std::string& function,
+                  int blocks = 0);
 
   Kernels compile(Device& device) const;
 

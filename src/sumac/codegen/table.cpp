@@ -2,62 +2,69 @@
 
 #include <algorithm>
 
-#include "sumac/codegen/lines.hpp"
+#include "sumac/codegen/kernels/launch.hpp"
+#include "sumac/codegen/source.hpp"
 #include "sumac/codegen/steps.hpp"
 #include "sumac/codegen/tuning.hpp"
 
 namespace sumac::gpu {
+namespace {
 
-Task prepare_step(Device& device, const TableStep& step) {
+i64 tile_count(const Shape& shape, const TableLayout& layout) {
+  return divide_up(shape.width, layout.width()) * divide_up(shape.height, layout.height()) * shape.depth;
+}
+
+TableLayout layout_of(const TableStep& step) {
   const Shape& shape = step.shape;
   const int words = state_words(step.folds);
-  int run = kTableRun;
-  while (run > 1 && (shape.width % run != 0 || shape.width <= i64{kWarp} * run / 2)) run /= 2;
+  int columns = table_lane_columns(words);
+  while (columns > 1 && shape.width <= i64{kWarp} * columns / 2) columns /= 2;
+  int run = std::min(columns, kTableRun);
+  while (shape.width % run != 0) run /= 2;
+  TableLayout layout{.warps = kTableWarps,
+                     .rows = kMostTableRows,
+                     .run = run,
+                     .segments = columns / run,
+                     .rows_read = table_rows_read(words, columns / run),
+                     .rows_written = table_rows_written(words, columns / run),
+                     .trades_halves = run == 2 * widest_run(step.store) && words <= 2};
 
-  TableLaunch tiles{divide_up(shape.width, i64{kWarp} * run), 0, kTallestTile, nullptr, nullptr, nullptr};
-  const auto tile_count = [&] { return tiles.tiles_across * divide_up(shape.height, tiles.tile_height) * shape.depth; };
-  while (tiles.tile_height > kLowestTile && tile_count() < kEnoughTiles) tiles.tile_height /= 2;
-  tiles.tiles_down = divide_up(shape.height, tiles.tile_height);
-  const i64 blocks = divide_up(tile_count(), kTableThreads / kWarp);
+  std::size_t pixel_bytes = 0;
+  for (const Instruction& one : step.load.code)
+    pixel_bytes += one.kind == Instruction::Kind::Load ? size_of(one.type) : 0;
+  const auto is_too_tall = [&] {
+    return pixel_bytes * layout.width() * layout.height() > kTileBytes || layout.height() * words > kMostEdgeWords ||
+           layout.height() >= 2 * shape.height || tile_count(shape, layout) < kEnoughTiles;
+  };
+  while (layout.rows > kFewestTableRows && is_too_tall()) layout.rows /= 2;
+  return layout;
+}
 
-  Source source("table", shape);
+}  // namespace
+
+Task prepare_step(Device& device, const TableStep& step) {
+  const TableLayout layout = layout_of(step);
+  Source source("table", step.shape);
   source.add_state(step.folds);
   source.add_load(step);
   source.add_store(step);
-  source.add_kernel("edges", kTableThreads, "TableLaunch",
-                    fmt::format("sum_tile_edges<State, {}, {}, Load>", run, table_edge_rows(words)));
-  source.add_kernel(
-      "entries", kTableThreads, "TableLaunch",
-      fmt::format("write_tiles<State, {}, {}, {}, Load, Store>", kTableThreads, run, table_entry_rows(words)));
+  source.add_kernel("table", layout.warps * kWarp, "TableLaunch",
+                    fmt::format("TableTile<State, {}, TableLayout{{{}, {}, {}, {}, {}, {}, {}}}, Load, Store>::run",
+                                name_of(step.folds.front().type), layout.warps, layout.rows, layout.run,
+                                layout.segments, layout.rows_read, layout.rows_written, layout.trades_halves),
+                    table_blocks(state_words(step.folds)));
 
-  // The folds are sums of one type, so the edges are scanned as plain arrays of that type.
-  const StateLines edges(device, std::span(step.folds).first(1));
-  return [&step, tiles, blocks, edges, kernels = source.compile(device)](Frame& frame) {
-    const auto [width, height, depth] = step.shape;
-    const auto sums = static_cast<i64>(step.folds.size());
-    const std::size_t bytes = state_bytes(step.folds);
-    const std::size_t above_bytes = depth * tiles.tiles_down * width * bytes;
-    const std::size_t left_bytes = depth * tiles.tiles_across * height * bytes;
-    const std::size_t corner_bytes = depth * tiles.tiles_down * tiles.tiles_across * bytes;
-    const Buffer memory = kernels.device().allocate(above_bytes + left_bytes + corner_bytes);
-    const Buffer above = memory.slice(0, above_bytes);
-    const Buffer left = memory.slice(above_bytes, left_bytes);
-    const Buffer corners = memory.slice(above_bytes + left_bytes, corner_bytes);
-    TableLaunch launch = tiles;
-    launch.corners = corners.data();
-    launch.above = above.data();
-    launch.left = left.data();
-
-    const Arguments arguments = kernels.bind(frame, step.shape);
-    kernels.launch("edges", blocks, arguments, launch);
-    const StateLines::Array corners_down{corners, {depth, tiles.tiles_down, tiles.tiles_across * sums}};
-    const StateLines::Array corners_across{corners, {depth * tiles.tiles_down, tiles.tiles_across, sums}};
-    const bool has_corners = tiles.tiles_down > 1 && tiles.tiles_across > 1;
-    if (tiles.tiles_down > 1)
-      edges.scan({above, {depth, tiles.tiles_down, width * sums}}, has_corners ? &corners_down : nullptr);
-    if (tiles.tiles_across > 1)
-      edges.scan({left, {depth, tiles.tiles_across, height * sums}}, has_corners ? &corners_across : nullptr);
-    kernels.launch("entries", blocks, arguments, launch);
+  return [&device, &step, layout, kernels = source.compile(device)](Frame& frame) {
+    const i64 across = divide_up(step.shape.width, layout.width());
+    const i64 down = divide_up(step.shape.height, layout.height());
+    const i64 tiles = tile_count(step.shape, layout);
+    const i64 row_words = across > 1 ? tiles * layout.height() * std::ssize(step.folds) : 0;
+    const i64 column_words = down > 1 ? tiles * layout.width() * std::ssize(step.folds) : 0;
+    const Buffer memory = device.zeros((row_words + column_words + 1) * sizeof(u64));
+    u64* const posts = memory.as<u64>();
+    kernels.launch("table", tiles, kernels.bind(frame, step.shape),
+                   TableLaunch{static_cast<u32>(across), static_cast<u32>(down), posts + row_words + column_words,
+                               posts, posts + row_words});
   };
 }
 

@@ -19,15 +19,21 @@ inline constexpr i64 kMostTallyingBlocks = 4096;
 /// How many pixels a thread of a select or a pick loads before it uses the first.
 constexpr int pixels_in_flight(std::size_t instructions) { return instructions <= 24 ? 8 : instructions <= 96 ? 2 : 1; }
 
-inline constexpr int kTableThreads = 128;
-/// Columns for each lane. Two double the shuffles a pixel; eight scatter the stores and take a third longer.
+/// A table's blocks idle while they look back, so many small ones must share a multiprocessor.
+inline constexpr int kTableWarps = 4;
+constexpr int table_blocks(int words) { return words <= 2 ? 6 : 4; }
+constexpr int table_lane_columns(int words) { return words == 1 ? 8 : words <= 8 ? 4 : 2; }
+/// Adjacent columns for each lane. Two double the shuffles a pixel; eight scatter the stores.
 inline constexpr int kTableRun = 4;
-/// Tiles are made lower, down to this height, until there are enough of them to fill the GPU.
-inline constexpr int kLowestTile = 16;
-inline constexpr i64 kEnoughTiles = 2048;
+/// A warp takes as many rows as keep the tile's samples and its row sums within these, and leave enough tiles.
+inline constexpr int kMostTableRows = 128;
+inline constexpr int kFewestTableRows = 8;
+inline constexpr std::size_t kTileBytes = 32 << 10;
+inline constexpr int kMostEdgeWords = 1024;
+inline constexpr i64 kEnoughTiles = 1024;
 /// Rows in flight while summing a tile's edges, and while writing its entries.
-constexpr int table_edge_rows(int words) { return words <= 2 ? 8 : words <= 20 ? 4 : 2; }
-constexpr int table_entry_rows(int words) { return words <= 2 ? 8 : words <= 8 ? 2 : 1; }
+constexpr int table_rows_read(int words, int segments) { return words > 8 ? 2 : words > 2 || segments > 4 ? 4 : 8; }
+constexpr int table_rows_written(int words, int segments) { return words > 8 || segments > 4 ? 1 : 2; }
 
 /// A scan with far fewer threads than this cuts its lines into chunks, unless they take only a few rounds.
 inline constexpr i64 kEnoughLineThreads = i64{1} << 17;

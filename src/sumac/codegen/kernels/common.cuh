@@ -86,8 +86,9 @@ struct Access<8> {
 
 template <class T, int N>
 struct Pack {
-  using Piece = typename Access<N * sizeof(T)>::Type;
-  static constexpr int kPieces = N * sizeof(T) / sizeof(Piece);
+  static constexpr int kBytes = N * sizeof(T);
+  using Piece = typename Access<kBytes & -kBytes>::Type;
+  static constexpr int kPieces = kBytes / sizeof(Piece);
 
   T sample[N];
 };
@@ -110,6 +111,7 @@ SUMAC_INLINE T read_one(const void* plane, i64 index) {
   return read<T, 1>(plane, index).sample[0];
 }
 
+/// As the first thing to leave the cache, which is better spent on inputs and on what tiles tell each other.
 template <class T, int N>
 SUMAC_INLINE void write(void* plane, i64 index, const Pack<T, N>& pack) {
   using Piece = typename Pack<T, N>::Piece;
@@ -117,7 +119,7 @@ SUMAC_INLINE void write(void* plane, i64 index, const Pack<T, N>& pack) {
   memcpy(pieces, &pack, sizeof pack);
 #pragma unroll
   for (int i = 0; i < Pack<T, N>::kPieces; ++i) {
-    reinterpret_cast<Piece*>(static_cast<T*>(plane) + index)[i] = pieces[i];
+    __stcs(reinterpret_cast<Piece*>(static_cast<T*>(plane) + index) + i, pieces[i]);
   }
 }
 
@@ -205,8 +207,8 @@ struct Pixels {
 }  // namespace sumac::gpu
 
 #ifndef SUMAC_KERNEL
-#define SUMAC_KERNEL(name, threads, Launch, ...)                                                     \
-  extern "C" __global__ void __launch_bounds__(threads) name(const Args args, const Launch launch) { \
-    __VA_ARGS__(args, launch);                                                                       \
+#define SUMAC_KERNEL(name, threads, blocks, Launch, ...)                                                     \
+  extern "C" __global__ void __launch_bounds__(threads, blocks) name(const Args args, const Launch launch) { \
+    __VA_ARGS__(args, launch);                                                                               \
   }
 #endif

@@ -6,6 +6,8 @@
 namespace sumac::gpu {
 
 inline constexpr int kWarp = 32;
+/// What every GPU gives a block.
+inline constexpr int kMostSharedBytes = 48 << 10;
 
 /// An array seen as lines of `length` items that lie `inner` apart. Item p of line (o, i) is at
 /// (o * length + p) * inner + i.
@@ -33,25 +35,33 @@ struct LineLaunch {
   void* chunk_states;
 };
 
-/// Two scans in one launch: the first takes the blocks before `split`.
-struct LinePairLaunch {
-  LineLaunch first;
-  LineLaunch second;
-  i64 split;
+/// How a block takes its tile of a table.
+struct TableLayout {
+  int warps;
+  /// For each warp.
+  int rows;
+  /// A lane has `run` adjacent columns in each segment.
+  int run;
+  int segments;
+  /// Rows in flight while summing the edges, and while writing the entries.
+  int rows_read;
+  int rows_written;
+  /// Whether a run takes two stores, of which neighbouring lanes then trade one.
+  bool trades_halves;
+
+  constexpr int width() const { return kWarp * run * segments; }
+  constexpr int height() const { return warps * rows; }
 };
 
-inline constexpr int kTallestTile = 64;
-
+/// All that it points to starts as zeros.
 struct TableLaunch {
-  i64 tiles_across;
-  i64 tiles_down;
-  int tile_height;
-  /// For each slice, row of tiles and x: first the tile's column sum, then the sum of all above the tile.
-  void* above;
-  /// For each slice, column of tiles and y: first the tile's row sum, then the sum of all of the row left of the tile.
-  void* left;
-  /// For each tile: first its total, then the sum of all that is both above it and to its left.
-  void* corners;
+  u32 tiles_across;
+  u32 tiles_down;
+  /// How many tiles have been started.
+  u64* claimed;
+  /// For each tile, a word for each sum of each of its rows, and of each of its columns.
+  u64* row_posts;
+  u64* column_posts;
 };
 
 /// States that are kept as one plane for each of their 32-bit words, so that a warp's accesses coalesce.

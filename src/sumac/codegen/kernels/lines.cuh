@@ -133,8 +133,8 @@ SUMAC_INLINE void total_lines(Source source, const LineLaunch& launch) {
 }
 
 template <class State, int kThreads, int kItems, int kRun, bool kReverse, bool kExclusive, class Source, class Sink>
-SUMAC_INLINE void scan_lines(Source source, Sink sink, const LineLaunch& launch, i64 block) {
-  const LineWalk<kThreads, kItems, kRun, kReverse> walk(launch, block);
+SUMAC_INLINE void scan_lines(Source source, Sink sink, const LineLaunch& launch) {
+  const LineWalk<kThreads, kItems, kRun, kReverse> walk(launch, blockIdx.x);
   State carry = State::nothing();
   if (launch.chunk_states != nullptr) carry = static_cast<const State*>(launch.chunk_states)[walk.chunk_slot];
   for (i64 round = walk.begin; round < walk.end; round += walk.round_length()) {
@@ -161,7 +161,7 @@ SUMAC_INLINE void total_pixels(const Args& args, const LineLaunch& launch) {
 template <class State, int kThreads, int kItems, int kRun, bool kReverse, bool kExclusive, class Load, class Store>
 SUMAC_INLINE void scan_pixels(const Args& args, const LineLaunch& launch) {
   scan_lines<State, kThreads, kItems, kRun, kReverse, kExclusive>(Pixels<Load>{args, {}}, Pixels<Store>{args, {}},
-                                                                  launch, blockIdx.x);
+                                                                  launch);
 }
 
 template <class State, int kThreads, int kItems>
@@ -170,11 +170,9 @@ SUMAC_INLINE void total_states(const Args& /*args*/, const LineLaunch& launch) {
 }
 
 template <class State, int kThreads, int kItems>
-SUMAC_INLINE void scan_states(const Args& /*args*/, const LinePairLaunch& pair) {
-  const bool is_first = blockIdx.x < pair.split;
-  const LineLaunch launch = is_first ? pair.first : pair.second;
+SUMAC_INLINE void scan_states(const Args& /*args*/, const LineLaunch& launch) {
   const States<State> states{static_cast<State*>(launch.states)};
-  scan_lines<State, kThreads, kItems, 1, false, true>(states, states, launch, blockIdx.x - (is_first ? 0 : pair.split));
+  scan_lines<State, kThreads, kItems, 1, false, true>(states, states, launch);
 }
 
 template <class State, class Store>

@@ -1,74 +1,11 @@
-// Summed-area tables in two passes over the pixels. The first sums each tile's rows and columns; scans of those sums
-// give every tile what lies above it and to its left; the second pass writes each entry once. A warp owns a tile and
-// a lane kRun of its columns, so warps never wait for each other, and floats are added in a fixed order.
+// Summed-area tables in one pass. A block reads a tile into shared memory and sums its rows and columns. It learns what
+// lies to its left, then what lies above, from the sums that other tiles post, and writes each entry once. The warps
+// take the tile's rows in turn, and a lane has kRun adjacent columns in each of kSegments segments.
 #pragma once
 
-#include "sumac/codegen/kernels/common.cuh"
+#include "sumac/codegen/kernels/lookback.cuh"
 
 namespace sumac::gpu {
-
-template <class State, int kRun>
-struct Tile {
-  bool has_columns;
-  bool exists;
-  Site start;
-  int height;
-  State* above;
-  State* left;
-  State* corner;
-  bool has_left;
-  bool has_above;
-
-  // Lanes past the right edge repeat the last columns, and rows past the bottom the last row. Nothing reads the sums
-  // that they spoil, since no tile lies beyond them.
-  SUMAC_INLINE Tile(const Args& args, const TableLaunch& launch, i64 thread) {
-    const i64 wanted = thread / kWarp;
-    const i64 number = lesser(wanted, launch.tiles_across * launch.tiles_down * args.depth - 1);
-    const i64 band = number / launch.tiles_across;
-    const i64 across = number - band * launch.tiles_across;
-    const i64 own_x = (across * kWarp + lane()) * kRun;
-    const i64 z = band / launch.tiles_down;
-    const i64 x = lesser(own_x, args.width - kRun);
-    const i64 top = (band - z * launch.tiles_down) * launch.tile_height;
-    exists = wanted == number;
-    has_columns = x == own_x;
-    start = site_at(args, x, top, z);
-    height = static_cast<int>(lesser<i64>(launch.tile_height, args.height - top));
-    above = static_cast<State*>(launch.above) + band * args.width + x;
-    left = static_cast<State*>(launch.left) + (z * launch.tiles_across + across) * args.height + top;
-    corner = static_cast<State*>(launch.corners) + number;
-    has_left = across > 0;
-    has_above = top > 0;
-  }
-
-  /// Row `row` of the tile, or its last.
-  SUMAC_INLINE Site site(const Args& args, int row) const {
-    row = lesser(row, height - 1);
-    return {start.index + static_cast<i64>(row) * static_cast<Coordinate>(args.width), start.x, start.y + row, start.z};
-  }
-};
-
-/// Gives a tile's rows kRows at a time, with the next ones already on their way from memory.
-template <class State, int kRun, int kRows, class Load>
-struct RowReader {
-  const Args& args;
-  const Tile<State, kRun>& tile;
-  Load load;
-  typename Load::template Samples<kRun> ahead[kRows];
-
-  SUMAC_INLINE RowReader(const Args& given_args, const Tile<State, kRun>& given_tile)
-      : args(given_args), tile(given_tile) {
-#pragma unroll
-    for (int row = 0; row < kRows; ++row) ahead[row] = Load::template fetch<kRun>(args, tile.site(args, row).index);
-  }
-
-  /// Each row in turn; `slot` is its number modulo kRows, as a constant.
-  SUMAC_INLINE void read(int row, int slot, State (&states)[kRun]) {
-    const auto samples = ahead[slot];
-    ahead[slot] = Load::template fetch<kRun>(args, tile.site(args, row + kRows).index);
-    load.run(args, tile.site(args, row), samples, states, tile.has_columns && row < tile.height);
-  }
-};
 
 /// Totals each of kRows states over the warp, and gives a lane the total of row lane / (32 / kRows). Lanes swap the
 /// half that they do not keep, so it takes about one shuffle a row, not five.
@@ -92,51 +29,6 @@ SUMAC_INLINE State total_rows(const State (&rows)[kRows]) {
   }
 }
 
-template <class State, int kRun, int kRows, class Load>
-SUMAC_INLINE void sum_tile_edges(const Args& args, const TableLaunch& launch) {
-  // Last to first, so that the second pass begins with the pixels that are still in the cache.
-  const Tile<State, kRun> tile(args, launch, threads_in_grid() - 1 - thread_in_grid());
-  if (!tile.exists) return;
-  RowReader<State, kRun, kRows, Load> reader(args, tile);
-  State columns[kRun];
-#pragma unroll
-  for (State& column : columns) column = State::nothing();
-#pragma unroll 1
-  for (int first = 0; first < tile.height; first += kRows) {
-    State rows[kRows];
-    State batch[kRun];
-#pragma unroll
-    for (int row = 0; row < kRows; ++row) {
-      State samples[kRun];
-      reader.read(first + row, row, samples);
-#pragma unroll
-      for (int k = 0; k < kRun; ++k) {
-        // The compiler can sum a few small integers in 32 bits; large states have no registers to spare for that.
-        if constexpr (kWordsOf<State> <= 2)
-          batch[k] = row == 0 ? samples[k] : batch[k].then(samples[k]);
-        else
-          columns[k] = columns[k].then(samples[k]);
-        rows[row] = k == 0 ? samples[k] : rows[row].then(samples[k]);
-      }
-    }
-#pragma unroll
-    for (int k = 0; k < kRun && kWordsOf<State> <= 2; ++k) columns[k] = columns[k].then(batch[k]);
-    const State total = total_rows(rows);
-    const int row = first + lane() / (kWarp / kRows);
-    if (lane() % (kWarp / kRows) == 0 && row < tile.height) tile.left[row] = total;
-  }
-  if (tile.has_columns) {
-#pragma unroll
-    for (int k = 0; k < kRun; ++k) tile.above[k] = columns[k];
-  }
-  State own[1] = {columns[0]};
-#pragma unroll
-  for (int k = 1; k < kRun; ++k) own[0] = own[0].then(columns[k]);
-  const State total = total_rows(own);
-  if (lane() == 0) *tile.corner = total;
-  reader.load.finish(args);
-}
-
 /// The sum of the lanes before this one.
 template <class State>
 SUMAC_INLINE State before_lane(const State& own) {
@@ -149,44 +41,258 @@ SUMAC_INLINE State before_lane(const State& own) {
   return sum;
 }
 
-template <class State, int kThreads, int kRun, int kRows, class Load, class Store>
-SUMAC_INLINE void write_tiles(const Args& args, const TableLaunch& launch) {
-  __shared__ State all_lefts[kThreads / kWarp][kTallestTile];
-  const Tile<State, kRun> tile(args, launch, thread_in_grid());
-  if (!tile.exists) return;
-  RowReader<State, kRun, kRows, Load> reader(args, tile);  // Never finished: the first pass has counted its tallies.
-  Store store;
-  State columns[kRun];
-#pragma unroll
-  for (int k = 0; k < kRun; ++k) columns[k] = only_if(tile.has_above, tile.above[k]);
-  // All that lies left of the tile is taken as part of its first column.
-  const bool takes_left = tile.has_left && lane() == 0;
-  if (takes_left && tile.has_above) columns[0] = tile.corner->then(columns[0]);
-  State* const lefts = all_lefts[thread_in_block() / kWarp];
-#pragma unroll
-  for (int row = lane(); row < kTallestTile; row += kWarp) lefts[row] = tile.left[lesser(row, tile.height - 1)];
-  __syncwarp();
+/// State is some sums of type T. kLayout is a TableLayout.
+template <class State, class T, TableLayout kLayout, class Load, class Store>
+class TableTile {
+ public:
+  static SUMAC_INLINE void run(const Args& args, const TableLaunch& launch) {
+    __shared__ Memory memory;
+    // Tiles are claimed in raster order, whichever block starts first.
+    if (thread_in_block() == 0)
+      memory.number = static_cast<u32>(atomicAdd(reinterpret_cast<Atomic*>(launch.claimed), 1));
+    __syncthreads();
+    TableTile tile(args, launch, memory);
+    tile.sum_edges();
+    __syncthreads();
+    tile.look_left(launch);
+    __syncthreads();
+    tile.join_left_to_first_column();
+    __syncthreads();
+    tile.look_up(launch);
+    __syncthreads();
+    tile.write_entries();
+  }
 
-#pragma unroll 1
-  for (int first = 0; first < tile.height; first += kRows) {
+ private:
+  static constexpr int kThreads = kLayout.warps * kWarp;
+  static constexpr int kRun = kLayout.run;
+  static constexpr int kSegments = kLayout.segments;
+  static constexpr int kRows = kLayout.rows;
+  static constexpr int kSums = sizeof(State) / sizeof(T);
+  using Samples = typename Load::template Samples<kRun>;
+  using Piece = typename Pack<Samples, 1>::Piece;
+  static constexpr int kPieces = Pack<Samples, 1>::kPieces;
+
+  template <int kKeptRows>
+  struct MemoryFor {
+    Piece kept[kKeptRows][kSegments][kPieces][kWarp];
+    /// First the sum of each of the tile's rows; then of all the row to the tile's left.
+    State rows[kLayout.height()];
+    /// First the sum of each of a warp's columns; then of all the column above the warp.
+    State columns[kLayout.warps][kLayout.width()];
+    u32 number;
+  };
+  /// Where there is no room for the samples, they are read again, mostly from the cache.
+  static constexpr bool kKeeps = sizeof(MemoryFor<kLayout.height()>) <= kMostSharedBytes;
+  using Memory = MemoryFor<kKeeps ? kLayout.height() : 1>;
+
+  SUMAC_INLINE TableTile(const Args& args, const TableLaunch& launch, Memory& memory)
+      : args_(args),
+        memory_(memory),
+        band_(memory.number / launch.tiles_across),
+        across_(memory.number - band_ * launch.tiles_across),
+        z_(band_ / launch.tiles_down),
+        down_(band_ - z_ * launch.tiles_down) {}
+
+  static SUMAC_INLINE int warp() { return thread_in_block() / kWarp; }
+  SUMAC_INLINE Coordinate x_of(int segment) const {
+    return static_cast<Coordinate>(across_) * kLayout.width() + (segment * kWarp + lane()) * kRun;
+  }
+  SUMAC_INLINE Coordinate y_of(int row) const {
+    return static_cast<Coordinate>(down_) * kLayout.height() + warp() * kRows + row;
+  }
+  SUMAC_INLINE bool is_inside(Coordinate x, Coordinate y) const {
+    return x < static_cast<Coordinate>(args_.width) && y < static_cast<Coordinate>(args_.height);
+  }
+  SUMAC_INLINE Site site_at(Coordinate x, Coordinate y) const {
+    const i64 in_slice = static_cast<i64>(y) * static_cast<Coordinate>(args_.width) + x;
+    return {z_ * args_.height * args_.width + in_slice, x, y, static_cast<Coordinate>(z_)};
+  }
+  /// Lanes past the right edge repeat the last columns, and rows past the bottom the last row. Nothing reads the sums
+  /// that they spoil, since no pixel lies beyond them.
+  SUMAC_INLINE Site load_site(int row, int segment) const {
+    return site_at(lesser(x_of(segment), static_cast<Coordinate>(args_.width) - kRun),
+                   lesser(y_of(row), static_cast<Coordinate>(args_.height) - 1));
+  }
+  SUMAC_INLINE State& row_sum(int row) const { return memory_.rows[warp() * kRows + row]; }
+  SUMAC_INLINE State& column_sum(int segment, int k) const {
+    return memory_.columns[warp()][(segment * kRun + k) * kWarp + lane()];
+  }
+
+  SUMAC_INLINE Samples fetch(int row, int segment) const {
+    return Load::template fetch<kRun>(args_, load_site(row, segment).index);
+  }
+  SUMAC_INLINE void keep(int row, int segment, const Samples& samples) const {
+    Piece pieces[kPieces];
+    memcpy(pieces, &samples, sizeof samples);
 #pragma unroll
-    for (int slot = 0; slot < kRows; ++slot) {
-      const int row = first + slot;
-      State entries[kRun];
-      reader.read(row, slot, entries);
-      if (takes_left) columns[0] = columns[0].then(lefts[row]);
+    for (int i = 0; i < kPieces && kKeeps; ++i) memory_.kept[warp() * kRows + row][segment][i][lane()] = pieces[i];
+  }
+  SUMAC_INLINE Samples fetch_again(int row, int segment) const {
+    if constexpr (!kKeeps) return fetch(row, segment);
+    Piece pieces[kPieces];
+#pragma unroll
+    for (int i = 0; i < kPieces; ++i) pieces[i] = memory_.kept[warp() * kRows + row][segment][i][lane()];
+    Samples samples;
+    memcpy(&samples, pieces, sizeof samples);
+    return samples;
+  }
+
+  SUMAC_INLINE void sum_edges() const {
+    Load load;
+    State columns[kSegments * kRun];
+#pragma unroll
+    for (State& column : columns) column = State::nothing();
+#pragma unroll 1
+    for (int first = 0; first < kRows; first += kLayout.rows_read) sum_rows(load, first, columns);
+#pragma unroll
+    for (int i = 0; i < kSegments * kRun; ++i) column_sum(i / kRun, i % kRun) = columns[i];
+    load.finish(args_);
+  }
+
+  SUMAC_INLINE void sum_rows(Load& load, int first, State (&columns)[kSegments * kRun]) const {
+    constexpr int kBatch = kLayout.rows_read;
+    // The compiler can sum a few small integers in 32 bits; large states have no registers to spare for that.
+    constexpr bool kSumsApart = kWordsOf<State> <= 2;
+    Samples samples[kBatch * kSegments];
+#pragma unroll
+    for (int i = 0; i < kBatch * kSegments; ++i) samples[i] = fetch(first + i / kSegments, i % kSegments);
+    State rows[kBatch];
+    State apart[kSegments * kRun];
+#pragma unroll
+    for (int i = 0; i < kBatch * kSegments; ++i) {
+      const int row = i / kSegments;
+      const int segment = i % kSegments;
+      keep(first + row, segment, samples[i]);
+      State states[kRun];
+      load.run(args_, load_site(first + row, segment), samples[i], states, is_inside(x_of(segment), y_of(first + row)));
 #pragma unroll
       for (int k = 0; k < kRun; ++k) {
-        columns[k] = columns[k].then(entries[k]);
-        entries[k] = k == 0 ? columns[k] : entries[k - 1].then(columns[k]);
+        State& column = (kSumsApart ? apart : columns)[segment * kRun + k];
+        column = kSumsApart && row == 0 ? states[k] : column.then(states[k]);
+        rows[row] = segment + k == 0 ? states[k] : rows[row].then(states[k]);
       }
-      const State before = before_lane(entries[kRun - 1]);
+    }
 #pragma unroll
-      for (State& entry : entries) entry = before.then(entry);
-      if (tile.has_columns && row < tile.height) store.run(args, tile.site(args, row), entries, true);
+    for (int i = 0; i < kSegments * kRun && kSumsApart; ++i) columns[i] = columns[i].then(apart[i]);
+    const State total = total_rows(rows);
+    if (lane() % (kWarp / kBatch) == 0) row_sum(first + lane() / (kWarp / kBatch)) = total;
+  }
+
+  /// Looks back along one edge. It has kParts arrays of kCount sums, one after another on the way; each sum is replaced
+  /// by the total of all before it.
+  template <int kParts, int kCount>
+  static SUMAC_INLINE void look_along(State* edge, const PlaceInLine& place) {
+    constexpr int kItems = (kCount + kThreads - 1) / kThreads;
+    T* const first = reinterpret_cast<T*>(edge) + thread_in_block();
+    T sums[kItems] = {};
+    const auto for_each_sum = [&](auto function) {
+#pragma unroll
+      for (int item = 0; item < kItems; ++item) {
+#pragma unroll
+        for (int part = 0; part < kParts; ++part) {
+          if (item * kThreads + thread_in_block() < kCount)
+            function(sums[item], first[part * kCount + item * kThreads]);
+        }
+      }
+    };
+    for_each_sum([](T& sum, const T& own) { sum = scalar::add(sum, own); });
+    look_back<kThreads, kCount>(sums, place);
+    for_each_sum([](T& sum, T& own) {
+      const T before = sum;
+      sum = scalar::add(sum, own);
+      own = before;
+    });
+  }
+
+  SUMAC_INLINE void look_left(const TableLaunch& launch) const {
+    constexpr int kCount = kLayout.height() * kSums;
+    u64* const posts = launch.row_posts + i64{band_} * launch.tiles_across * kCount;
+    look_along<1, kCount>(memory_.rows, {posts, across_, across_ + 1 == launch.tiles_across});
+  }
+
+  /// All that lies left of the tile is taken as part of its first column.
+  SUMAC_INLINE void join_left_to_first_column() const {
+    State own[1] = {State::nothing()};
+    for (int row = lane(); row < kRows; row += kWarp) own[0] = own[0].then(row_sum(row));
+    const State total = total_rows(own);
+    if (lane() == 0) column_sum(0, 0) = column_sum(0, 0).then(total);
+  }
+
+  SUMAC_INLINE void look_up(const TableLaunch& launch) const {
+    constexpr int kCount = kLayout.width() * kSums;
+    u64* const posts = launch.column_posts + (i64{z_} * launch.tiles_across + across_) * launch.tiles_down * kCount;
+    look_along<kLayout.warps, kCount>(memory_.columns[0], {posts, down_, down_ + 1 == launch.tiles_down});
+  }
+
+  SUMAC_INLINE void write_entries() const {
+    constexpr int kBatch = kLayout.rows_written;
+    Load load;  // Never finished: its tallies are counted already.
+    Store store;
+    State columns[kSegments * kRun];
+#pragma unroll
+    for (int i = 0; i < kSegments * kRun; ++i) columns[i] = column_sum(i / kRun, i % kRun);
+#pragma unroll 1
+    for (int first = 0; first < kRows; first += kBatch) {
+      Samples samples[kBatch * kSegments];
+#pragma unroll
+      for (int i = 0; i < kBatch * kSegments; ++i) samples[i] = fetch_again(first + i / kSegments, i % kSegments);
+      State carry = State::nothing();
+#pragma unroll
+      for (int i = 0; i < kBatch * kSegments; ++i) {
+        const int row = first + i / kSegments;
+        const int segment = i % kSegments;
+        if (segment == 0 && lane() == 0) columns[0] = columns[0].then(row_sum(row));
+        State entries[kRun];
+        load.run(args_, load_site(row, segment), samples[i], entries, false);
+#pragma unroll
+        for (int k = 0; k < kRun; ++k) {
+          State& column = columns[segment * kRun + k];
+          column = column.then(entries[k]);
+          entries[k] = k == 0 ? column : entries[k - 1].then(column);
+        }
+        const State in_segment = before_lane(entries[kRun - 1]);
+        const State before = segment == 0 ? in_segment : carry.then(in_segment);
+#pragma unroll
+        for (State& entry : entries) entry = before.then(entry);
+        if (segment + 1 < kSegments) carry = shuffle(entries[kRun - 1], kWarp - 1);
+        write_run(store, x_of(segment), y_of(row), entries);
+      }
+    }
+    store.finish(args_);
+  }
+
+  SUMAC_INLINE void write_run(Store& store, Coordinate x, Coordinate y, State (&entries)[kRun]) const {
+    if constexpr (kLayout.trades_halves) {
+      // Each pair of lanes writes the even lane's run, then the odd one's, so that every store fills whole sectors.
+      constexpr int kHalf = kRun / 2;
+      const bool is_odd = lane() % 2 == 1;
+      State halves[2][kHalf];
+#pragma unroll
+      for (int k = 0; k < kHalf; ++k) {
+        const State low = entries[k];
+        const State high = entries[kHalf + k];
+        const State taken = shuffle(State(is_odd ? low : high), lane() ^ 1);
+        halves[0][k] = State(is_odd ? taken : low);
+        halves[1][k] = State(is_odd ? high : taken);
+      }
+#pragma unroll
+      for (int half = 0; half < 2; ++half) {
+        const Coordinate at = x - (is_odd ? kHalf : 0) + half * kRun;
+        if (is_inside(at, y)) store.run(args_, site_at(at, y), halves[half], true);
+      }
+    } else if (is_inside(x, y)) {
+      store.run(args_, site_at(x, y), entries, true);
     }
   }
-  store.finish(args);
-}
+
+  const Args& args_;
+  Memory& memory_;
+  /// The number of its row of tiles, counted through all slices.
+  u32 band_;
+  u32 across_;
+  u32 z_;
+  u32 down_;
+};
 
 }  // namespace sumac::gpu
