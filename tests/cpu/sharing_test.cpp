@@ -9,6 +9,7 @@
 #include <set>
 
 #include "sumac/cpu/backend.hpp"
+#include "sumac/graph/arithmetic.hpp"
 #include "sumac/graph/lists.hpp"
 #include "sumac/graph/scans.hpp"
 #include "sumac/graph/tables.hpp"
@@ -120,6 +121,25 @@ TEST_CASE("a table is exact however it is shared out, and counts each missing sa
   CHECK_THAT(table.warnings, mentions(fmt::format("skipped {} ", input.missing)));
 }
 
+TEST_CASE("a term of a moment table has the same bytes with the other terms and without them") {
+  const Shape shape = GENERATE(Shape{1024, 400}, Shape{1027, 300}, Shape{5000, 20});
+  const bool computed = GENERATE(false, true);
+  const Input input = random_input(shape, Numbers::Spread);
+  const auto terms = [&](const Channels& image) {
+    return moments(computed ? evaluate("[a, a / 3, a * a]", image) : image).values;
+  };
+  const auto last_of_all = [&](const Channels& image) {
+    const std::vector<Value> all = terms(image);
+    Value last = all.back();
+    for (const Value& term : all) last = choose(term < INFINITY, last, term);
+    return last;
+  };
+  const Output together = run(input, last_of_all);
+  const Output alone = run(input, [&](const Channels& image) { return terms(image).back(); });
+  CHECK(first_difference(together.samples, alone.samples) == -1);
+  CHECK_THAT(together.warnings, mentions(fmt::format("skipped {} ", input.missing)));
+}
+
 TEST_CASE("scans and reductions carry across bands, in every order") {
   using Lines = std::pair<Shape, Axis>;
   const auto [shape, axis] =
@@ -179,8 +199,15 @@ TEST_CASE("every instruction set that this processor has gives the same exact re
   const Shape shape{333, 77};
   const Input input = random_input(shape, Numbers::Whole);
   const std::vector<Build> builds{
-      calc("sqrt(abs(a)) * a + 1 / a"), calc("sat(a) + sum(a) + boxmean(a, 4) + boxmin(a, 2) + max(a)"),
-      calc("boxcov(a, a * a, 1) > 0.5"), running(Fold::Kind::Max, {Axis::X}),
+      calc("sqrt(abs(a)) * a + 1 / a"),
+      calc("sat(a) + sum(a) + boxmean(a, 4) + boxmin(a, 2) + max(a)"),
+      calc("boxcov(a, a * a, 1) > 0.5"),
+      calc("boxmean(a > 0, 3)"),
+      [](const Channels& image) {
+        const Channels table = moments(image);
+        return table.values[0] + table.values[1] + table.values[2];
+      },
+      running(Fold::Kind::Max, {Axis::X}),
       [&](const Channels& image) { return mask_indices(evaluate("any(around(a) > 900)", image), shape); }};
   const auto run_all = [&] {
     std::vector<f64> all;

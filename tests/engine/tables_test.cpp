@@ -81,6 +81,37 @@ TEST_CASE("tables span many tiles on either axis") {
   }
 }
 
+TEST_CASE("float tables of many tiles are right, and the same every time") {
+  ON_EACH_BACKEND(backend);
+  std::mt19937_64 random(6);
+  const auto check = [&](Builder builder, const Planes& image, const Grid& last_terms) {
+    const Grid first = table(backend, builder, image).planes.back();
+    require_table_of(last_terms, first, DType::F64, false);
+    CHECK_SAME(table(backend, builder, image).planes.back(), first);
+  };
+  const Grid image = random_grid(random, {2180, 290}, DType::F32, 0.01);
+  check(sat, {image}, image);
+  Planes points;
+  while (points.size() < 3) points.push_back(random_grid(random, {340, 560}, DType::F32, 0.01));
+  check(moments, points, reference::moment_terms(points).back());
+}
+
+TEST_CASE("a table takes more channels than a tile has room to keep") {
+  ON_EACH_BACKEND(backend);
+  std::mt19937_64 random(7);
+  Planes image;
+  while (image.size() < 12) image.push_back(random_grid(random, {140, 70}, DType::F64, 0.01));
+  const Outcome outcome = table(backend, sat, image);
+  for (std::size_t i = 0; i < image.size(); ++i) require_table_of(image[i], outcome[i], DType::F64, false);
+}
+
+TEST_CASE("a volume's table needs no memory beyond its input and output") {
+  Graph graph;
+  const Shape shape{40, 30, 20};
+  const Channels table = sat(graph.input({"a", shape, DType::F32, {"Y", "A"}, {}, {}}));
+  CHECK(make_plan(graph, table.values).peak_bytes() == 2 * shape.pixels() * (sizeof(f32) + sizeof(f64)));
+}
+
 TEST_CASE("moment tables hold the count, each channel and each product") {
   ON_EACH_BACKEND(backend);
   struct Case {
@@ -90,7 +121,8 @@ TEST_CASE("moment tables hold the count, each channel and each product") {
     bool pad;
   };
   const Case given = GENERATE(Case{DType::F32, 3, DType::F64, false}, Case{DType::U16, 1, DType::I64, true},
-                              Case{DType::I16, 5, DType::I64, false}, Case{DType::I32, 2, DType::F64, true});
+                              Case{DType::I16, 5, DType::I64, false}, Case{DType::I32, 2, DType::F64, true},
+                              Case{DType::F64, 2, DType::F64, false}, Case{DType::F16, 1, DType::F64, false});
   INFO(name_of(given.type));
   std::mt19937_64 random(4);
   for (const Shape& shape : {Shape{1, 1}, Shape{33, 5}, Shape{196, 140}, Shape{9, 7, 5}}) {
@@ -99,6 +131,9 @@ TEST_CASE("moment tables hold the count, each channel and each product") {
     const Outcome outcome = table(backend, moments, image, {given.pad, {}, {}});
     const Planes terms = reference::moment_terms(image);
     REQUIRE(outcome.planes.size() == terms.size());
+    const i64 missing = std::ranges::count(terms[0].samples, 0);
+    REQUIRE(outcome.warnings.size() == (missing > 0 ? 1 : 0));
+    if (missing > 0) CHECK_THAT(outcome.warnings[0], mentions(fmt::format("skipped {} ", missing)));
     for (std::size_t i = 0; i < terms.size(); ++i) require_table_of(terms[i], outcome[i], given.result, given.pad);
   }
 }

@@ -92,6 +92,26 @@ TEST_CASE("windows take any radius on each axis, even beyond the image") {
   check_windows(backend, random, given.shape, DType::F32, given.radius);
 }
 
+TEST_CASE("windows of integers alone are exact at every pixel, near the edges and away from them") {
+  ON_EACH_BACKEND(backend);
+  using Case = std::pair<Shape, Triple>;
+  const auto [shape, radius] = GENERATE(Case{{150, 21}, {4, 3, 0}}, Case{{1, 140}, {0, 33, 0}}, Case{{9, 5}, {8, 9, 0}},
+                                        Case{{100, 7, 6}, {1, 1, 2}}, Case{{4200, 3}, {2, 1, 0}});
+  CAPTURE(to_string(shape));
+  std::mt19937_64 random(6);
+  const Grid a = random_grid(random, shape, DType::U8);
+  const std::string box = fmt::format("{}, {}, {})", radius[0], radius[1], radius[2]);
+  const Outcome outcome = calc_each(backend, {"boxmean(a, " + box, "boxsum(a * a, " + box}, {{a}});
+  const auto over_boxes = [&, reach = radius](const Grid& grid, DType type, Real (*statistic)(const Reals&)) {
+    return Grid::make(grid.shape, type, [&](const Triple& at) {
+      return statistic(reference::samples_at(grid, reference::box(grid.shape, at, reach)));
+    });
+  };
+  CHECK_SAME(outcome[0], over_boxes(a, DType::F32, reference::mean));
+  const Grid squares = Grid::make(shape, DType::U16, [&](const Triple& at) { return a[at] * a[at]; });
+  CHECK_SAME(outcome[1], over_boxes(squares, DType::F64, reference::sum));
+}
+
 TEST_CASE("windows reach through slices") {
   ON_EACH_BACKEND(backend);
   std::mt19937_64 random(3);

@@ -13,6 +13,4 @@ Task prepare_step(Device& device, const ReduceStep& step);
 Task prepare_step(Device& device, const SelectStep& step);
 Task prepare_step(Device& device, const PickStep& step);
 
-constexpr i64 divide_up(i64 count, i64 unit) { return (count + unit - 1) / unit; }
-
 }  // namespace sumac::gpu

@@ -127,7 +127,7 @@ class WindowTask {
   }
 
   Planes allocate(i64 states) const {
-    const i64 stride = divide_up(states, kWarp) * kWarp;
+    const i64 stride = round_up(states, kWarp);
     const Buffer memory = kernels_.device().allocate(stride * words_ * sizeof(u32));
     return {memory, {memory.as<u32>(), stride}};
   }

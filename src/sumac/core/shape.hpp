@@ -11,6 +11,9 @@ namespace sumac {
 /// Something for each of x, y and z: an offset, a radius, a position.
 using Triple = std::array<i64, 3>;
 
+constexpr i64 divide_up(i64 amount, i64 unit) { return (amount + unit - 1) / unit; }
+constexpr i64 round_up(i64 amount, i64 unit) { return divide_up(amount, unit) * unit; }
+
 struct Shape {
   i64 width = 1;
   i64 height = 1;

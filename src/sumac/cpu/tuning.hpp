@@ -1,7 +1,7 @@
 // The CPU back end's sizes. They suit a core with 32 KB of L1 and 512 KB of L2, and were measured on a Zen 3.
 #pragma once
 
-#include "sumac/core/samples.hpp"
+#include "sumac/core/shape.hpp"
 
 namespace sumac::cpu {
 
@@ -57,8 +57,5 @@ inline constexpr i64 kDenseKeys = 1 << 20;
 inline constexpr i64 kPixelsPerDenseKey = 8;
 /// Beyond that, each task remembers the best pixel of this many recent keys, to shorten the sort.
 inline constexpr int kRecentKeyBits = 15;
-
-constexpr i64 divide_up(i64 amount, i64 unit) { return (amount + unit - 1) / unit; }
-constexpr i64 round_up(i64 amount, i64 unit) { return divide_up(amount, unit) * unit; }
 
 }  // namespace sumac::cpu

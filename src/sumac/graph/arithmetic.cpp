@@ -33,15 +33,6 @@ Value make_scalar(Op op, DType type, const Range& range, std::initializer_list<V
   return operands.begin()->graph().add(node);
 }
 
-Node alias_of(Value value) {
-  Node node;
-  node.kind = Kind::Alias;
-  node.type = value.type();
-  node.range = value.range();
-  node.operands = {value.id()};
-  return node;
-}
-
 /// A simplified result must still vary with position wherever the operand that it dropped did.
 Value spread_like(Value value, Value model) {
   if (model.is_number()) return value;
@@ -209,14 +200,15 @@ Value apply(Op op, std::initializer_list<Value> operands) {
 
 Value spread(Value value, const Shape& shape) {
   if (!value.is_number() && value.shape() == shape) return value;
-  Node node = alias_of(value);
+  Node node = node_over(Kind::Alias, value);
   node.shape = shape;
   return value.graph().add(node);
 }
 
 Value spread_over_rows(Value value, Value rows) {
   if (value.node().rows == rows.id()) return value;
-  Node node = alias_of(value);
+  Node node = node_over(Kind::Alias, value);
+  node.shape = {};
   node.operands.push_back(rows.id());
   node.rows = rows.id();
   return value.graph().add(node);

@@ -12,13 +12,8 @@ using Kind = Node::Kind;
 
 Value stored(Value value) {
   if (!value.node().is_pointwise()) return value;
-  Node node;
-  node.kind = Kind::Stored;
-  node.type = value.type();
-  node.operands = {value.id()};
-  node.shape = value.shape();
+  Node node = node_over(Kind::Stored, value);
   node.is_number = value.is_number();
-  node.range = value.range();
   return value.graph().add(node);
 }
 
@@ -28,13 +23,10 @@ Value settled(Value value) {
 }
 
 Value gather(Value plane, Value indices) {
-  Node node;
-  node.kind = Kind::Gather;
-  node.type = plane.type();
-  node.operands = {stored(plane).id(), indices.id()};
+  Node node = node_over(Kind::Gather, stored(plane));
+  node.operands.push_back(indices.id());
   node.shape = indices.shape();
   node.rows = indices.node().rows;
-  node.range = plane.range();
   return plane.graph().add(node);
 }
 

@@ -20,6 +20,16 @@ Channels Graph::input(const ImageInfo& info) {
   return image;
 }
 
+Node node_over(Node::Kind kind, Value operand) {
+  Node node;
+  node.kind = kind;
+  node.type = operand.type();
+  node.operands = {operand.id()};
+  node.shape = operand.shape();
+  node.range = operand.range();
+  return node;
+}
+
 Value Graph::add(Node node) {
   if (node.kind == Node::Kind::Scalar) {
     node.shape = {};

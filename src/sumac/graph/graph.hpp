@@ -37,6 +37,9 @@ class Value {
   NodeId id_ = kNoNode;
 };
 
+/// A node that hands on the samples of `operand`, and so has its type, shape and range.
+Node node_over(Node::Kind kind, Value operand);
+
 /// An image in a graph: named values of one type and shape.
 struct Channels {
   std::vector<Value> values;

@@ -139,12 +139,8 @@ std::vector<Triple> Neighbourhood::offsets() const {
 
 Value shift(Value value, const Shift& move, const Shape& shape) {
   const auto read = [&](Value plane) {
-    Node node;
-    node.kind = Kind::Shift;
-    node.type = plane.type();
-    node.operands = {plane.id()};
+    Node node = node_over(Kind::Shift, plane);
     node.shape = shape;
-    node.range = plane.range();
     node.shift = move;
     return plane.graph().add(node);
   };
@@ -153,15 +149,7 @@ Value shift(Value value, const Shift& move, const Shape& shape) {
   return spread(is_cheap_to_move(value) ? replace_leaves(value, read) : read(stored(value)), shape);
 }
 
-Value around(Value value) {
-  Node node;
-  node.kind = Kind::Around;
-  node.type = value.type();
-  node.operands = {value.id()};
-  node.shape = value.shape();
-  node.range = value.range();
-  return value.graph().add(node);
-}
+Value around(Value value) { return value.graph().add(node_over(Kind::Around, value)); }
 
 Value fold_neighbours(NeighbourFold fold, Value body, const Neighbourhood& neighbourhood, const Shape& shape) {
   if (fold == NeighbourFold::Any) return any_neighbour(truth(body), neighbourhood, shape);

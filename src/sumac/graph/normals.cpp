@@ -15,8 +15,8 @@ namespace {
 bool is_positive(f64 number) { return number > 0 && std::isfinite(number); }
 
 void check_options(const NormalsOptions& options) {
-  if (options.radius < 0) throw UsageError("a radius cannot be negative, but {} was given", options.radius);
-  if (options.radius == 0) throw UsageError("a radius of 0 holds one point, and a normal needs three; use 1 or more");
+  if (options.radius < 1)
+    throw UsageError("a normal needs three points, so the radius must be 1 or more, not {}", options.radius);
   if (options.depth_scale && !is_positive(*options.depth_scale)) throw UsageError("--depth-scale must be above 0");
   if (options.edge && !(*options.edge >= 0)) throw UsageError("--edge must be 0 or more");
   const auto is_finite_number = [](f64 number) { return std::isfinite(number); };

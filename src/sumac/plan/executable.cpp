@@ -8,7 +8,8 @@ Executable::Executable(Plan plan, Backend& backend) : plan_(std::move(plan)), ba
   for (const Plan::Stage& stage : plan_.stages) tasks_.push_back(backend.prepare(stage.step));
 }
 
-std::vector<Buffer> Executable::run(std::vector<Buffer> inputs, const Warn& warn, std::span<const Buffer> offered) const {
+std::vector<Buffer> Executable::run(std::vector<Buffer> inputs, const Warn& warn,
+                                    std::span<const Buffer> offered) const {
   if (inputs.size() != plan_.inputs.size()) throw std::logic_error("the plan was made for other inputs");
   Frame frame{std::vector<Buffer>(plan_.slots.size()), {}};
   if (plan_.tallies > 0) frame.tallies = backend_->zeros(plan_.tallies * sizeof(u64));
@@ -30,7 +31,13 @@ std::vector<Buffer> Executable::run(std::vector<Buffer> inputs, const Warn& warn
     const Plan::Stage& stage = plan_.stages[i];
     for (const Slot slot : stage.created) {
       const std::size_t output = std::ranges::find(plan_.outputs, slot) - plan_.outputs.begin();
-      frame.slots[slot] = output < offered.size() ? offered[output] : backend_->allocate(bytes_of(slot));
+      if (output < offered.size()) {
+        frame.slots[slot] = offered[output];
+      } else if (const auto source = stage.in_place_of.find(slot); source != stage.in_place_of.end()) {
+        frame.slots[slot] = frame.slots[source->second];
+      } else {
+        frame.slots[slot] = backend_->allocate(bytes_of(slot));
+      }
     }
     const auto* map = std::get_if<MapStep>(&stage.step);
     if (map == nullptr || frame.shape_of(*map).pixels() > 0) tasks_[i](frame);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -22,6 +23,8 @@ struct Plan {
     /// The slots that need buffers before the step, and those that nothing needs after it.
     std::vector<Slot> created;
     std::vector<Slot> released;
+    /// For some created slots: a released one, whose samples the step may replace as it goes.
+    std::map<Slot, Slot> in_place_of;
   };
 
   std::vector<SlotInfo> slots;

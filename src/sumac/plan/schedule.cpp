@@ -82,6 +82,25 @@ std::vector<int> order_of(const std::vector<Uses>& uses, std::span<const int> ph
   return order;
 }
 
+/// A scan that only turns a plane into its running fold, as that through a volume's tables does, needs no second plane.
+std::map<Slot, Slot> scans_in_place(const Plan::Stage& stage, const Plan& plan) {
+  const auto* scan = std::get_if<ScanStep>(&stage.step);
+  const auto is = [](Instruction::Kind kind) { return [kind](const Instruction& one) { return one.kind == kind; }; };
+  if (scan == nullptr || !std::ranges::all_of(scan->load.code, is(Instruction::Kind::Load)) ||
+      !std::ranges::all_of(scan->store.code, is(Instruction::Kind::Core))) {
+    return {};
+  }
+  std::map<Slot, Slot> in_place_of;
+  std::set<Slot> spare(stage.released.begin(), stage.released.end());
+  for (const Slot input : plan.inputs) spare.erase(input);
+  for (const auto& [value, slot] : scan->store.writes) {
+    const int load = scan->load.results.at(scan->store.code[value].core);
+    const Slot source = scan->load.code[load].slot;
+    if (std::ranges::count(scan->load.results, load) == 1 && spare.erase(source) > 0) in_place_of[slot] = source;
+  }
+  return in_place_of;
+}
+
 }  // namespace
 
 void schedule(std::vector<Step> steps, std::span<const int> phases, Plan& plan) {
@@ -91,10 +110,11 @@ void schedule(std::vector<Step> steps, std::span<const int> phases, Plan& plan) 
   for (const int step : order_of(uses, phases)) {
     for (const Slot slot : uses[step].reads) last_use[slot] = plan.stages.size();
     for (const Slot slot : uses[step].outputs()) last_use[slot] = plan.stages.size();
-    plan.stages.push_back({std::move(steps[step]), {uses[step].writes.begin(), uses[step].writes.end()}, {}});
+    plan.stages.push_back({std::move(steps[step]), {uses[step].writes.begin(), uses[step].writes.end()}, {}, {}});
   }
   for (const Slot output : plan.outputs) last_use.erase(output);
   for (const auto& [slot, stage] : last_use) plan.stages[stage].released.push_back(slot);
+  for (Plan::Stage& stage : plan.stages) stage.in_place_of = scans_in_place(stage, plan);
 }
 
 std::size_t Plan::peak_bytes() const {
@@ -111,6 +131,7 @@ std::size_t Plan::peak_bytes() const {
   std::size_t peak = total();
   for (const Stage& stage : stages) {
     held.merge(uses_of(stage.step).outputs());
+    for (const auto& [slot, source] : stage.in_place_of) held.erase(source);
     peak = std::max(peak, total());
     for (const Slot slot : stage.released) held.erase(slot);
   }

@@ -37,7 +37,7 @@ struct WindowStep : FoldStep {
   Triple radius{};
 };
 
-/// The running fold along each line.
+/// The running fold along each line. A fold's plain result may be written over the plane that it alone loads.
 struct ScanStep : FoldStep {
   ScanOrder order;
 };

@@ -21,8 +21,6 @@ constexpr i64 kGap = 6;
 constexpr i64 kLegendWidth = 128;
 constexpr i64 kWidthPerTextScale = 384;
 
-i64 divide_up(i64 length, i64 step) { return (length + step - 1) / step; }
-
 /// Where things go. A cell is a panel with its legend below.
 struct Layout {
   Layout(const Shape& shape, i64 panels, const Options& options) : has_legends(options.legend || panels > 1) {

@@ -93,7 +93,7 @@ struct Pack {
   T sample[N];
 };
 
-/// From memory that this launch does not write, in the widest accesses that fit.
+/// From memory that this launch has not yet written, in the widest accesses that fit.
 template <class T, int N>
 SUMAC_INLINE Pack<T, N> read(const void* plane, i64 index) {
   using Piece = typename Pack<T, N>::Piece;
