@@ -89,11 +89,7 @@ Channels as_input(const Channels& image) {
   Channels result = image;
   for (Value& value : result.values) {
     if (!value.is_number() && !value.node().is_pointwise() && value.range() == Range::of(value.type())) continue;
-    Node node;
-    node.kind = Node::Kind::Alias;
-    node.type = value.type();
-    node.operands = {value.id()};
-    node.shape = value.shape();
+    Node node = node_over(Node::Kind::Alias, value);
     node.range = Range::of(value.type());
     value = value.graph().add(node);
   }
