@@ -9,8 +9,7 @@ namespace sumac::cuda {
 void check(cudaError_t status, const char* doing) {
   if (status == cudaSuccess) return;
   static_cast<void>(cudaGetLastError());  // Or Thrust would take it for its own.
-  if (status == cudaErrorMemoryAllocation)
-    throw DeviceMemoryError("the GPU ran out of memory while {}; use --device cpu", doing);
+  if (status == cudaErrorMemoryAllocation) throw DeviceMemoryError("the GPU ran out of memory while {}", doing);
   throw Error("CUDA failed while {}: {}", doing, cudaGetErrorString(status));
 }
 

@@ -21,7 +21,7 @@ void Devices::start_gpu() {
     try {
       return make_gpu_(request_.ordinal);
     } catch (const DeviceMemoryError& error) {
-      if (request_.choice == Choice::Cuda) throw;
+      if (request_.choice == Choice::Cuda) throw DeviceMemoryError("{}; use --device cpu", error.what());
       warn_(fmt::format("{}; using the CPU", error.what()));
     } catch (const Error& error) {
       if (request_.choice == Choice::Cuda) throw Error("cannot use --device cuda: {}", error.what());
@@ -44,7 +44,7 @@ void Devices::run(const std::function<void(Backend&)>& work) {
       const std::scoped_lock alone(gpu_memory_);
       return work(backend);
     } catch (const DeviceMemoryError& error) {
-      if (request_.choice == Choice::Cuda) throw;
+      if (request_.choice == Choice::Cuda) throw DeviceMemoryError("{}; use --device cpu", error.what());
       if (!left_gpu_.exchange(true)) warn_(fmt::format("{}; going on with the CPU", error.what()));
     }
   }

@@ -104,6 +104,10 @@ class TableTile {
   SUMAC_INLINE bool is_inside(Coordinate x, Coordinate y) const {
     return x < static_cast<Coordinate>(args_.width) && y < static_cast<Coordinate>(args_.height);
   }
+  /// The sums of a warp's other rows are never made, and reach no pixel.
+  SUMAC_INLINE int rows_inside() const {
+    return static_cast<int>(lesser<Coordinate>(kRows, static_cast<Coordinate>(args_.height) - y_of(0)));
+  }
   SUMAC_INLINE Site site_at(Coordinate x, Coordinate y) const {
     const i64 in_slice = static_cast<i64>(y) * static_cast<Coordinate>(args_.width) + x;
     return {z_ * args_.height * args_.width + in_slice, x, y, static_cast<Coordinate>(z_)};
@@ -144,7 +148,7 @@ class TableTile {
 #pragma unroll
     for (State& column : columns) column = State::nothing();
 #pragma unroll 1
-    for (int first = 0; first < kRows; first += kLayout.rows_read) sum_rows(load, first, columns);
+    for (int first = 0; first < rows_inside(); first += kLayout.rows_read) sum_rows(load, first, columns);
 #pragma unroll
     for (int i = 0; i < kSegments * kRun; ++i) column_sum(i / kRun, i % kRun) = columns[i];
     load.finish(args_);
@@ -233,7 +237,7 @@ class TableTile {
 #pragma unroll
     for (int i = 0; i < kSegments * kRun; ++i) columns[i] = column_sum(i / kRun, i % kRun);
 #pragma unroll 1
-    for (int first = 0; first < kRows; first += kBatch) {
+    for (int first = 0; first < rows_inside(); first += kBatch) {
       Samples samples[kBatch * kSegments];
 #pragma unroll
       for (int i = 0; i < kBatch * kSegments; ++i) samples[i] = fetch_again(first + i / kSegments, i % kSegments);
