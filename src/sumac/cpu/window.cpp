@@ -100,18 +100,19 @@ class TileWorker {
     const auto fetch_row = [&](i64 y, std::byte* row) {
       across_slices ? slices_.read(y - outer_[1].begin, row) : load_row(y, z, row);
     };
+    const bool slides_running_row = layout_.subtracts && layout_.radius[0] > 0;
     rows_.restart(inner_[1].begin, 1, outer_[0].count, counting_);
     for (i64 done = 0; done < inner_[1].count; done += layout_.batch_rows) {
       const i64 y = inner_[1].begin + done;
       const i64 rows = std::min(layout_.batch_rows, inner_[1].count - done);
       for (i64 i = 0; i < rows; ++i) {
         rows_.move_to(y + i, fetch_row);
-        rows_.read(0, batch_row(i));
+        if (!slides_running_row) rows_.read(0, batch_row(i));
       }
       if (found_false_ && !counting_) return false;
       rows_reached_ += rows;
       if (rows_reached_ <= rows_stored_) continue;
-      if (layout_.radius[0] > 0) slide_batch(rows);
+      if (layout_.radius[0] > 0) slide_batch(slides_running_row ? rows_.running() : batch_.data(), rows);
       for (i64 i = 0; i < rows; ++i) store_row(y + i, z, batch_row(i));
       rows_stored_ = rows_reached_;
     }
@@ -146,10 +147,11 @@ class TileWorker {
     }
   }
 
-  void slide_batch(i64 rows) {
+  void slide_batch(const std::byte* source, i64 rows) {
     for (const WindowLayout::Core& core : layout_.cores) {
       if (core.counts && !counting_) continue;
-      core.kernels.slide({.rows = batch_.data() + core.offset,
+      core.kernels.slide({.source = source + core.offset,
+                          .rows = batch_.data() + core.offset,
                           .height = rows,
                           .pitch = core.pitch,
                           .row_bytes = layout_.row_bytes,

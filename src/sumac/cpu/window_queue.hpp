@@ -62,9 +62,11 @@ class WindowQueue {
     }
   }
 
+  /// If the layout subtracts, this is the whole window's fold.
+  std::byte* running() const { return items_.data() + capacity_ * item_bytes_; }
+
  private:
   std::byte* item(i64 index) const { return items_.data() + index % capacity_ * item_bytes_; }
-  std::byte* running() const { return items_.data() + capacity_ * item_bytes_; }
   const std::byte* zeros() const { return running() + item_bytes_; }
   /// The fold of the newer items before `end`.
   const std::byte* newer(i64 end) const { return end == first_newer_ + 1 ? item(first_newer_) : running(); }

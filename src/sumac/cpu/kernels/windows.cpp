@@ -1,6 +1,7 @@
 #include "sumac/cpu/kernels/windows.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 
 #include "sumac/cpu/tuning.hpp"
@@ -251,22 +252,34 @@ void exchange_sums(std::byte* sums, const std::byte* entering, const std::byte* 
 }
 
 /// Each window's sum is the one before it, plus what enters and less what leaves.
-void slide_sums(const RowBatch& batch) {
+void slide_sum_row(const RowBatch& batch, const u32* in, u32* out) {
   const Tag<u32> d;
-  const i64 span = 2 * batch.radius + 1;
-  const i64 before = batch.radius - batch.first + 1;
+  const i64 entering = batch.first + batch.radius;
+  const i64 leaving = batch.first - batch.radius - 1;
+  const i64 count = batch.count;
   const i64 windows = batch.windows;
-  auto* const padded = reinterpret_cast<u32*>(batch.scratch);
-  std::fill(padded, padded + before, 0);
-  std::fill(padded + before + batch.count, padded + windows + span, 0);
-  for (i64 index = 0; index < batch.height; ++index) {
-    auto* const row = reinterpret_cast<u32*>(batch.rows + index * batch.row_bytes);
-    auto carry = hn::Set(d, std::reduce(row, row + std::min(span - before, batch.count), u32{0}));
-    std::copy_n(row, batch.count, padded + before);
-    for (i64 x = 0; x < windows; x += kLanes<u32>) {
-      const auto change = hn::Sub(hn::LoadU(d, padded + x + span), hn::LoadU(d, padded + x));
-      hn::StoreU(run_along<fold::Sum<u32>>(change, carry), d, row + x);
+  u32 sum = std::reduce(in, in + std::min(entering, count), u32{0});
+  i64 x = 0;
+  const auto step_to = [&](i64 end) {
+    for (; x < end; ++x) {
+      out[x] = sum += (entering + x < count ? in[entering + x] : 0) - (leaving + x >= 0 ? in[leaving + x] : 0);
     }
+  };
+  step_to(std::min(round_up(-leaving, kLanes<u32>), windows));
+  auto carry = hn::Set(d, sum);
+  for (const i64 end = std::min(count - entering, windows); x + kLanes<u32> <= end; x += kLanes<u32>) {
+    const auto change = hn::Sub(hn::LoadU(d, in + entering + x), hn::LoadU(d, in + leaving + x));
+    hn::StoreU(run_along<fold::Sum<u32>>(change, carry), d, out + x);
+  }
+  sum = hn::GetLane(carry);
+  step_to(windows);
+}
+
+void slide_sums(const RowBatch& batch) {
+  for (i64 offset = 0; offset < batch.height * batch.row_bytes; offset += batch.row_bytes) {
+    const void* in = batch.source + offset;
+    if (batch.source == batch.rows) in = std::memcpy(batch.scratch, in, batch.count * sizeof(u32));
+    slide_sum_row(batch, static_cast<const u32*>(in), reinterpret_cast<u32*>(batch.rows + offset));
   }
 }
 

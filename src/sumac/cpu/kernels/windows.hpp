@@ -9,8 +9,9 @@
 
 namespace sumac::cpu {
 
-/// Rows to be folded along x in place. Unless the fold can subtract, there is room for kWindowLanes of them.
+/// Rows to be folded along x. Unless the fold can subtract, that is done in place, with room for kWindowLanes rows.
 struct RowBatch {
+  const std::byte* source;
   std::byte* rows;
   i64 height;
   i64 pitch;
