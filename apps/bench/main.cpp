@@ -47,9 +47,9 @@ int run(const Options& options, const std::vector<Case>& cases) {
 
   const f64 bytes_per_ms = copy_bytes_per_ms(*backend);
   fmt::print(
-      stderr, "{}; copies at {:.1f} GB/s\n",
+      stderr, "{}; copies at {:.1f} GB/s{}\n",
       gpu ? cuda::list_devices()[0].name : fmt::format("{} threads, {}", cpu::thread_count(), cpu::vector_level()),
-      bytes_per_ms / 1e6);
+      bytes_per_ms / 1e6, gpu ? "" : fmt::format(", writes at {:.1f} GB/s", fill_bytes_per_ms(*backend) / 1e6));
   if (!options.json) fmt::print("{:<18} {:>12} {:>9} {:>9} {:>6}\n", "case", "size", "ms", "floor_ms", "share");
 
   int status = 0;

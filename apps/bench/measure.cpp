@@ -83,6 +83,20 @@ f64 copy_bytes_per_ms(Backend& backend) {
   return std::max(rate_of(std::memcpy), rate_of(cpu::stream_bytes));
 }
 
+f64 fill_bytes_per_ms(Backend& backend) {
+  constexpr i64 kBytes = 1 << 28;
+  constexpr i64 kPatternBytes = 1 << 14;
+  const Buffer pattern = backend.zeros(kPatternBytes);
+  const Buffer to = backend.zeros(kBytes);
+  return kBytes / median_ms(backend, [&] {
+           cpu::parallel_ranges(kBytes, kPatternBytes, [&](i64 begin, i64 end) {
+             for (i64 at = begin; at < end; at += kPatternBytes)
+               cpu::stream_bytes(to.data() + at, pattern.data(), kPatternBytes);
+             cpu::finish_streaming();
+           });
+         });
+}
+
 Measurement measure(const Case& benchmark, const Shape& shape, Backend& backend, const MeasureOptions& options) {
   Graph graph;
   Outcome outcome{shape, {}, {}};

@@ -24,6 +24,8 @@ struct MeasureOptions {
 
 /// The bytes that a large copy reads and writes in a millisecond.
 f64 copy_bytes_per_ms(Backend& backend);
+/// The bytes that the CPU can write in a millisecond without reading any.
+f64 fill_bytes_per_ms(Backend& backend);
 
 /// Throws Error if the case's result is wrong.
 Measurement measure(const Case& benchmark, const Shape& shape, Backend& backend, const MeasureOptions& options);

@@ -40,17 +40,8 @@ void __stcs(T* at, T value) {
   *at = value;
 }
 
-inline void __syncwarp() { sumac::test::emulator::exchange_in_warp(0); }
-
 inline unsigned __shfl_sync(unsigned /*mask*/, unsigned own, int from) {
   return sumac::test::emulator::exchange_in_warp(own)[from & 31];
-}
-
-inline unsigned __ballot_sync(unsigned /*mask*/, bool own) {
-  const unsigned* votes = sumac::test::emulator::exchange_in_warp(own ? 1 : 0);
-  unsigned bits = 0;
-  for (unsigned lane = 0; lane < 32; ++lane) bits |= votes[lane] << lane;
-  return bits;
 }
 
 inline unsigned long long atomicAdd(unsigned long long* at, unsigned long long value) { return (*at += value) - value; }

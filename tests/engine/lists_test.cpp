@@ -5,6 +5,7 @@
 
 #include "engine/harness.hpp"
 #include "reference/reference.hpp"
+#include "sumac/graph/arithmetic.hpp"
 #include "support/catch.hpp"
 
 namespace sumac::test {
@@ -84,6 +85,24 @@ TEST_CASE("a threshold passes equal samples only if it says so, and never NaN") 
     return as_channels({{mask_indices(Expression(test).build(graph, scope), image.shape)}, {}});
   });
   CHECK_SAME(outcome[0], column(DType::I64, expected, [](i64 i) { return i; }));
+}
+
+TEST_CASE("a mask takes samples of every size, in rows that are no whole number of words") {
+  ON_EACH_BACKEND(backend);
+  std::mt19937_64 random(6);
+  for (const DType type : {DType::U8, DType::U16, DType::F64}) {
+    const Grid image = random_grid(random, {208, 7}, type);
+    std::vector<i64> expected;
+    for (i64 i = 0; i < image.shape.pixels(); ++i) {
+      if (image.samples[i] > image.samples[0]) expected.push_back(i);
+    }
+    const Outcome outcome = run(backend, {{image}}, [&](Graph&, const Scope& scope) {
+      Channels test = scope.inputs.at("a");
+      test.values = {test.values[0] > static_cast<f64>(image.samples[0])};
+      return as_channels({{mask_indices(test, image.shape)}, {}});
+    });
+    CHECK_SAME(outcome[0], column(DType::I64, expected, [](i64 i) { return i; }));
+  }
 }
 
 TEST_CASE("every fold over neighbours leaves out those that do not exist") {

@@ -43,9 +43,12 @@ struct Logic {{
 )",
                               tests, lines, step.logic.size() - 1));
   source.add_program("Load", step.tests, members);
-  const int in_flight = pixels_in_flight(step.tests.code.size());
+  const int pixels = tested_in_flight(step.tests.code.size());
+  int run = widest_run(step.tests);
+  while (run > pixels || step.shape.width % run != 0) run = std::max(run / 4, 1);
+  const int runs = std::min(pixels / run, kMostLoadsInFlight);
   source.add_kernel("test", kThreads, "SelectLaunch",
-                    fmt::format("test_pixels<Tests, {}, {}, Load>", tests, in_flight));
+                    fmt::format("test_pixels<Tests, {}, {}, {}, Load>", tests, run, runs));
   source.add_kernel("combine", kThreads, "SelectLaunch", fmt::format("combine_bits<{}, Logic>", kThreads));
   source.add_kernel("list", kThreads, "SelectLaunch", fmt::format("list_bits<{}>", kThreads));
   return source.compile(device);
@@ -58,11 +61,11 @@ Task prepare_step(Device& device, const SelectStep& step) {
     const i64 row_words = divide_up(step.shape.width, kWarp);
     const i64 words = row_words * step.shape.height * step.shape.depth;
     const i64 blocks = divide_up(words, kThreads);
-    const Buffer tests = device.allocate(step.tests.results.size() * words * sizeof(u32));
+    const Buffer tests = device.allocate((step.tests.results.size() * words + i64{2} * kWarp) * sizeof(u32));
     const Buffer chosen = device.allocate(words * sizeof(u32));
     // The entry after the last block's becomes the total.
     const Buffer counts = device.zeros((blocks + 1) * sizeof(i64));
-    SelectLaunch launch{row_words, words, tests.as<u32>(), chosen.as<u32>(), counts.as<i64>(), nullptr};
+    SelectLaunch launch{row_words, words, tests.as<u32>() + kWarp, chosen.as<u32>(), counts.as<i64>(), nullptr};
 
     const Arguments arguments = kernels.bind(frame, step.shape);
     kernels.launch("test", blocks, arguments, launch);

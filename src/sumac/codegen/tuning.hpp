@@ -16,8 +16,13 @@ inline constexpr std::size_t kMostUnrolledInstructions = 256;
 /// Each warp ends with an atomic for each tally, so a map with tallies gets few warps that each take many pixels.
 inline constexpr i64 kMostTallyingBlocks = 4096;
 
-/// How many pixels a thread of a select or a pick loads before it uses the first.
+/// How many pixels a thread of a pick loads before it uses the first.
 constexpr int pixels_in_flight(std::size_t instructions) { return instructions <= 24 ? 8 : instructions <= 96 ? 2 : 1; }
+/// Likewise for a select, whose results are single bits. It loads several pixels at a time where it can.
+constexpr int tested_in_flight(std::size_t instructions) {
+  return instructions <= 12 ? 32 : pixels_in_flight(instructions);
+}
+inline constexpr int kMostLoadsInFlight = 8;
 
 /// A table's blocks idle while they look back, so many small ones must share a multiprocessor.
 inline constexpr int kTableWarps = 4;

@@ -137,6 +137,8 @@ template <>
 inline constexpr int kWordsOf<u64> = 2;
 template <>
 inline constexpr int kWordsOf<int> = 1;
+template <>
+inline constexpr int kWordsOf<u32> = 1;
 
 template <class State>
 struct Words {

@@ -99,7 +99,7 @@ struct SlideLaunch {
 struct SelectLaunch {
   i64 row_words;
   i64 words;
-  /// One plane of words for each test.
+  /// One plane of words for each test, with spare words before the first and after the last.
   u32* tests;
   u32* chosen;
   /// For each block: first how many of its bits are set, then how many are set before it.

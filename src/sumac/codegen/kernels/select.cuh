@@ -5,47 +5,64 @@
 
 namespace sumac::gpu {
 
-/// A warp tests the pixels of 32 words, and each lane keeps and writes one of them.
-template <class State, int kTests, int kInFlight, class Load>
+/// Each group of 32 / kRun lanes holds a square of cells of kRun bits, a row in each lane; this transposes it.
+template <int kRun>
+SUMAC_INLINE u32 transpose_cells(u32 cells) {
+#pragma unroll
+  for (int bits = kWarp / 2; bits >= kRun; bits /= 2) {
+    const u32 low_halves = ~0U / ((1U << bits) + 1);
+    const u32 other = shuffle(cells, lane() ^ (bits / kRun));
+    cells = (lane() & (bits / kRun)) != 0 ? (cells & ~low_halves) | (other >> bits & low_halves)
+                                          : (cells & low_halves) | (other << bits & ~low_halves);
+  }
+  return cells;
+}
+
+/// A warp tests the pixels of 32 words, kRun words in each turn and kRun pixels in each lane.
+template <class State, int kTests, int kRun, int kInFlight, class Load>
 SUMAC_INLINE void test_pixels(const Args& args, const SelectLaunch& launch) {
+  constexpr int kLanes = kWarp / kRun;
   const i64 first_word = thread_in_grid() - lane();
   if (first_word >= launch.words) return;
   const i64 first_row = first_word / launch.row_words;
+  const auto first_across = static_cast<Coordinate>(first_word - first_row * launch.row_words);
+  const Site first = site_at(args, 0, first_row % args.height, first_row / args.height);
+  const auto row_words = static_cast<Coordinate>(launch.row_words);
   const auto width = static_cast<Coordinate>(args.width);
   const auto height = static_cast<Coordinate>(args.height);
   const auto last = static_cast<int>(lesser<i64>(launch.words - first_word, kWarp)) - 1;
-  Site row = site_at(args, 0, first_row % args.height, first_row / args.height);
-  auto x = static_cast<Coordinate>((first_word - first_row * launch.row_words) * kWarp);
   Load load;
-  u32 kept[kTests] = {};
+  u32 cells[kTests] = {};
 #pragma unroll 1
-  for (int batch = 0; batch <= last; batch += kInFlight) {
-    State results[kInFlight][1];
+  for (int batch = 0; batch < kLanes && batch * kRun <= last; batch += kInFlight) {
+    State results[kInFlight][kRun];
     bool inside[kInFlight];
 #pragma unroll
     for (int i = 0; i < kInFlight; ++i) {
-      const Coordinate own = lesser<Coordinate>(x + lane(), width - 1);
-      inside[i] = own == x + lane();
-      load.run(args, {row.index + own, own, row.y, row.z}, results[i], true);
-      const bool moves = batch + i < last;
-      const bool next_row = moves && x + kWarp >= width;
-      const bool next_slice = next_row && row.y + 1 == height;
-      x = next_row ? 0 : x + (moves ? kWarp : 0);
-      row = {row.index + (next_row ? width : 0), 0, next_slice ? 0 : row.y + (next_row ? 1 : 0),
-             row.z + (next_slice ? 1 : 0)};
+      const Coordinate word = first_across + lesser((batch + i) * kRun + lane() / kLanes, last);
+      const Coordinate rows = word / row_words;
+      const Coordinate wanted = (word - rows * row_words) * kWarp + lane() % kLanes * kRun;
+      const Coordinate x = lesser(wanted, width - kRun);
+      const Coordinate y = first.y + rows;
+      inside[i] = x == wanted;
+      load.run(args, {first.index + static_cast<i64>(rows) * width + x, x, y % height, first.z + y / height},
+               results[i], true);
     }
 #pragma unroll
-    for (int i = 0; i < kInFlight; ++i) {
+    for (int test = 0; test < kTests; ++test) {
+      u32 bits = 0;
 #pragma unroll
-      for (int test = 0; test < kTests; ++test) {
-        const u32 word = __ballot_sync(~0U, inside[i] && results[i][0].test[test]);
-        if (lane() == batch + i) kept[test] = word;
-      }
+      for (int i = 0; i < kInFlight * kRun; ++i)
+        bits |= inside[i / kRun] && results[i / kRun][i % kRun].test[test] ? 1U << i : 0;
+      cells[test] |= bits << (batch * kRun);
     }
   }
-  if (lane() > last) return;
+  const int own = lane() % kLanes * kRun + lane() / kLanes;
 #pragma unroll
-  for (int test = 0; test < kTests; ++test) launch.tests[test * launch.words + thread_in_grid()] = kept[test];
+  for (int test = 0; test < kTests; ++test) {
+    const u32 word = transpose_cells<kRun>(cells[test]);
+    if (own <= last) launch.tests[test * launch.words + first_word + own] = word;
+  }
 }
 
 /// The thread's word, and the words around it.
@@ -73,8 +90,10 @@ struct BitWord {
   template <int kSteps, int kReachZ, bool kJoinX, bool kJoinY, bool kJoinZ>
   SUMAC_INLINE u32 any_neighbour(int test) const {
     const auto words = static_cast<Coordinate>(launch.row_words);
-    const Coordinate before = wrapped(across - 1, words);
-    const Coordinate after = wrapped(across + 1, words);
+    // Past an edge that is not joined these are of no use, but they can be read and cost no arithmetic.
+    const Coordinate before = kJoinX ? wrapped(across - 1, words) - across : -1;
+    const Coordinate after = kJoinX ? wrapped(across + 1, words) - across : 1;
+    const u32* const centre = launch.tests + test * launch.words + thread_in_grid();
     u32 straight = 0;
     u32 beside[3] = {};
 #pragma unroll
@@ -83,11 +102,11 @@ struct BitWord {
       for (int dy = -1; dy <= 1; ++dy) {
         const int steps = dy * dy + dz * dz;
         if (steps > kSteps) continue;
-        const Coordinate other_y = wrapped(y + dy, static_cast<Coordinate>(args.height));
-        const Coordinate other_z = wrapped(z + dz, static_cast<Coordinate>(args.depth));
-        const u32 exists = (kJoinY || other_y == y + dy) && (kJoinZ || other_z == z + dz) ? ~0U : 0;
-        const u32* line = launch.tests + test * launch.words + (other_z * args.height + other_y) * words;
-        const u32 middle = read_one<u32>(line, across) & exists;
+        const Coordinate down = dy == 0 ? 0 : wrapped(y + dy, static_cast<Coordinate>(args.height)) - y;
+        const Coordinate deeper = dz == 0 ? 0 : wrapped(z + dz, static_cast<Coordinate>(args.depth)) - z;
+        const u32 exists = (kJoinY || down == dy) && (kJoinZ || deeper == dz) ? ~0U : 0;
+        const u32* line = centre + deeper * (args.height * words) + static_cast<i64>(down) * words;
+        const u32 middle = read_one<u32>(line, 0) & exists;
         if (steps > 0) straight |= middle;
         if (steps == kSteps) continue;
         beside[0] |= read_one<u32>(line, before) & exists;
