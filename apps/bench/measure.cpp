@@ -20,6 +20,11 @@ constexpr int kGpuRunsPerSample = 5;
 
 bool is_gpu(const Backend& backend) { return backend.name() != "cpu"; }
 
+/// Some processors write lines of zeros twice as fast as any others.
+Buffer random_bytes(Backend& backend, i64 bytes) {
+  return backend.upload(make_image(Data::Uniform, {bytes / i64{sizeof(f32)}}, 0).planes.front());
+}
+
 f64 median_ms(Backend& backend, const std::function<void()>& run) {
   const int runs = is_gpu(backend) ? kGpuRunsPerSample : 1;
   run();
@@ -63,7 +68,7 @@ void time_table_baselines(Backend& backend, const Buffer& samples, Outcome outco
 
 f64 copy_bytes_per_ms(Backend& backend) {
   const i64 bytes = is_gpu(backend) ? 1 << 30 : 1 << 28;
-  const Buffer from = backend.zeros(bytes);
+  const Buffer from = random_bytes(backend, bytes);
   const Buffer to = backend.zeros(bytes);
   const auto rate = [&](const std::function<void()>& copy) {
     return 2 * static_cast<f64>(bytes) / median_ms(backend, copy);
@@ -86,7 +91,7 @@ f64 copy_bytes_per_ms(Backend& backend) {
 f64 fill_bytes_per_ms(Backend& backend) {
   constexpr i64 kBytes = 1 << 28;
   constexpr i64 kPatternBytes = 1 << 14;
-  const Buffer pattern = backend.zeros(kPatternBytes);
+  const Buffer pattern = random_bytes(backend, kPatternBytes);
   const Buffer to = backend.zeros(kBytes);
   return kBytes / median_ms(backend, [&] {
            cpu::parallel_ranges(kBytes, kPatternBytes, [&](i64 begin, i64 end) {
