@@ -43,7 +43,7 @@ SUMAC_INLINE void look_back(T (&sums)[kItems], const PlaceInLine& place) {
   constexpr int kBase = 4;
   const auto has = [](int item) { return kCount % kThreads == 0 || item * kThreads + thread_in_block() < kCount; };
   const auto word_of = [&](u32 position, int item) -> volatile u64& {
-    return place.posts[static_cast<i64>(position) * kCount + item * kThreads + thread_in_block()];
+    return place.posts[i64{position} * kCount + (item * kThreads + thread_in_block())];
   };
   T before[kItems] = {};
   // How many digits to add up before the group that ends with this tile is complete.

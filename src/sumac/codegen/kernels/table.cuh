@@ -212,7 +212,7 @@ class TableTile {
   SUMAC_INLINE void look_left(const TableLaunch& launch) const {
     constexpr int kCount = kLayout.height() * kSums;
     u64* const posts = launch.row_posts + i64{band_} * launch.tiles_across * kCount;
-    look_along<1, kCount>(memory_.rows, {posts, across_, across_ + 1 == launch.tiles_across});
+    look_along<1, kCount>(memory_.rows, PlaceInLine{posts, across_, across_ + 1 == launch.tiles_across});
   }
 
   /// All that lies left of the tile is taken as part of its first column.
@@ -226,7 +226,7 @@ class TableTile {
   SUMAC_INLINE void look_up(const TableLaunch& launch) const {
     constexpr int kCount = kLayout.width() * kSums;
     u64* const posts = launch.column_posts + (i64{z_} * launch.tiles_across + across_) * launch.tiles_down * kCount;
-    look_along<kLayout.warps, kCount>(memory_.columns[0], {posts, down_, down_ + 1 == launch.tiles_down});
+    look_along<kLayout.warps, kCount>(memory_.columns[0], PlaceInLine{posts, down_, down_ + 1 == launch.tiles_down});
   }
 
   SUMAC_INLINE void write_entries() const {
