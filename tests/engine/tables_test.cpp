@@ -96,6 +96,17 @@ TEST_CASE("float tables of many tiles are right, and the same every time") {
   check(moments, points, reference::moment_terms(points).back());
 }
 
+TEST_CASE("a float table has the same bytes whatever is fused into its load") {
+  ON_EACH_BACKEND(backend);
+  std::mt19937_64 random(8);
+  // So many tiles that the GPU is free to make them taller.
+  const Shape shape{8, 70000};
+  const Grid a = random_grid(random, shape, DType::F32);
+  const Grid b = random_grid(random, shape, DType::F64);
+  const Grid products = calc(backend, "a * b", {{a}, {b}})[0];
+  CHECK_SAME(calc(backend, "sat(a * b + 0 * c + 0 * d)", {{a}, {b}, {b}, {b}})[0], table(backend, sat, {products})[0]);
+}
+
 TEST_CASE("a table takes more channels than a tile has room to keep") {
   ON_EACH_BACKEND(backend);
   std::mt19937_64 random(7);

@@ -14,6 +14,17 @@ i64 tile_count(const Shape& shape, const TableLayout& layout) {
   return divide_up(shape.width, layout.width()) * divide_up(shape.height, layout.height()) * shape.depth;
 }
 
+/// For each pixel. Tiles decide the order of float sums, which must not depend on what is fused into the load; so for
+/// floats this supposes f32 channels.
+i64 bytes_to_keep(const TableStep& step) {
+  if (is_float(step.folds.front().type)) return std::ssize(step.folds) * i64{sizeof(f32)};
+  i64 bytes = 0;
+  for (const Instruction& one : step.load.code) {
+    if (one.kind == Instruction::Kind::Load) bytes += static_cast<i64>(size_of(one.type));
+  }
+  return bytes;
+}
+
 TableLayout layout_of(const TableStep& step) {
   const Shape& shape = step.shape;
   const int words = state_words(step.folds);
@@ -29,9 +40,7 @@ TableLayout layout_of(const TableStep& step) {
                      .rows_written = table_rows_written(words, columns / run),
                      .trades_halves = run == 2 * widest_run(step.store) && words <= 2};
 
-  std::size_t pixel_bytes = 0;
-  for (const Instruction& one : step.load.code)
-    pixel_bytes += one.kind == Instruction::Kind::Load ? size_of(one.type) : 0;
+  const i64 pixel_bytes = bytes_to_keep(step);
   const auto is_too_tall = [&] {
     return pixel_bytes * layout.width() * layout.height() > kTileBytes || layout.height() * words > kMostEdgeWords ||
            layout.height() >= 2 * shape.height || tile_count(shape, layout) < kEnoughTiles;

@@ -30,10 +30,10 @@ constexpr int table_blocks(int words) { return words <= 2 ? 6 : 4; }
 constexpr int table_lane_columns(int words) { return words == 1 ? 8 : words <= 8 ? 4 : 2; }
 /// Adjacent columns for each lane. Two double the shuffles a pixel; eight scatter the stores.
 inline constexpr int kTableRun = 4;
-/// A warp takes as many rows as keep the tile's samples and its row sums within these, and leave enough tiles.
+/// A warp takes as many rows as let the tile keep its samples, hold its row sums within these words, and leave enough
+/// tiles.
 inline constexpr int kMostTableRows = 128;
 inline constexpr int kFewestTableRows = 8;
-inline constexpr std::size_t kTileBytes = 32 << 10;
 inline constexpr int kMostEdgeWords = 1024;
 inline constexpr i64 kEnoughTiles = 1024;
 /// Rows in flight while summing a tile's edges, and while writing its entries.

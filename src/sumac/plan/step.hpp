@@ -1,5 +1,6 @@
 // The kinds of step: all that a back end has to do. Types, borders and missing data are already settled in the
-// programs. The order in which floats are added must follow from the step alone, never from threads or timing.
+// programs. The order in which floats are added must follow from the step alone, never from threads or timing; in
+// tables and windows, not from the programs either, since `run` fuses work into them.
 #pragma once
 
 #include <variant>

@@ -35,6 +35,9 @@ struct LineLaunch {
   void* chunk_states;
 };
 
+/// The most samples that a block keeps of its tile of a table, so that six blocks share a multiprocessor.
+inline constexpr int kTileBytes = 32 << 10;
+
 /// How a block takes its tile of a table.
 struct TableLayout {
   int warps;

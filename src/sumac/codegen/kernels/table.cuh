@@ -73,18 +73,24 @@ class TableTile {
   using Piece = typename Pack<Samples, 1>::Piece;
   static constexpr int kPieces = Pack<Samples, 1>::kPieces;
 
-  template <int kKeptRows>
-  struct MemoryFor {
-    Piece kept[kKeptRows][kSegments][kPieces][kWarp];
+  /// How many of a warp's rows there is room to keep. The others are read again, mostly from the cache.
+  static constexpr int kKeptRows = [] {
+    const int edges = (kLayout.height() + kLayout.warps * kLayout.width()) * sizeof(State) + sizeof(uint4);
+    const int room = kMostSharedBytes - edges < kTileBytes ? kMostSharedBytes - edges : kTileBytes;
+    const int rows = room / static_cast<int>(kThreads * kSegments * sizeof(Samples));
+    return rows < kRows ? rows : kRows;
+  }();
+  static constexpr int kKeptPieces = kLayout.warps * kKeptRows * kSegments * kPieces;
+  static SUMAC_INLINE bool is_kept(int row) { return kKeptRows == kRows || row < kKeptRows; }
+
+  struct Memory {
+    Piece kept[kKeptPieces > 0 ? kKeptPieces : 1][kWarp];
     /// First the sum of each of the tile's rows; then of all the row to the tile's left.
     State rows[kLayout.height()];
     /// First the sum of each of a warp's columns; then of all the column above the warp.
     State columns[kLayout.warps][kLayout.width()];
     u32 number;
   };
-  /// Where there is no room for the samples, they are read again, mostly from the cache.
-  static constexpr bool kKeeps = sizeof(MemoryFor<kLayout.height()>) <= kMostSharedBytes;
-  using Memory = MemoryFor<kKeeps ? kLayout.height() : 1>;
 
   SUMAC_INLINE TableTile(const Args& args, const TableLaunch& launch, Memory& memory)
       : args_(args),
@@ -123,20 +129,25 @@ class TableTile {
     return memory_.columns[warp()][(segment * kRun + k) * kWarp + lane()];
   }
 
+  SUMAC_INLINE Piece& kept_piece(int row, int segment, int index) const {
+    return memory_.kept[((warp() * kKeptRows + row) * kSegments + segment) * kPieces + index][lane()];
+  }
+
   SUMAC_INLINE Samples fetch(int row, int segment) const {
     return Load::template fetch<kRun>(args_, load_site(row, segment).index);
   }
   SUMAC_INLINE void keep(int row, int segment, const Samples& samples) const {
+    if (!is_kept(row)) return;
     Piece pieces[kPieces];
     memcpy(pieces, &samples, sizeof samples);
 #pragma unroll
-    for (int i = 0; i < kPieces && kKeeps; ++i) memory_.kept[warp() * kRows + row][segment][i][lane()] = pieces[i];
+    for (int i = 0; i < kPieces; ++i) kept_piece(row, segment, i) = pieces[i];
   }
   SUMAC_INLINE Samples fetch_again(int row, int segment) const {
-    if constexpr (!kKeeps) return fetch(row, segment);
+    if (!is_kept(row)) return fetch(row, segment);
     Piece pieces[kPieces];
 #pragma unroll
-    for (int i = 0; i < kPieces; ++i) pieces[i] = memory_.kept[warp() * kRows + row][segment][i][lane()];
+    for (int i = 0; i < kPieces; ++i) pieces[i] = kept_piece(row, segment, i);
     Samples samples;
     memcpy(&samples, pieces, sizeof samples);
     return samples;
