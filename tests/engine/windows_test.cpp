@@ -112,6 +112,14 @@ TEST_CASE("windows of integers alone are exact at every pixel, near the edges an
   CHECK_SAME(outcome[1], over_boxes(squares, DType::F64, reference::sum));
 }
 
+TEST_CASE("a window sums a product of conditions, whichever of them holds everywhere") {
+  ON_EACH_BACKEND(backend);
+  const Outcome outcome = calc_each(backend, {"boxsum((a > 0) * (b > 0), 1)", "boxsum((b > 0) * (a > 0), 2)"},
+                                    {{Grid::parse(DType::U8, "1 1 1 1 1")}, {Grid::parse(DType::U8, "1 0 0 0 1")}});
+  CHECK_SAME(outcome[0], Grid::parse(DType::F64, "1 1 0 1 1"));
+  CHECK_SAME(outcome[1], Grid::parse(DType::F64, "1 1 2 1 1"));
+}
+
 TEST_CASE("windows reach through slices") {
   ON_EACH_BACKEND(backend);
   std::mt19937_64 random(3);

@@ -16,7 +16,8 @@ WindowLayout::WindowLayout(const WindowStep& step, const FedLoad& load) {
   for (const Fold& fold : step.folds) {
     const i64 value_bytes = static_cast<i64>(size_of(fold.kind == Fold::Kind::Moments ? DType::F64 : fold.type));
     const Feed feed = load.sources[cores.size()].feed;
-    const bool counts = fold == Fold{Fold::Kind::Sum, DType::U32} && feed.type == DType::Bool;
+    const bool counts =
+        fold == Fold{Fold::Kind::Sum, DType::U32} && feed.kind == Feed::Kind::Plain && feed.type == DType::Bool;
     cores.push_back({fold, window_kernels(fold, feed), value_bytes, 0, 0, counts});
     pixel_bytes += cores.back().kernels.parts * value_bytes;
     subtracts &= cores.back().kernels.exchange != nullptr;
