@@ -149,6 +149,22 @@ TEST_CASE("moment tables hold the count, each channel and each product") {
   }
 }
 
+TEST_CASE("a table may be of an expression that reads many planes") {
+  ON_EACH_BACKEND(backend);
+  // So many that a GPU's tile has no room to keep their samples.
+  constexpr int kBands = 9;
+  const Shape shape{132, 3};
+  Planes bands;
+  std::string sum = "0";
+  for (int band = 0; band < kBands; ++band) {
+    bands.push_back(Grid::make(shape, DType::F64, [&](const Triple&) { return band; }));
+    sum += fmt::format(" + a[{}]", band);
+  }
+  constexpr i64 kEach = kBands * (kBands - 1) / 2;
+  CHECK_SAME(calc(backend, "sat(" + sum + ")", {bands})[0],
+             Grid::make(shape, DType::F64, [](const Triple& at) { return kEach * (at[0] + 1) * (at[1] + 1); }));
+}
+
 TEST_CASE("an origin is subtracted before the products") {
   ON_EACH_BACKEND(backend);
   const Outcome outcome = table(backend, moments, {Grid::parse(DType::U16, "60001 60003")}, {false, {}, {60000}});
