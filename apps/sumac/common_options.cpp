@@ -1,8 +1,12 @@
 #include "common_options.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <set>
 
+#include "sumac/graph/neighbours.hpp"
 #include "sumac/io/number_text.hpp"
 
 namespace sumac::cli {
@@ -11,7 +15,8 @@ const OptionGroup kExpressionOptions = {
     "Expressions",
     {{"-D", "NAME=NUMBER", "Define a constant (repeatable)", kRepeatable},
      {"--size", "WxH[xD]", "The extent, where there is no input"},
-     {"--connectivity", "N", "The neighbours of around(): 4 or 8; 6, 18 or 26 (default: 8 or 26)", false, "", "4|8|6|18|26"},
+     {"--connectivity", "N", "The neighbours of around(): 4 or 8; 6, 18 or 26 (default: 8 or 26)", false, "",
+      "4|8|6|18|26"},
      {"--periodic", "AXES", "Join opposite edges, such as xz, for around() and shift()"},
      {"--precision", "f64", "Do all arithmetic in f64"}}};
 
@@ -28,12 +33,13 @@ const OptionGroup kInputOptions = {
      {"--crop", "BOX", "Read only x,y,w,h or x,y,z,w,h,d of every input"},
      {"--stack", "", "Make the unnamed inputs, in natural order, the slices of a"}}};
 
-const OptionGroup kOutputOptions = {"Output",
-                                    {kOutputOption,
-                                     {"--format", "FORMAT", "Such as tif, npy, exr, png, csv (default: by extension)"},
-                                     {"--compression", "LEVEL", "none, fast or small (default: fast)", false, "", "none|fast|small"},
-                                     {"--no-header", "", "Leave out a list's row of column names"},
-                                     {"--force", "", "Allow an output to replace an input"}}};
+const OptionGroup kOutputOptions = {
+    "Output",
+    {kOutputOption,
+     {"--format", "FORMAT", "Such as tif, npy, exr, png, csv (default: by extension)"},
+     {"--compression", "LEVEL", "none, fast or small (default: fast)", false, "", "none|fast|small"},
+     {"--no-header", "", "Leave out a list's row of column names"},
+     {"--force", "", "Allow an output to replace an input"}}};
 
 const OptionGroup kBatchOptions = {"Batches",
                                    {{"--files-from", "FILE", "Take the files of a from this list, one a line"},
@@ -81,6 +87,13 @@ Shape parse_size(const std::string& text) {
   return {sides[0], sides[1], sides[2]};
 }
 
+int parse_connectivity(const std::string& text) {
+  for (const int connectivity : kConnectivities) {
+    if (text == std::to_string(connectivity)) return connectivity;
+  }
+  reject("--connectivity", text, fmt::format("one of {}", fmt::join(kConnectivities, ", ")));
+}
+
 Periodic parse_periodic(const std::string& axes) {
   if (axes.find_first_not_of("xyz,") != std::string::npos) reject("--periodic", axes, "some of the letters x, y and z");
   return {axes.find('x') != std::string::npos, axes.find('y') != std::string::npos,
@@ -111,8 +124,7 @@ driver::Stage new_stage(const Arguments& arguments) {
   driver::Stage stage;
   stage.scope.constants = constants_of(arguments);
   if (const auto size = arguments.text("--size")) stage.scope.size = parse_size(*size);
-  if (arguments.choice("--connectivity", {"4", "8", "6", "18", "26"}))
-    stage.scope.connectivity = static_cast<int>(*arguments.integer("--connectivity"));
+  if (const auto text = arguments.text("--connectivity")) stage.scope.connectivity = parse_connectivity(*text);
   if (const auto axes = arguments.text("--periodic")) stage.scope.periodic = parse_periodic(*axes);
   if (arguments.choice("--precision", {"f64"})) stage.precision = Precision::F64;
   if (const auto type = arguments.text("--dtype")) stage.dtype = parse_type(*type);

@@ -1,9 +1,14 @@
 // Values read at other pixels.
 #pragma once
 
+#include <array>
+
 #include "sumac/graph/graph.hpp"
 
 namespace sumac {
+
+/// What Neighbourhood::connectivity may be.
+inline constexpr std::array kConnectivities{4, 8, 6, 18, 26};
 
 /// A plane of `shape` that reads `value` as `move` says.
 Value shift(Value value, const Shift& move, const Shape& shape);

@@ -10,15 +10,22 @@ bool is_inner(const Node& node) { return node.kind == Node::Kind::Scalar || node
 
 }  // namespace
 
-std::vector<Value> cone_of(Value root, const std::function<bool(Value)>& stop) {
-  std::set<NodeId> found{root.id()};
+std::vector<NodeId> walk_down(NodeId root, const std::function<std::span<const NodeId>(NodeId)>& operands_of) {
+  std::set<NodeId> found{root};
   // Operands have lower numbers, so a descending walk meets each node that it adds.
   for (auto next = found.rbegin(); next != found.rend(); ++next) {
-    const Value value(root.graph(), *next);
-    if (is_inner(value.node()) && !(stop && stop(value))) {
-      found.insert(value.node().operands.begin(), value.node().operands.end());
-    }
+    const std::span<const NodeId> operands = operands_of(*next);
+    found.insert(operands.begin(), operands.end());
   }
+  return {found.begin(), found.end()};
+}
+
+std::vector<Value> cone_of(Value root, const std::function<bool(Value)>& stop) {
+  const std::vector<NodeId> found = walk_down(root.id(), [&](NodeId id) -> std::span<const NodeId> {
+    const Value value(root.graph(), id);
+    if (!is_inner(value.node()) || (stop && stop(value))) return {};
+    return value.node().operands;
+  });
   std::vector<Value> cone;
   cone.reserve(found.size());
   for (const NodeId id : found) cone.emplace_back(root.graph(), id);

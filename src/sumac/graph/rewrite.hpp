@@ -2,12 +2,15 @@
 #pragma once
 
 #include <functional>
-#include <optional>
+#include <span>
 #include <vector>
 
 #include "sumac/graph/graph.hpp"
 
 namespace sumac {
+
+/// `root` and all that `operands_of` leads to from there, operands first.
+std::vector<NodeId> walk_down(NodeId root, const std::function<std::span<const NodeId>(NodeId)>& operands_of);
 
 /// `root` and all that it is computed from at the same pixel, operands first. The walk goes through Scalar and Alias
 /// nodes only, and not through those for which `stop` holds.

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <map>
 
 #include "sumac/lang/expression.hpp"

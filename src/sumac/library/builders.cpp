@@ -1,7 +1,11 @@
 // The functions that give expressions. Each only hands its arguments to the language or to a builder of the graph.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "sumac/graph/narrowing.hpp"
+#include "sumac/graph/neighbours.hpp"
 #include "sumac/graph/normals.hpp"
 #include "sumac/graph/scans.hpp"
 #include "sumac/graph/tables.hpp"
@@ -25,9 +29,8 @@ Expression window(const char* function, const char* arguments, const std::vector
 }  // namespace
 
 Expression calc(const std::string& text, const std::vector<Expression>& operands, const CalcOptions& options) {
-  const int neighbours = options.connectivity.value_or(4);
-  if (std::ranges::count(std::array{4, 8, 6, 18, 26}, neighbours) == 0)
-    throw UsageError("connectivity is 4, 8, 6, 18 or 26, not {}", neighbours);
+  if (options.connectivity && std::ranges::count(kConnectivities, *options.connectivity) == 0)
+    throw UsageError("connectivity is one of {}, not {}", fmt::join(kConnectivities, ", "), *options.connectivity);
   std::vector<std::string> names;
   for (char letter = 'a'; names.size() < operands.size(); ++letter) {
     if (is_builtin_value(names.emplace_back(1, letter)))

@@ -1,7 +1,8 @@
 #include "sumac/plan/staging.hpp"
 
 #include <algorithm>
-#include <set>
+
+#include "sumac/graph/rewrite.hpp"
 
 namespace sumac {
 namespace {
@@ -106,14 +107,8 @@ std::vector<NodeId> Staging::cone(NodeId root, int when) const {
 }
 
 std::vector<NodeId> Staging::walk(NodeId root, const std::function<bool(NodeId)>& stops_at) const {
-  std::set<NodeId> found{root};
-  // Operands have lower numbers, so a descending walk meets each node that it adds.
-  for (auto next = found.rbegin(); next != found.rend(); ++next) {
-    if (stops_at(*next)) continue;
-    const std::span<const NodeId> operands = evaluated_operands(graph_[*next]);
-    found.insert(operands.begin(), operands.end());
-  }
-  return {found.begin(), found.end()};
+  return walk_down(
+      root, [&](NodeId id) { return stops_at(id) ? std::span<const NodeId>() : evaluated_operands(graph_[id]); });
 }
 
 NodeId Staging::underlying(NodeId id) const {
