@@ -77,7 +77,7 @@ class TableTile {
   static constexpr int kKeptRows = [] {
     const int edges = (kLayout.height() + kLayout.warps * kLayout.width()) * sizeof(State) + sizeof(uint4);
     const int room = kMostSharedBytes - edges < kTileBytes ? kMostSharedBytes - edges : kTileBytes;
-    const int rows = room / static_cast<int>(kThreads * kSegments * sizeof(Samples));
+    const int rows = room / (kThreads * kSegments * static_cast<int>(sizeof(Samples)));
     return rows < kRows ? rows : kRows;
   }();
   static constexpr int kKeptPieces = kLayout.warps * kKeptRows * kSegments * kPieces;
