@@ -70,7 +70,10 @@ std::string zsh_specs(const Command* command) {
                          escaped(option.help, "[]"));
     if (!option.value.empty()) {
       const std::string words = words_for(option);
-      specs += fmt::format(":{}:{}", escaped(option.value, ":"), takes_path(option) ? "_files" : words.empty() ? " " : '(' + words + ')');
+      specs += fmt::format(":{}:{}", escaped(option.value, ":"),
+                           takes_path(option) ? "_files"
+                           : words.empty()    ? " "
+                                              : '(' + words + ')');
     }
     specs += '\'';
   }

@@ -44,7 +44,8 @@ std::string paragraphs(std::string_view description) {
 std::string items_of(const OptionGroup& group) {
   std::string text;
   for (const Option& option : group.options) {
-    const std::string names = fmt::format("{}{}{} {}", option.alias, option.alias.empty() ? "" : ", ", option.name, option.value);
+    const std::string names =
+        fmt::format("{}{}{} {}", option.alias, option.alias.empty() ? "" : ", ", option.name, option.value);
     text += item(io::trim(names), option.help);
   }
   return text;
@@ -55,7 +56,8 @@ std::string section_of(const Command& command) {
                      paragraphs(command.description) + items_of(command.own_options);
   std::vector<std::string_view> titles;
   titles.reserve(command.shared_options.size());
-  for (const OptionGroup* group : command.shared_options) titles.push_back(group->title.substr(0, group->title.find(" (")));
+  for (const OptionGroup* group : command.shared_options)
+    titles.push_back(group->title.substr(0, group->title.find(" (")));
   if (!titles.empty()) text += ".PP\n" + line(fmt::format("Shared options: {}.", fmt::join(titles, ", ")));
   for (const std::string_view example : command.examples) text += ".IP $ 2\n" + line(example);
   return text;
@@ -66,7 +68,8 @@ std::string section_of(const Command& command) {
 std::string manual_page() {
   std::string text = fmt::format(".TH SUMAC 1 \"\" \"sumac {}\"\n.nh\n.ds AD l\n.ad l\n", kAbout.version);
   text += ".SH NAME\nsumac \\- " + line(kAbout.summary) + ".SH SYNOPSIS\n";
-  for (const std::string_view usage : std::initializer_list<std::string_view>{kAbout.usage, "sumac [COMMAND] --help", "sumac --version"})
+  for (const std::string_view usage :
+       std::initializer_list<std::string_view>{kAbout.usage, "sumac [COMMAND] --help", "sumac --version"})
     text += line(usage) + ".br\n";
 
   text += ".SH COMMANDS\n";

@@ -122,7 +122,7 @@ TEST_CASE("a table is exact however it is shared out, and counts each missing sa
 }
 
 TEST_CASE("a term of a moment table has the same bytes with the other terms and without them") {
-  const Shape shape = GENERATE(Shape{1024, 400}, Shape{1027, 300}, Shape{5000, 20});
+  const Shape shape = GENERATE(Shape{1032, 400}, Shape{1027, 300}, Shape{5000, 20});
   const bool computed = GENERATE(false, true);
   const Input input = random_input(shape, Numbers::Spread);
   const auto terms = [&](const Channels& image) {

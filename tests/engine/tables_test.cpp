@@ -116,7 +116,7 @@ TEST_CASE("a table takes more channels than a tile has room to keep") {
   for (std::size_t i = 0; i < image.size(); ++i) require_table_of(image[i], outcome[i], DType::F64, false);
 }
 
-TEST_CASE("a volume's table needs no memory beyond its input and output") {
+TEST_CASE("a volume's table needs no memory beyond its input and output", "[host]") {
   Graph graph;
   const Shape shape{40, 30, 20};
   const Channels table = sat(graph.input({"a", shape, DType::F32, {"Y", "A"}, {}, {}}));

@@ -33,7 +33,8 @@ class CallersMemory {
 
   std::vector<T> samples() {
 #ifdef SUMAC_HAS_CUDA
-    if (on_gpu_) REQUIRE(cudaMemcpy(host_.data(), on_gpu_.get(), host_.size() * sizeof(T), cudaMemcpyDefault) == cudaSuccess);
+    if (on_gpu_)
+      REQUIRE(cudaMemcpy(host_.data(), on_gpu_.get(), host_.size() * sizeof(T), cudaMemcpyDefault) == cudaSuccess);
 #endif
     const T* first = host_.data() + first_;
     CHECK(std::vector(first - kFence, first) == std::vector(kFence, kUntouched));

@@ -77,7 +77,8 @@ class Workshop {
 
   void run(const std::string& arguments) const {
     const fs::path program = fs::read_symlink("/proc/self/exe").replace_filename("sumac");
-    const std::string line = "'" + program.string() + "' " + arguments + " --quiet --device " + (device_.gpu ? "cuda" : "cpu");
+    const std::string line =
+        "'" + program.string() + "' " + arguments + " --quiet --device " + (device_.gpu ? "cuda" : "cpu");
     REQUIRE(std::system(line.c_str()) == 0);
   }
 
@@ -105,8 +106,9 @@ TEST_CASE("The library's arithmetic and windows write the program's bytes", "[de
     CHECK(b.channel(2).name == "B");
     CHECK(evaluate(load("page.png") + b).device() == device);
     shop.same(evaluate(-(a + b) * 2 - a / 3 + a % 7), "calc '-(a + b) * 2 - a / 3 + a % 7' page.png colour.exr", "exr");
-    shop.same((a < 9) + 2 * (a <= 9) + 4 * (a == 50) + 8 * (a != 60) + 16 * (a >= 99 && !(a > 200)) + 32 * (a < 5 || a > 9),
-              "calc '(a<9) + 2*(a<=9) + 4*(a==50) + 8*(a!=60) + 16*(a>=99 && !(a>200)) + 32*(a<5 || a>9)' page.png");
+    shop.same(
+        (a < 9) + 2 * (a <= 9) + 4 * (a == 50) + 8 * (a != 60) + 16 * (a >= 99 && !(a > 200)) + 32 * (a < 5 || a > 9),
+        "calc '(a<9) + 2*(a<=9) + 4*(a==50) + 8*(a!=60) + 16*(a>=99 && !(a>200)) + 32*(a<5 || a>9)' page.png");
     shop.same(evaluate(a / 2), "calc 'a / 2' page.png", "png");
     shop.same(evaluate(shop.open("depth.png") / 2), "calc 'a / 2' depth.png", "png");
     shop.same(convert(a * 300, Type::U16), "calc 'a * 300' page.png --dtype u16");
@@ -132,7 +134,8 @@ TEST_CASE("The library's tables and lists write the program's bytes", "[device]"
     shop.same(moments(b, {.radius = 2}), "moments colour.exr --radius 2");
     shop.same(scan(v, {.op = Op::Max, .axis = Axis::Z, .last = true}), "scan volume.nrrd --op max --axis z --last");
     shop.same(scan(a, {.axis = Axis::Y, .init = 4, .exclusive = true}), "scan page.png --axis y --init 4 --exclusive");
-    shop.same(scan(a, {.op = Op::Min, .axis = Axis::Flat, .reverse = true}), "scan page.png --op min --axis flat --reverse");
+    shop.same(scan(a, {.op = Op::Min, .axis = Axis::Flat, .reverse = true}),
+              "scan page.png --op min --axis flat --reverse");
     shop.same(normals(shop.open("depth.png"), {2, {{50, 60, 18, 11}}, 1000, {0, 0, 9}, 0.1, true, false}),
               "normals depth.png --radius 2 --intrinsics 50,60,18,11 --depth-scale 1000 --viewpoint 0,0,9 --edge 0.1 "
               "--curvature");
@@ -141,7 +144,8 @@ TEST_CASE("The library's tables and lists write the program's bytes", "[device]"
     shop.same(mask(v > 90, {{"value", v}}), "mask 'a > 90' volume.nrrd", "csv");
     shop.same(mask(a > 255, {{"value", a}}), "mask 'a > 255' page.png", "csv");
     const Split lists = split(a % 4, b.shape().width - a, {Op::Max, a > 9, {{"colour", b}}, true});
-    shop.same(lists.extremes, "split --by a%4 --max 37-a --where 'a>9' --emit colour=b page.png colour.exr --rest rest.csv", "csv");
+    shop.same(lists.extremes,
+              "split --by a%4 --max 37-a --where 'a>9' --emit colour=b page.png colour.exr --rest rest.csv", "csv");
     save(lists.rest, "library.csv");
     CHECK(contents_of("library.csv") == contents_of("rest.csv"));
     shop.same(split(a % 4, a).extremes, "split --by a%4 --min a page.png", "npy");

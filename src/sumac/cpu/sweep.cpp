@@ -54,7 +54,8 @@ SweepRoutine::SweepRoutine(const FoldStep& step, Sweep kind, FedLoad::Tallies ta
                      .strips = strip_kernels(fold.type),
                      .reverse_samples = strip_kernels(feed.type).reverse,
                      .join = sweep_kernel(Sweep::Down, fold, {.type = fold.type})});
-    if (cores.back().kernel == nullptr && points == nullptr) throw std::logic_error("a step has a fold that it does not take");
+    if (cores.back().kernel == nullptr && points == nullptr)
+      throw std::logic_error("a step has a fold that it does not take");
   }
 }
 
@@ -97,10 +98,11 @@ void fold_bundle(const SweepRoutine& routine, Machine& load, const Lines& lines,
   const auto in_place = [](const FedLoad::Source& source) { return source.plane != kNoSlot; };
   if (routine.points != nullptr && std::ranges::all_of(sources, in_place)) {
     for (std::size_t fold = 0; fold < folds; ++fold) {
-      pieces[fold] = {.samples = {load.frame().slots[sources[fold].plane].data() + tile.first * sources[fold].sample_bytes},
-                      .rows = tile.rows,
-                      .columns = tile.columns,
-                      .above = totals.at(fold, 0)};
+      pieces[fold] = {
+          .samples = {load.frame().slots[sources[fold].plane].data() + tile.first * sources[fold].sample_bytes},
+          .rows = tile.rows,
+          .columns = tile.columns,
+          .above = totals.at(fold, 0)};
     }
     routine.points({pieces.data(), folds}, tile.pitch);
     return;
@@ -140,11 +142,12 @@ void Sweeper::run(const Tile& tile, Running rows, Running columns, std::optional
   std::array<const std::byte*, kMostFolds> results{};
   for (std::size_t fold = 0; fold < folds; ++fold) results[fold] = results_.at(fold, 0);
 
-  constexpr i64 kPerLine = kCacheLine / sizeof(u32);
+  const i64 per_line = kCacheLine / std::ranges::min(routine_.cores, {}, &SweepRoutine::Core::value_bytes).value_bytes;
   const auto starts_a_line = [&](Slot slot) {
     return reinterpret_cast<std::uintptr_t>(frame_.slots[slot].data()) % kCacheLine == 0;
   };
-  const bool aligned = (tile.first | tile.columns | tile.pitch) % kPerLine == 0 && std::ranges::all_of(output_.plain_slots, starts_a_line);
+  const bool aligned = (tile.first | tile.columns | tile.pitch) % per_line == 0 &&
+                       std::ranges::all_of(output_.plain_slots, starts_a_line);
   const bool plain = !output_.plain_slots.empty() && (aligned || !store_.streams());
   const i64 ahead = fetch_ahead.value_or(reverse ? 0 : pixels_ahead(tile));
   load_.look_ahead(ahead);
@@ -153,15 +156,16 @@ void Sweeper::run(const Tile& tile, Running rows, Running columns, std::optional
     for (std::size_t fold = 0; fold < folds; ++fold) {
       const SweepRoutine::Core& core = routine_.cores[fold];
       const FedLoad::Source& source = routine_.load.sources[fold];
-      const Piece& piece = pieces[fold] = {.samples = source.in(load_),
-                        .rows = strip.rows,
-                        .columns = strip.columns,
-                        .carries = rows.at(fold, strip.row),
-                        .above = columns.at(fold, strip.column),
-                        .out = plain ? frame_.slots[output_.plain_slots[fold]].data() + strip.first * core.value_bytes
-                                     : results_.at(fold, 0),
-                        .stream = plain && store_.streams(),
-                        .ahead = source.bytes_ahead(ahead)};
+      const Piece& piece =
+          pieces[fold] = {.samples = source.in(load_),
+                          .rows = strip.rows,
+                          .columns = strip.columns,
+                          .carries = rows.at(fold, strip.row),
+                          .above = columns.at(fold, strip.column),
+                          .out = plain ? frame_.slots[output_.plain_slots[fold]].data() + strip.first * core.value_bytes
+                                       : results_.at(fold, 0),
+                          .stream = plain && store_.streams(),
+                          .ahead = source.bytes_ahead(ahead)};
       if (output_.order.exclusive || reverse) {
         fold_in_order(fold, piece);
       } else if (routine_.points == nullptr) {

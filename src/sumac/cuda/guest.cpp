@@ -42,7 +42,8 @@ void require_device_memory(int ordinal, const Buffer& memory) {
   for (const void* end : {memory.data(), memory.data() + memory.size() - 1}) {
     cudaPointerAttributes place{};
     check(cudaPointerGetAttributes(&place, end), "asking where a pointer points");
-    if (place.type == cudaMemoryTypeManaged || (place.type == cudaMemoryTypeDevice && place.device == ordinal)) continue;
+    if (place.type == cudaMemoryTypeManaged || (place.type == cudaMemoryTypeDevice && place.device == ordinal))
+      continue;
     throw Error("the {} bytes at {} are not in the memory of cuda:{}; check the shape and the device", memory.size(),
                 memory.as<void>(), ordinal);
   }

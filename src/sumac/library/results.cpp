@@ -17,7 +17,9 @@ Image image_of(sumac::Image image, Device device, Term::Owner owner) {
   return Term::make_image(std::move(image), device, owner, wide);
 }
 
-Buffer borrowed(const void* memory, std::size_t bytes) { return {{const_cast<void*>(memory), [](void*) {}}, bytes}; }
+Buffer borrowed(const void* memory, std::size_t bytes) {
+  return {{const_cast<void*>(memory), [](void*) {}}, bytes};
+}
 
 /// The graph of one call of mask() or split().
 class ListWork {

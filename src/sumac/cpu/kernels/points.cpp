@@ -23,10 +23,10 @@ class Points {
     Points points(terms);
     const i64 rows = terms[0].rows;
     const i64 columns = terms[0].columns;
-    const i64 whole = columns - columns % kLanes<f64>;
+    const i64 whole = columns - columns % kWideLanes;
     for (i64 top = 0; top < rows; top += kRowsInRegisters) {
       const i64 bottom = std::min(top + kRowsInRegisters, rows);
-      for (i64 x = 0; x < whole; x += kLanes<f64>) points.add_rows(kTag, x, top * pitch, bottom * pitch, pitch);
+      for (i64 x = 0; x < whole; x += kWideLanes) points.add_rows(kWide, x, top * pitch, bottom * pitch, pitch);
       for (i64 x = whole; x < columns; ++x) points.add_rows(kOne, x, top * pitch, bottom * pitch, pitch);
     }
     return 0;
@@ -61,6 +61,9 @@ class Points {
  private:
   static constexpr int kTerms = 1 + kChannels + fold::Moments<kChannels>::kProducts;
   static constexpr Tag<f64> kTag{};
+  /// For work that adds nothing along x, and so is the same at any width.
+  static constexpr hn::CappedTag<f64, 8> kWide{};
+  static constexpr i64 kWideLanes = hn::MaxLanes(kWide);
   static constexpr hn::CappedTag<f64, 1> kOne{};
 
   /// Points that are not finite are all zeros.
@@ -119,9 +122,9 @@ class Points {
           __builtin_prefetch(reinterpret_cast<const std::byte*>(samples + first + group + i) + ahead_, 0, 2);
         }
       }
-      for (i64 i = group; i < group + kGroup; i += kLanes<f64>) {
-        const auto point = read(kTag, first + i);
-        for (int term = 0; term <= kChannels; ++term) hn::Store(point.term(term), kTag, staged_[term] + i);
+      for (i64 i = group; i < group + kGroup; i += kWideLanes) {
+        const auto point = read(kWide, first + i);
+        for (int term = 0; term <= kChannels; ++term) hn::Store(point.term(term), kWide, staged_[term] + i);
       }
     }
   }
@@ -131,7 +134,8 @@ class Points {
     const int product = term - 1 - kChannels;
     const f64* const first = staged_[product < 0 ? 0 : 1 + first_factor<kChannels>(product)];
     const f64* const second = staged_[product < 0 ? term : 1 + second_factor<kChannels>(product)];
-    Reader<f64, f64, Feed::Kind::Product> products({reinterpret_cast<const std::byte*>(first), reinterpret_cast<const std::byte*>(second)});
+    Reader<f64, f64, Feed::Kind::Product> products(
+        {reinterpret_cast<const std::byte*>(first), reinterpret_cast<const std::byte*>(second)});
     f64* const above = above_[term] + x;
     f64* const out = out_[term] + place;
     const bool stream = stream_;
@@ -155,8 +159,10 @@ class Points {
 
 template <class From>
 PointKernel kernel_for(Sweep sweep, int channels) {
-  constexpr std::array<PointKernel, kMostPointChannels> kDown{Points<From, 1>::down, Points<From, 2>::down, Points<From, 3>::down};
-  constexpr std::array<PointKernel, kMostPointChannels> kTable{Points<From, 1>::table, Points<From, 2>::table, Points<From, 3>::table};
+  constexpr std::array<PointKernel, kMostPointChannels> kDown{Points<From, 1>::down, Points<From, 2>::down,
+                                                              Points<From, 3>::down};
+  constexpr std::array<PointKernel, kMostPointChannels> kTable{Points<From, 1>::table, Points<From, 2>::table,
+                                                               Points<From, 3>::table};
   return (sweep == Sweep::Table ? kTable : kDown).at(channels - 1);
 }
 
