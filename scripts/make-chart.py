@@ -7,13 +7,14 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
-PANELS = {"GPU": "GPU kernels", "CPU": "CPU kernels", "Whole commands": "Whole commands"}
+PANELS = {"GPU": "GPU kernels, H100", "CPU": "CPU kernels, 16 threads", "Whole commands": "Whole commands, two cores"}
 SHAPE_VARIANTS = ("-odd", "-narrow", "-short")
 
 
 def table_under(heading: str, page: str) -> list[dict[str, str]]:
+    """The first table there that has a column for sumac."""
     section = page.split(f"\n## {heading}\n")[1]
-    lines = re.findall(r"(?:^\|.*\n)+", section, re.MULTILINE)[0].splitlines()
+    lines = re.findall(r"^\|.*sumac.*\n(?:\|.*\n)+", section, re.MULTILINE)[0].splitlines()
     header, _, *rows = ([cell.strip(" `") for cell in line.split("|")[1:-1]] for line in lines)
     return [dict(zip(header, row, strict=True)) for row in rows]
 
@@ -22,7 +23,7 @@ def lead_of(row: dict[str, str]) -> tuple[float, str] | None:
     """The fastest peer's time over sumac's, and that peer."""
     if "peers" in row:
         return float(re.findall(r"[\d.]+", row["ahead of the best"])[0]), row["peers"].split()[0]
-    peers = list(row)[list(row).index("share of floor") + 1 :]
+    peers = [name for name in list(row)[list(row).index("share of floor") + 1 :] if "sumac" not in name]
     times = [(float(row[peer]) / float(row["sumac, ms"]), peer.split()[0]) for peer in peers if row[peer]]
     return min(times, default=None)
 
