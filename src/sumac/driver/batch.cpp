@@ -17,10 +17,6 @@ constexpr u64 kItemsAThread = 2;
 /// The plan's own memory, and as much again for the decoders' and encoders' working copies.
 u64 bytes_needed(const OpenItem& item) { return 2 * item.recipe->peak_bytes() + 1; }
 
-std::string naming(const Item& item, const std::string& message) {
-  return message.find(item.name) == std::string::npos ? item.name + ": " + message : message;
-}
-
 }  // namespace
 
 struct Batch::Flight {
@@ -36,9 +32,9 @@ struct Batch::Flight {
     try {
       work();
     } catch (const Error& error) {
-      failure = naming(item, error.what());
+      failure = naming_item(item.name, error.what());
     } catch (const std::bad_alloc&) {
-      failure = naming(item, "out of memory; lower --max-memory or --threads");
+      failure = naming_item(item.name, "out of memory; lower --max-memory or --threads");
     }
   }
 };
@@ -86,7 +82,7 @@ std::optional<FirstItem> Batch::find_first() {
       first = FirstItem{*item, evaluator_.open(*item)};
     } catch (const Error& error) {
       if (!items_.is_batch()) throw;
-      failures.push_back(naming(*item, error.what()));
+      failures.push_back(naming_item(item->name, error.what()));
       if (const auto* refusal = dynamic_cast<const UsageError*>(&error)) refusals.push_back(*refusal);
     }
   }

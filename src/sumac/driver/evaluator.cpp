@@ -72,8 +72,7 @@ std::vector<Result> Evaluator::evaluate(OpenItem item) {
   std::vector<Image> images = timings_.measure(Phase::Decode, [&] { return decode(std::move(item.readers)); });
   Computed computed{{}, item.name, [&](const std::string& remark) {
                       const std::string named = fill_in_sources(remark, item.headers);
-                      const bool lacks_name = items_.is_batch() && named.find(item.name) == std::string::npos;
-                      warn_(lacks_name ? item.name + ": " + named : named);
+                      warn_(items_.is_batch() ? naming_item(item.name, named) : named);
                     }};
   return naming_sources(item.headers, [&] {
     const auto compute_on = [&](Backend& backend) {

@@ -143,4 +143,8 @@ void Items::require_no_leftovers() const {
   }
 }
 
+std::string naming_item(const std::string& name, const std::string& message) {
+  return message.find(name) == std::string::npos ? name + ": " + message : message;
+}
+
 }  // namespace sumac::driver

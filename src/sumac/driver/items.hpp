@@ -74,4 +74,7 @@ class Items {
   i64 position_ = 0;
 };
 
+/// The message, after the item's name unless it has that already.
+std::string naming_item(const std::string& name, const std::string& message);
+
 }  // namespace sumac::driver

@@ -33,9 +33,7 @@ class Lister {
   /// One path a line, or paths that end in NUL, as `find -print0` writes them.
   void add_list(const std::string& list) {
     const io::Source source = io::load_source(list);
-    std::string_view text = source.text();
-    if (constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF"; text.starts_with(kByteOrderMark))
-      text.remove_prefix(kByteOrderMark.size());
+    const std::string_view text = io::without_byte_order_mark(source.text());
     const std::string_view separators = text.find('\0') == std::string_view::npos ? "\r\n"sv : "\0"sv;
     for (const std::string_view path : io::words(text, separators)) add_path(std::string(path == "-" ? "./-" : path));
     if (files_.empty()) throw Error("{}: it lists no files; give one path a line", source.name);

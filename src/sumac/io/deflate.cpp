@@ -10,6 +10,7 @@
 #include <new>
 #include <vector>
 
+#include "sumac/core/shape.hpp"
 #include "sumac/io/bytes.hpp"
 
 namespace sumac::io {
@@ -60,7 +61,7 @@ void deflate_bands(i64 items, i64 band_size, Wrapper wrapper, Compression compre
   };
   const bool gzip = wrapper == Wrapper::Gzip;
   const std::string_view header = gzip ? "\x1f\x8b\x08\0\0\0\0\0\0\x03"sv : "\x78\x01"sv;
-  std::vector<Checksum> checksums((items + band_size - 1) / band_size);
+  std::vector<Checksum> checksums(divide_up(items, band_size));
   Checksum whole{gzip ? 0U : 1U, 0};
   const auto encode = [&](Band band, std::string& compressed) {
     thread_local std::string bytes;

@@ -242,9 +242,7 @@ void read_rows(Lines lines, i64 first_line, char separator, CellParser parser, N
 
 NumberTable parse_number_table(std::string_view text, const Warn& warn, i64 least_numbers) {
   if (text.find('\0') != kNowhere) throw Error("it is not UTF-8 text, but UTF-16 or binary. Save it as CSV in UTF-8");
-  if (constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF"; text.starts_with(kByteOrderMark)) {
-    text.remove_prefix(kByteOrderMark.size());
-  }
+  text = without_byte_order_mark(text);
   Lines lines(text);
   std::vector<Line> above;
   std::optional<Line> first_row;

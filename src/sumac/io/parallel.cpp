@@ -7,10 +7,11 @@
 
 #include <vector>
 
+#include "sumac/core/shape.hpp"
+
 namespace sumac::io {
 namespace {
 
-i64 band_count(i64 items, i64 band_size) { return (items + band_size - 1) / band_size; }
 Band band_at(i64 index, i64 items, i64 band_size) {
   return {index * band_size, std::min(band_size, items - index * band_size)};
 }
@@ -24,7 +25,7 @@ int thread_count() {
 // Both loops are isolated, so that a thread which waits in one does not start on another file of the batch.
 
 void for_each_band(i64 items, i64 band_size, const std::function<void(Band)>& work) {
-  const i64 bands = band_count(items, band_size);
+  const i64 bands = divide_up(items, band_size);
   if (bands == 1) return work({0, items});
   tbb::this_task_arena::isolate(
       [&] { tbb::parallel_for(i64{0}, bands, [&](i64 index) { work(band_at(index, items, band_size)); }); });
@@ -32,7 +33,7 @@ void for_each_band(i64 items, i64 band_size, const std::function<void(Band)>& wo
 
 void encode_in_order(i64 items, i64 band_size, const std::function<void(Band, std::string&)>& encode,
                      const std::function<void(std::string_view)>& emit) {
-  const i64 bands = band_count(items, band_size);
+  const i64 bands = divide_up(items, band_size);
   if (bands == 1) {
     std::string bytes;
     encode({0, items}, bytes);

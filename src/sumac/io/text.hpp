@@ -13,6 +13,7 @@ namespace sumac::io {
 inline constexpr std::string_view kBlanks = " \t\r\n\v\f";
 
 std::string_view trim(std::string_view text, std::string_view unwanted = kBlanks);
+std::string_view without_byte_order_mark(std::string_view text);
 std::string lower_case(std::string_view text);
 
 /// Takes the next line off `text`, and returns it without its LF or CRLF.

@@ -114,7 +114,7 @@ void write_exr(Output& output, const Image& image, Compression compression) {
   const int descriptor = output.seekable_descriptor();
   const std::string start = header_bytes(header, stored.info.channels);
   const i64 chunk_rows = compression == Compression::None ? 1 : kRowsInZipChunk;
-  std::vector<u64> offsets((shape.height + chunk_rows - 1) / chunk_rows);
+  std::vector<u64> offsets(divide_up(shape.height, chunk_rows));
   output.write(start + std::string(offsets.size() * sizeof(u64), '\0'));
   u64 position = start.size() + offsets.size() * sizeof(u64);
   i64 written = 0;

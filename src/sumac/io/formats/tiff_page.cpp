@@ -61,8 +61,8 @@ class PageDecoder {
   }
 
   void decode_block(i64 block, const Buffer& bytes) const {
-    const i64 across = (kind_.shape.width + block_.width - 1) / block_.width;
-    const i64 in_plane = across * ((kind_.shape.height + block_.height - 1) / block_.height);
+    const i64 across = divide_up(kind_.shape.width, block_.width);
+    const i64 in_plane = across * divide_up(kind_.shape.height, block_.height);
     const i64 first_sample = block / in_plane;
     if (first_sample >= (kind_.separate_planes ? kind_.samples : 1))
       throw Error("it has tiles in depth, which are not read");

@@ -116,7 +116,7 @@ std::vector<Buffer> decode_series(const Source& source, const Series& series, co
   // Each task opens the file for itself, so there are only as many as balance the threads.
   const i64 pages = axes.slices * axes.groups;
   const i64 tasks = std::clamp<i64>(info.shape.pixels() / items_in_band(pixel_bytes(info)), 1, i64{4} * thread_count());
-  const i64 parts = (tasks + pages - 1) / pages;
+  const i64 parts = divide_up(tasks, pages);
   for_each_band(pages * parts, std::max<i64>(pages * parts / tasks, 1), [&](Band band) {
     Tiff tiff(source.text());
     for (i64 item = band.first; item < band.end(); ++item) {

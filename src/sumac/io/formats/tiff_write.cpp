@@ -90,7 +90,7 @@ void write_tiff(Output& output, const Image& image, Compression compression) {
   const ImageInfo& info = image.info;
   const Shape& shape = info.shape;
   const i64 strip_rows = std::min(items_in_band(shape.width * pixel_bytes(info)), shape.height);
-  const i64 strips = (shape.height + strip_rows - 1) / strip_rows;
+  const i64 strips = divide_up(shape.height, strip_rows);
   const Tiff tiff(output, needs_bigtiff(info));
   const auto encode = [&](Band strip, std::string& bytes) {
     const i64 y = strip.first % strips * strip_rows;
