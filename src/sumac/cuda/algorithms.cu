@@ -48,6 +48,7 @@ auto with_thrust(Memory& memory, const char* doing, const Work& work) {
 }
 
 u64* begin(const Buffer& buffer) { return buffer.as<u64>(); }
+// NOLINTNEXTLINE(bugprone-sizeof-expression): a buffer counts bytes.
 u64* end(const Buffer& buffer) { return begin(buffer) + buffer.size() / sizeof(u64); }
 Buffer up_to(const Buffer& buffer, const u64* last) { return buffer.slice(0, (last - begin(buffer)) * sizeof(u64)); }
 
