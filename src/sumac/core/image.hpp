@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "sumac/core/buffer.hpp"
@@ -44,6 +45,9 @@ struct Image {
   /// An image whose samples are not yet set.
   static Image allocate(ImageInfo info);
 };
+
+/// The start of a channel's name, up to and with its last dot; empty if it has none.
+inline std::string_view layer_of(std::string_view channel) { return channel.substr(0, channel.rfind('.') + 1); }
 
 /// Y / Y,A / R,G,B / R,G,B,A, and numbered names beyond four channels.
 std::vector<std::string> picture_channel_names(std::size_t count);

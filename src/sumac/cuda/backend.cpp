@@ -1,38 +1,15 @@
 #include "sumac/cuda/backend.hpp"
 
-#include <cuda.h>
-#include <dlfcn.h>
-
 #include "sumac/codegen/device.hpp"
 #include "sumac/core/error.hpp"
 #include "sumac/cuda/algorithms.hpp"
 #include "sumac/cuda/compiler.hpp"
+#include "sumac/cuda/driver.hpp"
 #include "sumac/cuda/kernel_cache.hpp"
 #include "sumac/cuda/runtime.hpp"
 
 namespace sumac::cuda {
 namespace {
-
-/// The driver is opened, not linked, so that the program starts on a machine without one.
-struct Driver {
-  void* library = dlopen("libcuda.so.1", RTLD_LAZY);
-  decltype(&cuModuleLoadData) load = SUMAC_FUNCTION_IN(library, cuModuleLoadData);
-  decltype(&cuModuleGetFunction) find = SUMAC_FUNCTION_IN(library, cuModuleGetFunction);
-  decltype(&cuLaunchKernel) launch = SUMAC_FUNCTION_IN(library, cuLaunchKernel);
-  decltype(&cuGetErrorString) describe = SUMAC_FUNCTION_IN(library, cuGetErrorString);
-
-  void check(CUresult result, const char* doing) const {
-    if (result == CUDA_SUCCESS) return;
-    if (result == CUDA_ERROR_OUT_OF_MEMORY) cuda::check(cudaErrorMemoryAllocation, doing);
-    const char* cause = nullptr;
-    throw Error("CUDA failed while {}: {}", doing, describe(result, &cause) == CUDA_SUCCESS ? cause : "unknown error");
-  }
-};
-
-const Driver& driver() {
-  static const Driver instance;
-  return instance;
-}
 
 /// It stays loaded for as long as the context does.
 class CudaModule final : public gpu::Module {

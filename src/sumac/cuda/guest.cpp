@@ -1,23 +1,14 @@
 #include "sumac/cuda/guest.hpp"
 
-#include <cuda.h>
-#include <dlfcn.h>
-
 #include <cstdio>
 
 #include "sumac/core/error.hpp"
 #include "sumac/cuda/backend.hpp"
+#include "sumac/cuda/driver.hpp"
 #include "sumac/cuda/runtime.hpp"
 
 namespace sumac::cuda {
 namespace {
-
-/// The runtime could only set a device, which would start a context where the caller had none.
-struct Contexts {
-  void* library = dlopen("libcuda.so.1", RTLD_LAZY);
-  decltype(&cuCtxGetCurrent) get = SUMAC_FUNCTION_IN(library, cuCtxGetCurrent);
-  decltype(&cuCtxSetCurrent) set = SUMAC_FUNCTION_IN(library, cuCtxSetCurrent);
-};
 
 /// Destructors come here, perhaps after the driver has shut down.
 void report(CUresult result) {
@@ -28,13 +19,14 @@ void report(CUresult result) {
 }  // namespace
 
 std::shared_ptr<void> keep_callers_context() {
-  static const Contexts contexts = [] {
+  static const Driver& started = []() -> const Driver& {
     list_devices();  // It starts the driver, or says why there is none.
-    return Contexts();
+    return driver();
   }();
+  // The runtime could only set a device, which would start a context where the caller had none.
   CUcontext current = nullptr;
-  report(contexts.get(&current));
-  return {current, [](CUcontext context) { report(contexts.set(context)); }};
+  report(started.get_context(&current));
+  return {current, [](CUcontext context) { report(started.set_context(context)); }};
 }
 
 void require_device_memory(int ordinal, const Buffer& memory) {

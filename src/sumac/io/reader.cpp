@@ -22,8 +22,7 @@ ChannelList channels_matching(std::string_view item, const std::vector<std::stri
   }
   ChannelList layer;
   for (std::size_t c = 0; c < names.size(); ++c) {
-    const std::size_t dot = names[c].rfind('.');
-    if (dot != std::string::npos && names[c].compare(0, dot, item) == 0) layer.push_back(c);
+    if (layer_of(names[c]) == std::string(item) + '.') layer.push_back(c);
   }
   if (!layer.empty()) return layer;
   const std::optional<i64> number = parse_integer(item);

@@ -9,6 +9,11 @@
 #include "sumac/io/number_text.hpp"
 
 namespace sumac::io {
+namespace {
+
+bool could_start_formula(std::string_view text) { return text.find_first_of("=+-@ \t\r\n") == 0; }
+
+}  // namespace
 
 std::string_view trim(std::string_view text, std::string_view unwanted) {
   text.remove_prefix(std::min(text.find_first_not_of(unwanted), text.size()));
@@ -94,6 +99,14 @@ std::string some_of(std::span<const std::string> names) {
   std::string text = join(names.first(std::min(names.size(), kMost)), ", ");
   std::ranges::replace_if(text, [](unsigned char letter) { return std::iscntrl(letter) != 0; }, '?');
   return names.size() > kMost ? fmt::format("{} and {} more", text, names.size() - kMost) : text;
+}
+
+std::string with_formula_guard(std::string_view name) {
+  return fmt::format("{}{}", could_start_formula(name) ? "'" : "", name);
+}
+
+std::string_view without_formula_guard(std::string_view cell) {
+  return cell.starts_with('\'') && could_start_formula(cell.substr(1)) ? cell.substr(1) : cell;
 }
 
 std::string json_text(std::string_view text) {

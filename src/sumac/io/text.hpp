@@ -35,6 +35,10 @@ std::string excerpt(std::string_view text);
 /// The first few names, for a message.
 std::string some_of(std::span<const std::string> names);
 
+/// Puts an apostrophe before a name that a spreadsheet could take as a formula, and takes it off again.
+std::string with_formula_guard(std::string_view name);
+std::string_view without_formula_guard(std::string_view cell);
+
 /// A JSON string literal. Bytes that are not UTF-8 become U+FFFD, here and in code_points().
 std::string json_text(std::string_view text);
 std::u32string code_points(std::string_view text);

@@ -106,7 +106,7 @@ Channels pair_channels(std::span<const Channels> operands,
 }
 
 void drop_common_layer(std::vector<std::string>& names) {
-  const std::string layer = names.front().substr(0, names.front().rfind('.') + 1);
+  const std::string layer(layer_of(names.front()));
   const auto is_within = [&](const std::string& name) { return name.size() > layer.size() && name.starts_with(layer); };
   if (!std::ranges::all_of(names, is_within)) return;
   for (std::string& name : names) name.erase(0, layer.size());

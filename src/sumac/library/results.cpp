@@ -61,7 +61,7 @@ class ListWork {
 
 Image load(const std::filesystem::path& path) {
   sumac::Image image = io::open_image(path, {.warn = warn}).read();
-  // A plane may be a view of the mapped file, and would change with it.
+  // A plane may be a view of the mapped file, or of its detached data, and would change with it.
   for (Buffer& plane : image.planes) plane = copy_of(plane, Device::cpu());
   return image_of(std::move(image), Device::cpu(), Term::Owner::Library);
 }

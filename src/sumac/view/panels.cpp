@@ -44,12 +44,10 @@ bool has_negatives(const ImageInfo& info, std::span<const Buffer> planes) {
   return false;
 }
 
-std::string layer_of(const std::string& name) { return name.substr(0, name.rfind('.') + 1); }
-
 /// Whether the channels from `first` on have these names, within one layer.
 bool are_named(const ImageInfo& info, std::size_t first, std::string_view letters) {
   if (first + letters.size() > info.channels.size()) return false;
-  const std::string layer = layer_of(info.channels[first]);
+  const std::string_view layer = layer_of(info.channels[first]);
   for (std::size_t i = 0; i < letters.size(); ++i) {
     if (io::lower_case(info.channels[first + i]) != io::lower_case(layer) + letters[i]) return false;
   }

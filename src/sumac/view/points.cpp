@@ -46,9 +46,7 @@ PointList::PointList(const io::Source& source) : name_(source.name) {
     std::vector<Point>* points = &by_file_[""];
     for (i64 row = 0; row < table.rows(); ++row) {
       if (names_files_ && (row == 0 || table.labels[row] != table.labels[row - 1])) {
-        // The writer puts an apostrophe before a name that could start a formula.
-        const std::string_view file = table.labels[row];
-        points = &by_file_[key_of(std::string(file.substr(file.find_first_of("=+-@ ") == 1 && file[0] == '\'')))];
+        points = &by_file_[key_of(std::string(io::without_formula_guard(table.labels[row])))];
       }
       Point& point = points->emplace_back(Point{NAN, NAN, NAN});
       for (std::size_t axis = 0; axis < columns.size(); ++axis) {

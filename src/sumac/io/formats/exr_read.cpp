@@ -114,12 +114,11 @@ int choose_part(const Imf::MultiPartInputFile& file, const ReadOptions& options)
 
 /// The file sorts channels by name. Readers expect R,G,B,A and X,Y,Z, and the channels without a layer first.
 bool comes_before(std::string_view left, std::string_view right) {
-  const auto layer = [](std::string_view name) { return name.substr(0, name.rfind('.') + 1); };
   const auto rank = [](std::string_view name) {
-    name.remove_prefix(name.rfind('.') + 1);
+    name.remove_prefix(layer_of(name).size());
     return name.size() == 1 ? std::string_view("RGBAXYZ").find(name.front()) : std::string_view::npos;
   };
-  if (layer(left) != layer(right)) return natural_less(layer(left), layer(right));
+  if (layer_of(left) != layer_of(right)) return natural_less(layer_of(left), layer_of(right));
   return rank(left) != rank(right) ? rank(left) < rank(right) : natural_less(left, right);
 }
 

@@ -94,9 +94,9 @@ class SeparatedWriter : public ListWriter {
       : output_(output), options_(options), separator_(1, separator) {}
 
  private:
-  /// Quoted where it must be. An apostrophe keeps a spreadsheet from taking it as a formula.
+  /// Quoted where it must be.
   std::string cell(std::string_view name) const {
-    std::string text = fmt::format("{}{}", name.find_first_of("=+-@ \t\r\n") == 0 ? "'" : "", name);
+    std::string text = with_formula_guard(name);
     if (text.find_first_of(separator_ + ",;\t\"\r\n") == std::string::npos) return text;
     std::string quoted = "\"";
     for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
