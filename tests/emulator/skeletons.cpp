@@ -10,4 +10,5 @@
 #include "sumac/codegen/kernels/pick.cuh"
 #include "sumac/codegen/kernels/select.cuh"
 #include "sumac/codegen/kernels/table.cuh"
+#include "sumac/codegen/kernels/warp_sums.cuh"
 #include "sumac/codegen/kernels/window.cuh"

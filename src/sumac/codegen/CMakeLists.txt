@@ -2,9 +2,8 @@
 set(kernel_headers
   sumac/core/samples.hpp sumac/graph/folds.hpp sumac/graph/scalar.hpp sumac/codegen/kernels/launch.hpp
   sumac/codegen/kernels/common.cuh sumac/codegen/kernels/lines.cuh sumac/codegen/kernels/lookback.cuh
-  sumac/codegen/kernels/map.cuh
-  sumac/codegen/kernels/pick.cuh sumac/codegen/kernels/select.cuh sumac/codegen/kernels/table.cuh
-  sumac/codegen/kernels/window.cuh)
+  sumac/codegen/kernels/map.cuh sumac/codegen/kernels/pick.cuh sumac/codegen/kernels/select.cuh
+  sumac/codegen/kernels/table.cuh sumac/codegen/kernels/warp_sums.cuh sumac/codegen/kernels/window.cuh)
 set(embedded "")
 foreach(header IN LISTS kernel_headers)
   file(READ ${PROJECT_SOURCE_DIR}/src/${header} text)

@@ -36,7 +36,7 @@ inline constexpr int kMostTableRows = 128;
 inline constexpr int kFewestTableRows = 8;
 inline constexpr int kMostEdgeWords = 1024;
 inline constexpr i64 kEnoughTiles = 1024;
-/// Rows in flight while summing a tile's edges, and while writing its entries.
+/// Rows in flight while summing a tile's edges, with at most one sum for each lane, and while writing its entries.
 constexpr int table_rows_read(int words, int segments) { return words > 8 ? 2 : words > 2 || segments > 4 ? 4 : 8; }
 constexpr int table_rows_written(int words, int segments) { return words > 8 || segments > 4 ? 1 : 2; }
 

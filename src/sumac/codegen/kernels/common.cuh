@@ -132,13 +132,13 @@ SUMAC_INLINE T argument(const Args& args, int index) {
 
 /// A state's words, without the padding at its end.
 template <class State>
-inline constexpr int kWordsOf = State::kWords;
-template <>
-inline constexpr int kWordsOf<u64> = 2;
-template <>
-inline constexpr int kWordsOf<int> = 1;
-template <>
-inline constexpr int kWordsOf<u32> = 1;
+inline constexpr int kWordsOf = [] {
+  if constexpr (requires { State::kWords; }) {
+    return State::kWords;
+  } else {
+    return static_cast<int>(sizeof(State) / sizeof(u32));
+  }
+}();
 
 template <class State>
 struct Words {

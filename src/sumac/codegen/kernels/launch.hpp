@@ -37,6 +37,8 @@ struct LineLaunch {
 
 /// The most samples that a block keeps of its tile of a table, so that six blocks share a multiprocessor.
 inline constexpr int kTileBytes = 32 << 10;
+/// For each thread of a table.
+inline constexpr int kMostBytesInFlight = 256;
 
 /// How a block takes its tile of a table.
 struct TableLayout {

@@ -4,42 +4,9 @@
 #pragma once
 
 #include "sumac/codegen/kernels/lookback.cuh"
+#include "sumac/codegen/kernels/warp_sums.cuh"
 
 namespace sumac::gpu {
-
-/// Totals each of kRows states over the warp, and gives a lane the total of row lane / (32 / kRows). Lanes swap the
-/// half that they do not keep, so it takes about one shuffle a row, not five.
-template <int kRows, int kDistance = kWarp / 2, class State>
-SUMAC_INLINE State total_rows(const State (&rows)[kRows]) {
-  if constexpr (kDistance == 0) {
-    return rows[0];
-  } else if constexpr (kRows == 1) {
-    const State both[1] = {rows[0].then(shuffle(rows[0], lane() ^ kDistance))};
-    return total_rows<1, kDistance / 2>(both);
-  } else {
-    const bool is_upper = (lane() & kDistance) != 0;
-    State kept[kRows / 2];
-#pragma unroll
-    for (int i = 0; i < kRows / 2; ++i) {
-      const State lower = rows[i];
-      const State upper = rows[i + kRows / 2];
-      kept[i] = State(is_upper ? upper : lower).then(shuffle(State(is_upper ? lower : upper), lane() ^ kDistance));
-    }
-    return total_rows<kRows / 2, kDistance / 2>(kept);
-  }
-}
-
-/// The sum of the lanes before this one.
-template <class State>
-SUMAC_INLINE State before_lane(const State& own) {
-  State sum = only_if(lane() > 0, shuffle(own, lane() - 1));
-#pragma unroll
-  for (int distance = 1; distance < kWarp; distance *= 2) {
-    const State earlier = shuffle(sum, lane() - distance);
-    if (lane() >= distance) sum = earlier.then(sum);
-  }
-  return sum;
-}
 
 /// State is some sums of type T. kLayout is a TableLayout.
 template <class State, class T, TableLayout kLayout, class Load, class Store>
@@ -82,6 +49,13 @@ class TableTile {
   }();
   static constexpr int kKeptPieces = kLayout.warps * kKeptRows * kSegments * kPieces;
   static SUMAC_INLINE bool is_kept(int row) { return kKeptRows == kRows || row < kKeptRows; }
+
+  /// Fewer rows are in flight where their samples would not fit in registers. It changes no float's rounding.
+  static constexpr int kRowsRead = [] {
+    int rows = kLayout.rows_read;
+    while (rows > 1 && rows * kSegments * sizeof(Samples) > kMostBytesInFlight) rows /= 2;
+    return rows;
+  }();
 
   struct Memory {
     Piece kept[kKeptPieces > 0 ? kKeptPieces : 1][kWarp];
@@ -153,29 +127,41 @@ class TableTile {
     return samples;
   }
 
+  template <class States>
+  static SUMAC_INLINE auto sums_in(const States& states) {
+    Pack<T, sizeof(States) / sizeof(T)> sums;
+    memcpy(&sums, &states, sizeof sums);
+    return sums;
+  }
+  static SUMAC_INLINE State before_lane(State state) {
+    auto sums = sums_in(state);
+    sum_before_lane(sums.sample);
+    memcpy(&state, &sums, sizeof sums);
+    return state;
+  }
+
   SUMAC_INLINE void sum_edges() const {
     Load load;
     State columns[kSegments * kRun];
 #pragma unroll
     for (State& column : columns) column = State::nothing();
 #pragma unroll 1
-    for (int first = 0; first < rows_inside(); first += kLayout.rows_read) sum_rows(load, first, columns);
+    for (int first = 0; first < rows_inside(); first += kRowsRead) sum_rows(load, first, columns);
 #pragma unroll
     for (int i = 0; i < kSegments * kRun; ++i) column_sum(i / kRun, i % kRun) = columns[i];
     load.finish(args_);
   }
 
   SUMAC_INLINE void sum_rows(Load& load, int first, State (&columns)[kSegments * kRun]) const {
-    constexpr int kBatch = kLayout.rows_read;
     // The compiler can sum a few small integers in 32 bits; large states have no registers to spare for that.
-    constexpr bool kSumsApart = kWordsOf<State> <= 2;
-    Samples samples[kBatch * kSegments];
+    constexpr bool kSumsApart = !scalar::kFloat<T> && kWordsOf<State> <= 2;
+    Samples samples[kRowsRead * kSegments];
 #pragma unroll
-    for (int i = 0; i < kBatch * kSegments; ++i) samples[i] = fetch(first + i / kSegments, i % kSegments);
-    State rows[kBatch];
+    for (int i = 0; i < kRowsRead * kSegments; ++i) samples[i] = fetch(first + i / kSegments, i % kSegments);
+    State rows[kRowsRead];
     State apart[kSegments * kRun];
 #pragma unroll
-    for (int i = 0; i < kBatch * kSegments; ++i) {
+    for (int i = 0; i < kRowsRead * kSegments; ++i) {
       const int row = i / kSegments;
       const int segment = i % kSegments;
       keep(first + row, segment, samples[i]);
@@ -190,8 +176,8 @@ class TableTile {
     }
 #pragma unroll
     for (int i = 0; i < kSegments * kRun && kSumsApart; ++i) columns[i] = columns[i].then(apart[i]);
-    const State total = total_rows(rows);
-    if (lane() % (kWarp / kBatch) == 0) row_sum(first + lane() / (kWarp / kBatch)) = total;
+    const T total = total_for_lane(sums_in(rows).sample);
+    if (lane() < kRowsRead * kSums) reinterpret_cast<T*>(&row_sum(first))[lane()] = total;
   }
 
   /// Looks back along one edge. It has kParts arrays of kCount sums, one after another on the way; each sum is replaced
@@ -228,10 +214,12 @@ class TableTile {
 
   /// All that lies left of the tile is taken as part of its first column.
   SUMAC_INLINE void join_left_to_first_column() const {
-    State own[1] = {State::nothing()};
-    for (int row = lane(); row < kRows; row += kWarp) own[0] = own[0].then(row_sum(row));
-    const State total = total_rows(own);
-    if (lane() == 0) column_sum(0, 0) = column_sum(0, 0).then(total);
+    State own = State::nothing();
+    for (int row = lane(); row < kRows; row += kWarp) own = own.then(row_sum(row));
+    const T total = total_for_lane(sums_in(own).sample);
+    if (lane() >= kSums) return;
+    T& sum = reinterpret_cast<T*>(memory_.columns[warp()])[lane()];
+    sum = scalar::add(sum, total);
   }
 
   SUMAC_INLINE void look_up(const TableLaunch& launch) const {
