@@ -158,6 +158,10 @@ TEST_CASE("each picture of a batch gets its own rows of the list") {
   CHECK(sh.read_image("out/2, b.png").pixel(5) == kRed);
   CHECK(count_of(sh.read_image("out/3.png"), kRed) == 0);
   CHECK(count_of(picture_of(sh, "sumac view in/1.png --points none.csv"), kRed) == 0);
+
+  sh.ok("cp in/1.png =1.png; cp in/1.png '\t1.png'; sumac mask a *1.png -o guarded.csv");
+  CHECK(picture_of(sh, "sumac view ./=1.png --points guarded.csv").pixel(1) == kRed);
+  CHECK(picture_of(sh, "sumac view '\t1.png' --points guarded.csv").pixel(1) == kRed);
 }
 
 TEST_CASE("view refuses what it cannot draw") {

@@ -169,6 +169,23 @@ TEST_CASE("float sums have the same bytes at any thread count") {
   }
 }
 
+TEST_CASE("each key's first least pixel wins, whether or not threads share their arrays") {
+  const Shape shape{1000, 700};
+  const i64 keys = GENERATE(3, 40000, 100000);
+  const Input input = random_input(shape, Numbers::Whole, 0);
+  std::vector<f64> expected(keys);
+  for (i64 i = 0; i < shape.pixels(); ++i) {
+    f64& best = expected[i % keys];
+    if (i < keys || input[i] < input[static_cast<i64>(best)]) best = static_cast<f64>(i);
+  }
+  const auto winners = [&](const Channels& image) {
+    const std::vector<Emit> place{{"place", evaluate("index + 0 * a", image)}};
+    const Channels key = evaluate(fmt::format("(index + 0 * a) % {}", keys), image);
+    return split({key, image, false, {}, place}, shape).extremes.values.back();
+  };
+  CHECK(first_difference(run(input, winners).samples, expected) == -1);
+}
+
 TEST_CASE("a window finds a missing sample late in a tile") {
   const Shape shape = GENERATE(Shape{1500, 600}, Shape{300, 140, 9});
   const Input input = random_input(shape, Numbers::Whole, 0);

@@ -264,6 +264,21 @@ TEST_CASE("narrowing rounds, saturates and counts, from every type to every othe
   CHECK(outcome.warnings.size() == warning);
 }
 
+TEST_CASE("f64 rounds to i64 on both sides of where it runs out of fractions") {
+  ON_EACH_BACKEND(backend);
+  // A row has one value, so that whole vectors lie on one side.
+  const Grid image = Grid::make({256, 72}, DType::F64, [](const Triple& at) {
+    const i64 row = at[1];
+    return (row % 2 == 0 ? 1 : -1) *
+           (std::ldexp(Real{1}, static_cast<int>(50 + row / 18)) + static_cast<Real>(row / 2 % 9 - 4) / 2);
+  });
+  const Outcome outcome = run(backend, {{image}}, [](Graph&, const Scope& scope) {
+    return narrow(scope.inputs.at("a"), DType::I64, Narrowing::Imposed);
+  });
+  CHECK_SAME(outcome[0],
+             Grid::make(image.shape, DType::I64, [&](const Triple& at) { return narrowed(image[at], DType::I64); }));
+}
+
 TEST_CASE("a narrowing warning gives the largest change, and f64 rounds to half only once") {
   ON_EACH_BACKEND(backend);
   const auto to = [&](DType type, const std::string& samples) {

@@ -64,12 +64,22 @@ class Picker {
   /// For each key, the least `score` of its candidates.
   template <class Score>
   std::vector<u64> least_scores(u64 lowest, u64 keys, Score score) const {
-    std::vector<u64> least(keys, kNone);
+    // Threads that share an array keep taking its cache lines from each other, so they have their own if keys are few.
+    const i64 pitch = round_up(static_cast<i64>(keys), kCacheLine);
+    const i64 copies = std::clamp<i64>(step_.shape.pixels() / kPixelsPerDenseKey / pitch, 1, thread_count());
+    std::vector<u64> least(copies * pitch, kNone);
     parallel_ranges(step_.shape.pixels(), kTaskPixels, [&](i64 begin, i64 end) {
-      for_each_candidate(begin, end, [lowest, score, best = least.data()](const Candidate& candidate) {
+      u64* const best = least.data() + thread_number() % copies * pitch;
+      for_each_candidate(begin, end, [lowest, score, best](const Candidate& candidate) {
         improve(best[candidate.key - lowest], score(candidate), std::less{});
       });
     });
+    parallel_ranges(static_cast<i64>(keys), kTaskPixels, [&](i64 begin, i64 end) {
+      for (i64 copy = 1; copy < copies; ++copy) {
+        for (i64 key = begin; key < end; ++key) least[key] = std::min(least[key], least[copy * pitch + key]);
+      }
+    });
+    least.resize(keys);
     return least;
   }
 

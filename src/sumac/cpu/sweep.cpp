@@ -49,6 +49,7 @@ SweepRoutine::SweepRoutine(const FoldStep& step, Sweep kind, FedLoad::Tallies ta
   for (const Fold& fold : step.folds) {
     const Feed feed = load.sources[cores.size()].feed;
     cores.push_back({.kernel = sweep_kernel(sweep, fold, feed),
+                     .columns = column_kernel(fold, feed),
                      .value_bytes = static_cast<i64>(size_of(fold.type)),
                      .nothing = nothing_of(fold),
                      .strips = strip_kernels(fold.type),
@@ -95,16 +96,19 @@ void fold_bundle(const SweepRoutine& routine, Machine& load, const Lines& lines,
   const std::size_t folds = routine.cores.size();
   const auto& sources = routine.load.sources;
   std::array<Piece, kMostFolds> pieces;
-  const auto in_place = [](const FedLoad::Source& source) { return source.plane != kNoSlot; };
-  if (routine.points != nullptr && std::ranges::all_of(sources, in_place)) {
+  const auto in_place = [](const FedLoad::Source& source) {
+    return source.plane != kNoSlot && source.feed.kind != Feed::Kind::Product;
+  };
+  if (!lines.contiguous() && routine.load.routine.tallies.empty() && std::ranges::all_of(sources, in_place)) {
     for (std::size_t fold = 0; fold < folds; ++fold) {
       pieces[fold] = {
           .samples = {load.frame().slots[sources[fold].plane].data() + tile.first * sources[fold].sample_bytes},
           .rows = tile.rows,
           .columns = tile.columns,
           .above = totals.at(fold, 0)};
+      if (routine.points == nullptr) routine.cores[fold].columns(pieces[fold], tile.pitch);
     }
-    routine.points({pieces.data(), folds}, tile.pitch);
+    if (routine.points != nullptr) routine.points({pieces.data(), folds}, tile.pitch);
     return;
   }
   load.look_ahead(pixels_ahead(tile));

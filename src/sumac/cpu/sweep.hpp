@@ -15,6 +15,7 @@ namespace sumac::cpu {
 struct SweepRoutine {
   struct Core {
     SweepKernel kernel;
+    ColumnKernel columns;
     i64 value_bytes;
     u64 nothing;
     StripKernels strips;

@@ -37,7 +37,8 @@ inline constexpr i64 kBandPixels = 256 << 10;
 inline constexpr i64 kWantedBands = 64;
 inline constexpr i64 kFewestBandRows = 32;
 
-/// The totals of a moment table's columns take this many rows before they go back to the cache.
+/// The totals of columns take this many rows before they go back to the cache; those of a moment table take fewer.
+inline constexpr i64 kColumnRows = 4;
 inline constexpr i64 kRowsInRegisters = 2;
 /// Its terms are written in turn, this many pixels of each. Runs of one or two cache lines take a third longer.
 inline constexpr i64 kPointRun = 128;

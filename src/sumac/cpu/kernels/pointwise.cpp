@@ -1,5 +1,6 @@
 #include "sumac/cpu/kernels/pointwise.hpp"
 
+#include <limits>
 #include <type_traits>
 
 #include "sumac/cpu/tuning.hpp"
@@ -41,6 +42,9 @@ struct Loop {
   using Out = Stored<decltype(Function::of(In{}...))>;
 
   static HWY_INLINE void block(Out* HWY_RESTRICT out, const Stored<In>* HWY_RESTRICT... in) {
+    if constexpr (requires { Function::quickly(out, in...); }) {
+      if (Function::quickly(out, in...)) return;
+    }
     for (i64 i = 0; i < kBlock; ++i) out[i] = to_stored(Function::of(from_stored<In>(in[i])...));
   }
 
@@ -78,6 +82,16 @@ struct ConvertTo {
   template <class From>
   static HWY_INLINE To of(From sample) {
     return scalar::convert<To>(sample);
+  }
+
+  /// AVX2 cannot convert to i64. But adding 1.5 * 2^52 to a small f64 rounds it, and leaves it in the lowest bits.
+  static HWY_INLINE bool quickly(i64* HWY_RESTRICT out, const f64* HWY_RESTRICT in) {
+    constexpr f64 kShift = 0x1.8p52;
+    u64 changed_bits = 0;
+    for (i64 i = 0; i < kBlock; ++i) changed_bits |= bits_as<u64>(in[i] + kShift) ^ bits_as<u64>(kShift);
+    if (changed_bits >> (std::numeric_limits<f64>::digits - 1) != 0) return false;
+    for (i64 i = 0; i < kBlock; ++i) out[i] = bits_as<i64>(in[i] + kShift) - bits_as<i64>(kShift);
+    return true;
   }
 };
 

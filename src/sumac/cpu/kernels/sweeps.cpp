@@ -1,5 +1,6 @@
 #include "sumac/cpu/kernels/sweeps.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <type_traits>
 
@@ -18,6 +19,12 @@ namespace sumac::cpu::HWY_NAMESPACE {
 namespace {
 
 using HWY_NAMESPACE::run_along;
+
+template <class F, class T>
+HWY_INLINE Group<T> then_each(F fold, Group<T> first, const Group<T>& next) {
+  for (i64 k = 0; k < kGroup / kLanes<T>; ++k) first.vectors[k] = then(fold, first.vectors[k], next.vectors[k]);
+  return first;
+}
 
 template <class F, class Source, class V>
 HWY_INLINE void run_along(Group<ValueOf<F>>& group, const Source& samples, i64 first, V& carry) {
@@ -79,8 +86,7 @@ u64 total(const Piece& piece) {
       Group<T> totals = samples.group(i);
       for (i += kGroup; i + kGroup <= end; i += kGroup) {
         samples.prefetch(i, piece.ahead);
-        const Group<T> group = samples.group(i);
-        for (i64 k = 0; k < kGroup / kLanes<T>; ++k) totals.vectors[k] = then(F{}, totals.vectors[k], group.vectors[k]);
+        totals = then_each(F{}, totals, samples.group(i));
       }
       for (i64 k = 1; k < kGroup / kLanes<T>; ++k) totals.vectors[0] = then(F{}, totals.vectors[0], totals.vectors[k]);
       T lanes[kLanes<T>];
@@ -92,6 +98,27 @@ u64 total(const Piece& piece) {
     carry = F{carry}.then(all).value;
   }
   return 0;
+}
+
+/// The totals stay in registers for a few rows at a time.
+template <class F, class Source>
+void total_columns(const Piece& piece, i64 pitch) {
+  using T = ValueOf<F>;
+  Source samples(piece.samples);
+  auto* const above = reinterpret_cast<T*>(piece.above);
+  const i64 whole = piece.columns - piece.columns % kGroup;
+  for (i64 top = 0; top < piece.rows; top += kColumnRows) {
+    const i64 begin = top * pitch;
+    const i64 end = std::min(top + kColumnRows, piece.rows) * pitch;
+    for (i64 x = 0; x < whole; x += kGroup) {
+      Group<T> totals = Reader<T, T>({piece.above}).group(x);
+      for (i64 row = begin; row < end; row += pitch) totals = then_each(F{}, totals, samples.group(row + x));
+      write(totals, above + x, false);
+    }
+    for (i64 row = begin; row < end; row += pitch) {
+      for (i64 x = whole; x < piece.columns; ++x) above[x] = F{above[x]}.then({samples.one(row + x)}).value;
+    }
+  }
 }
 
 template <class F, class Source>
@@ -113,6 +140,13 @@ SweepKernel find_sweep(Sweep kind, const Fold& fold, Feed feed) {
   });
 }
 
+ColumnKernel find_column_kernel(const Fold& fold, Feed feed) {
+  return with_fold(fold, [&]<class F>(F) -> ColumnKernel {
+    return with_reader<F>(
+        fold, feed, []<class Source>(std::type_identity<Source>) -> ColumnKernel { return total_columns<F, Source>; });
+  });
+}
+
 }  // namespace sumac::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -120,10 +154,13 @@ HWY_AFTER_NAMESPACE();
 namespace sumac::cpu {
 
 HWY_EXPORT(find_sweep);
+HWY_EXPORT(find_column_kernel);
 
 SweepKernel sweep_kernel(Sweep sweep, const Fold& fold, Feed feed) {
   return HWY_DYNAMIC_DISPATCH(find_sweep)(sweep, fold, feed);
 }
+
+ColumnKernel column_kernel(const Fold& fold, Feed feed) { return HWY_DYNAMIC_DISPATCH(find_column_kernel)(fold, feed); }
 
 u64 nothing_of(const Fold& fold) {
   return HWY_NAMESPACE::with_fold(fold, []<class F>(F) {

@@ -37,6 +37,10 @@ using SweepKernel = u64 (*)(const Piece& piece);
 /// Null if there is none for this feed. There is always one for the fold's own type.
 SweepKernel sweep_kernel(Sweep sweep, const Fold& fold, Feed feed);
 
+/// Does what a Down sweep with no `out` does, to rows that are `pitch` samples apart, and in the same order.
+using ColumnKernel = void (*)(const Piece& piece, i64 pitch);
+ColumnKernel column_kernel(const Fold& fold, Feed feed);
+
 /// The fold of no samples, in the first bytes.
 u64 nothing_of(const Fold& fold);
 
