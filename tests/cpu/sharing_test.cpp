@@ -121,6 +121,16 @@ TEST_CASE("a table is exact however it is shared out, and counts each missing sa
   CHECK_THAT(table.warnings, mentions(fmt::format("skipped {} ", input.missing)));
 }
 
+TEST_CASE("a table of integers is the same by columns and by bands") {
+  const Shape shape{2075, 300};
+  const Input input = random_input(shape, Numbers::Whole);
+  std::vector<f64> expected = samples_of(input);
+  for (f64& sample : expected) sample = sample > 0 ? 1 : 0;
+  for (const Axis axis : {Axis::X, Axis::Y}) expected = plain_sums(expected, shape, {axis}).first;
+  const auto table = [](const Channels& image) { return sat(evaluate("a > 0", image)).values[0]; };
+  for (const int threads : {1, 2, 5}) CHECK(first_difference(run(input, table, threads).samples, expected) == -1);
+}
+
 TEST_CASE("a term of a moment table has the same bytes with the other terms and without them") {
   const Shape shape = GENERATE(Shape{1032, 400}, Shape{1027, 300}, Shape{5000, 20});
   const bool computed = GENERATE(false, true);

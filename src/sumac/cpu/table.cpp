@@ -1,6 +1,6 @@
 // Tables: each row's running sum is added to the row above. An image is cut into bands that its shape alone decides.
 // A thread totals a band's columns, passes the running totals to the next band, and reads its own again from the cache.
-// Images too short for bands are swept by threads that follow one another along a diagonal of tiles.
+// Images too short for bands, and wide ones of integers, are swept by threads that follow one another along a diagonal.
 #include <algorithm>
 #include <atomic>
 #include <thread>
@@ -25,7 +25,9 @@ class Table {
 
   void operator()(Frame& frame) const {
     const auto [width, height, depth] = step_.shape;
-    if (depth < kFewestTasks && height >= kFewestTasks * kFewestBandRows) {
+    // Integers add up alike in any order, so a few threads may spare themselves the bands' totals.
+    const bool by_columns = is_integer(step_.folds.front().type) && width >= kWideColumns * thread_count();
+    if (!by_columns && depth < kFewestTasks && height >= kFewestTasks * kFewestBandRows) {
       const i64 most_rows = std::min(kBandPixels / width, divide_up(height, kWantedBands));
       sweep_bands(frame, Lines(step_.shape, Axis::Y, std::max({most_rows, kFewestBandRows, kTaskPixels / width})));
       return;

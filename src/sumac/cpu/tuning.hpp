@@ -28,6 +28,8 @@ inline constexpr i64 kPrefetchPixels = 1024;
 /// How many adjacent columns one task takes down the image. Fewer waste the prefetcher; more spill their state.
 inline constexpr i64 kFewestColumns = 128;
 inline constexpr i64 kMostColumns = 4096;
+/// With this many for each thread, a table is faster by columns than by bands.
+inline constexpr i64 kWideColumns = 1024;
 
 /// Lines that give fewer tasks than this are cut into bands, although a scan must then read its input twice.
 inline constexpr i64 kFewestTasks = 8;
