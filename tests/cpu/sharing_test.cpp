@@ -122,7 +122,7 @@ TEST_CASE("a table is exact however it is shared out, and counts each missing sa
 }
 
 TEST_CASE("a table of integers is the same by columns and by bands") {
-  const Shape shape{2075, 300};
+  const Shape shape{4123, 260};
   const Input input = random_input(shape, Numbers::Whole);
   std::vector<f64> expected = samples_of(input);
   for (f64& sample : expected) sample = sample > 0 ? 1 : 0;

@@ -29,7 +29,7 @@ inline constexpr i64 kPrefetchPixels = 1024;
 inline constexpr i64 kFewestColumns = 128;
 inline constexpr i64 kMostColumns = 4096;
 /// With this many for each thread, a table is faster by columns than by bands.
-inline constexpr i64 kWideColumns = 1024;
+inline constexpr i64 kWideColumns = 2048;
 
 /// Lines that give fewer tasks than this are cut into bands, although a scan must then read its input twice.
 inline constexpr i64 kFewestTasks = 8;
