@@ -1,5 +1,6 @@
 // Summed-area tables, moments, arithmetic and compaction on images and volumes, on the CPU or a CUDA GPU.
-// Each function and option means what its namesake does in the sumac program. Failures throw std::runtime_error.
+// Each function and option means what its namesake does in the sumac program.
+// Failures throw std::runtime_error, or std::bad_alloc.
 #pragma once
 
 #include <array>

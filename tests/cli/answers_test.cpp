@@ -65,6 +65,10 @@ TEST_CASE("an integer table is exact or refused", "[device]") {
   CHECK(sh.grid("sumac sat white.npy --dtype u32" + last) == "2147509020");
   sh.refuses("sumac sat white.npy --dtype i32 -o table.npy", 1, {"white.npy", "i32"});
 
+  sh.refuses("sumac calc 'sat(a)' white.npy --dtype i32 -o table.npy", 1, {"white.npy", "i32"});
+  CHECK(sh.rows("sumac calc 'sat(a)' white.npy --format exr | prepare query --rect 2901,2901,1,1 --no-header") ==
+        "2901 2901 1 1 255");
+
   sh.ok("sumac moments white.npy --crop 0,0,182,182 -o moments.npy");
   CHECK(sh.read_image("moments.npy").last_pixel() == Values{33124, 8446620, 2153888100});
 }
@@ -139,6 +143,9 @@ TEST_CASE("arithmetic neither wraps nor surprises", "[device]") {
   CHECK(sh.ok("echo unread | { sumac calc '2^3^2'; cat; }") == "512\nunread\n");
   sh.write_grid("top.png", "65535", DType::U16);
   CHECK(sh.grid("sumac calc 'a*a' top.png") == "4294836225");
+  sh.write_grid("pair.png", "65535 65535", DType::U16);
+  for (const char* square : {"max(around(a)) * a", "min(around(a))^2", "(a > 2 ? a : nan) * a"})
+    CHECK(sh.grid(fmt::format("sumac calc '{}' pair.png", square)) == "4294836225 4294836225");
   CHECK(sh.ok("sumac calc 'max(y*width+x)' --size 6000x4000") == "23999999\n");
   sh.write_grid("range.npy", "-3 100 260", DType::F32);
   CHECK(sh.grid("sumac convert range.npy --dtype u8") == "0 100 255");
@@ -248,6 +255,20 @@ TEST_CASE("normals of planes", "[device]") {
   const Samples scene = sh.read_image("scene.npy");
   CHECK(count_astray(scene, 0, 958, kTiltedNormal) == 0);
   CHECK(count_astray(scene, 961, 1919, {0, 0, -1}) == 0);
+}
+
+TEST_CASE("a depth map's points stay where they are when it is cropped", "[device]") {
+  const Shell sh(GENERATE(from_range(devices())));
+  const std::string camera = " --intrinsics 20,20,15.5,9.5 --depth-scale 1000 --points";
+  sh.ok("prepare calc '2000 + 10*x + y' --size 32x20 --dtype u16 -o depth.png");
+  sh.ok("sumac normals depth.png -o whole.npy" + camera);
+  sh.ok("sumac normals depth.png --crop 20,9,9,9 -o part.npy" + camera);
+  CHECK(relative_distance(sh.read_image("part.npy").pixel(4 * 9 + 4), sh.read_image("whole.npy").pixel(13 * 32 + 24)) <
+        1e-6);
+  sh.ok(
+      fmt::format("sumac run 'convert | normals {0}' depth.png --crop 20,9,9,9 -o run.npy\n"
+                  "sumac convert depth.png --crop 20,9,9,9 | sumac normals {0} --format npy | cmp - run.npy",
+                  camera));
 }
 
 TEST_CASE("a real cloud and its depth map have the same normals", "[device]") {

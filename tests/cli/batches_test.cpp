@@ -77,6 +77,30 @@ TEST_CASE("outputs are named by folder or template, and mirror the tree") {
   CHECK(sh.list("in/tables") == "deep/er/f1.tif f1.tif");
 }
 
+TEST_CASE("frames mirror the tree, but never lead out of the output's folder") {
+  const Shell sh;
+  write_numbered(sh, "in/one", {1});
+  write_numbered(sh, "in/two/deep", {1});
+  sh.ok("sumac convert in --recursive | sumac calc a+b - in --recursive | sumac convert -o out/");
+  CHECK(sh.list("out") == "one/f1.tif two/deep/f1.tif");
+
+  sh.ok(
+      "cd out; sumac convert ../in/one | sed 's/^sumac.version.*/&\\nsumac.mirrored_folders:=9/' | sumac convert -o "
+      "far/");
+  CHECK(sh.list("out/far") == "in/one/f1.tif");
+}
+
+TEST_CASE("a list that cannot join the others is skipped, or refused if none could") {
+  const Shell sh;
+  write_numbered(sh, "in", {1, 3});
+  sh.write_grid("in/f2.npy", "0.5", DType::F32);
+  const Outcome outcome = sh.run("sumac calc 'sum(a)' in -o sums.npy");
+  CHECK(outcome.status == 1);
+  CHECK_THAT(outcome.err, mentions("in/f2.npy") && mentions("f64, i64") && mentions("2 done"));
+  CHECK_THAT(sh.read("sums.npy"), mentions("'shape': (2,"));
+  sh.refuses("sumac mask a in --emit file=a -o all.csv", 2, {"'file'"});
+}
+
 TEST_CASE("folders pair up, and a single file serves every item", "[device]") {
   const Shell sh(GENERATE(from_range(devices())));
   write_numbered(sh, "in", {1, 2, 10});

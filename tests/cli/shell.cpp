@@ -19,12 +19,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string contents_of(const fs::path& path) {
-  std::ostringstream bytes;
-  bytes << std::ifstream(path, std::ios::binary).rdbuf();
-  return bytes.str();
-}
-
 std::map<std::string, fs::file_time_type> files_below(const fs::path& folder) {
   std::map<std::string, fs::file_time_type> files;
   if (!fs::exists(folder)) return files;
@@ -68,7 +62,7 @@ Outcome Shell::run(const std::string& script) const {
   const std::string command =
       fmt::format("bash -o pipefail '{0}/script' </dev/null >'{0}/out' 2>'{0}/err'", notes.path().string());
   const int status = std::system(command.c_str());
-  return {WEXITSTATUS(status), contents_of(notes / "out"), contents_of(notes / "err")};
+  return {WEXITSTATUS(status), read_file(notes / "out"), read_file(notes / "err")};
 }
 
 std::string Shell::ok(const std::string& script) const {
@@ -99,7 +93,7 @@ void Shell::refuses(const std::string& script, int status, const std::vector<std
 
 void Shell::write(const std::string& name, const std::string& bytes) const {
   fs::create_directories((folder_ / name).parent_path());
-  std::ofstream(folder_ / name, std::ios::binary) << bytes;
+  write_file(folder_ / name, bytes);
 }
 
 void Shell::write_grid(const std::string& name, const std::string& values, DType type) const {
@@ -120,7 +114,7 @@ void Shell::write_image(const std::string& name, const Image& image) const {
   output.commit();
 }
 
-std::string Shell::read(const std::string& name) const { return contents_of(folder_ / name); }
+std::string Shell::read(const std::string& name) const { return read_file(folder_ / name); }
 
 Samples Shell::read_image(const std::string& name) const {
   const Image image = io::open_image(folder_ / name).read();

@@ -159,9 +159,12 @@ TEST_CASE("each picture of a batch gets its own rows of the list") {
   CHECK(count_of(sh.read_image("out/3.png"), kRed) == 0);
   CHECK(count_of(picture_of(sh, "sumac view in/1.png --points none.csv"), kRed) == 0);
 
-  sh.ok("cp in/1.png =1.png; cp in/1.png '\t1.png'; sumac mask a *1.png -o guarded.csv");
-  CHECK(picture_of(sh, "sumac view ./=1.png --points guarded.csv").pixel(1) == kRed);
-  CHECK(picture_of(sh, "sumac view '\t1.png' --points guarded.csv").pixel(1) == kRed);
+  CHECK_THAT(sh.run("sumac view out/1.png --points p.csv -o look.png").err, mentions("no row's file is out/1.png"));
+
+  for (const char* name : {"=1.png", "\t1.png", "#1.png", "\"1\".png"}) {
+    sh.ok(fmt::format("cp in/1.png '{0}'; sumac mask a '{0}' --batch -o odd.csv", name));
+    CHECK(picture_of(sh, fmt::format("sumac view './{}' --points odd.csv", name)).pixel(1) == kRed);
+  }
 }
 
 TEST_CASE("view refuses what it cannot draw") {
@@ -173,6 +176,7 @@ TEST_CASE("view refuses what it cannot draw") {
   sh.refuses(view + "--slice 3", 1, {"v.nrrd", "last is 2"});
   sh.refuses(view + "--slice -1", 2, {"--slice"});
   sh.refuses(view + "--range 1,1", 2, {"--range"});
+  sh.refuses(view + "--zoom 64 --max-memory 100K", 1, {"v.nrrd", "--zoom"});
   sh.refuses(view + "--zoom 0", 2, {"--zoom"});
   sh.refuses(view + "--points p.npy", 1, {"p.npy", "CSV"});
   sh.refuses(view + "--points p.jsonl", 1, {"p.jsonl", "CSV"});

@@ -104,7 +104,8 @@ TEST_CASE("a float table has the same bytes whatever is fused into its load") {
   const Grid a = random_grid(random, shape, DType::F32);
   const Grid b = random_grid(random, shape, DType::F64);
   const Grid products = calc(backend, "a * b", {{a}, {b}})[0];
-  CHECK_SAME(calc(backend, "sat(a * b + 0 * c + 0 * d)", {{a}, {b}, {b}, {b}})[0], table(backend, sat, {products})[0]);
+  CHECK_SAME(calc(backend, "sat(a * b + 0 * (c + d + e))", {{a}, {b}, {b}, {b}, {b}})[0],
+             table(backend, sat, {products})[0]);
 }
 
 TEST_CASE("a table takes more channels than a tile has room to keep") {

@@ -1,9 +1,8 @@
 #include <filesystem>
-#include <fstream>
-#include <sstream>
 
 #include "fuzz/targets.hpp"
 #include "support/catch.hpp"
+#include "support/environment.hpp"
 
 namespace sumac::test {
 
@@ -13,10 +12,8 @@ TEST_CASE("the fuzzers' seeds are read, and their past findings are read or refu
     for (const auto& file :
          std::filesystem::directory_iterator(std::filesystem::path(SUMAC_FUZZ_INPUTS) / target.name)) {
       INFO(file.path());
-      std::ostringstream bytes;
-      bytes << std::ifstream(file.path(), std::ios::binary).rdbuf();
       const bool is_bad = file.path().filename().native().starts_with("refused-");
-      CHECK(target.run(bytes.str()) == (is_bad ? Verdict::Refused : Verdict::Read));
+      CHECK(target.run(read_file(file.path())) == (is_bad ? Verdict::Refused : Verdict::Read));
       ++inputs;
     }
     CHECK(inputs > 0);

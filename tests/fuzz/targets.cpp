@@ -39,7 +39,7 @@ void read_and_write(const io::Source& source, io::ReadOptions options) {
       std::ranges::all_of(image.planes, [&](const Buffer& plane) { return plane.size() >= reader.info.plane_bytes(); });
   if (!as_promised) throw std::logic_error("the planes are not what the header promised");
   static io::Output nowhere("/dev/null");
-  io::write_frame(nowhere, image, source.name, false);
+  io::write_frame(nowhere, image, {source.name});
 }
 
 Verdict read_as(std::string_view bytes, std::initializer_list<std::string_view> titles) {

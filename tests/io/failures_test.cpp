@@ -141,7 +141,7 @@ TEST_CASE("a FIFO of many megabytes is read to its end") {
   const Image image = random_image({1500, 1000}, 3, DType::U8);
   const std::jthread writer([&] {
     io::Output output(folder / "fifo");
-    io::write_frame(output, image, "", false);
+    io::write_frame(output, image, {});
     output.commit();
   });
   CHECK(same_samples(io::open_image(folder / "fifo").read(), image));
@@ -151,7 +151,7 @@ TEST_CASE("a FIFO of many megabytes is read to its end") {
 TEST_CASE("a batch's frames keep their names and types, and the end mark counts failures") {
   const std::vector images = {random_image({3, 2}, 1, DType::Bool), random_image({2, 2, 2}, 2, DType::F16)};
   const std::string bytes = piped([&](io::Output& output) {
-    for (const Image& image : images) io::write_frame(output, image, "d/a\n\xFF.png", true);
+    for (const Image& image : images) io::write_frame(output, image, {"d/a\n\xFF.png", true});
     io::write_batch_end(output, 2);
   });
   const Received received = receive(bytes);

@@ -5,10 +5,8 @@
 #include <array>
 #include <cmath>
 #include <cstring>
-#include <fstream>
 #include <future>
 #include <random>
-#include <sstream>
 
 #include "sumac/io/number_text.hpp"
 
@@ -65,16 +63,6 @@ bool same_samples(const Image& left, const Image& right) {
     }
   }
   return true;
-}
-
-std::string read_file(const std::filesystem::path& path) {
-  std::ostringstream bytes;
-  bytes << std::ifstream(path, std::ios::binary).rdbuf();
-  return bytes.str();
-}
-
-void write_file(const std::filesystem::path& path, std::string_view bytes) {
-  std::ofstream(path, std::ios::binary) << bytes;
 }
 
 io::Source source_of(std::string_view bytes) {

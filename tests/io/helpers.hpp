@@ -1,7 +1,6 @@
 // Making, storing and inspecting small images.
 #pragma once
 
-#include <filesystem>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -9,6 +8,7 @@
 
 #include "sumac/io/reader.hpp"
 #include "sumac/io/writer.hpp"
+#include "support/environment.hpp"
 
 namespace sumac::test {
 
@@ -24,9 +24,6 @@ Numbers samples_of(const Image& image, std::size_t channel = 0);
 std::string grid_text(const Image& image, std::size_t channel = 0);
 /// Same shape, type and bits, except that any NaN equals any other.
 bool same_samples(const Image& left, const Image& right);
-
-std::string read_file(const std::filesystem::path& path);
-void write_file(const std::filesystem::path& path, std::string_view bytes);
 
 template <class T>
 std::string raw_bytes(const std::vector<T>& values) {

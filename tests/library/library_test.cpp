@@ -2,10 +2,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
-#include <fstream>
 #include <future>
 #include <numeric>
-#include <sstream>
 #include <sumac/sumac.hpp>
 #include <thread>
 
@@ -52,12 +50,6 @@ Floats pattern(std::size_t size) {
   return samples;
 }
 
-std::string contents_of(const fs::path& path) {
-  std::ostringstream bytes;
-  bytes << std::ifstream(path, std::ios::binary).rdbuf();
-  return bytes.str();
-}
-
 /// A scratch folder as the working directory, with the program at hand.
 class Workshop {
  public:
@@ -87,7 +79,7 @@ class Workshop {
     INFO(arguments);
     run(arguments + " -o program." + extension);
     save(result, "library." + extension);
-    CHECK((contents_of("library." + extension) == contents_of("program." + extension)));
+    CHECK((read_file("library." + extension) == read_file("program." + extension)));
   }
 
  private:
@@ -147,7 +139,7 @@ TEST_CASE("The library's tables and lists write the program's bytes", "[device]"
     shop.same(lists.extremes,
               "split --by a%4 --max 37-a --where 'a>9' --emit colour=b page.png colour.exr --rest rest.csv", "csv");
     save(lists.rest, "library.csv");
-    CHECK(contents_of("library.csv") == contents_of("rest.csv"));
+    CHECK(read_file("library.csv") == read_file("rest.csv"));
     shop.same(split(a % 4, a).extremes, "split --by a%4 --min a page.png", "npy");
   }
 }
@@ -274,9 +266,9 @@ TEST_CASE("The manual's example on files runs") {
 #include "example-2.cpp"  // NOLINT(bugprone-suspicious-include)
   const std::vector<std::uint8_t> pixels = samples_of<std::uint8_t>(page);
   CHECK(total == std::accumulate(pixels.begin(), pixels.end(), 0));
-  CHECK(std::ssize(columns) + 1 == std::ranges::count(contents_of("peaks.csv"), '\n'));
+  CHECK(std::ssize(columns) + 1 == std::ranges::count(read_file("peaks.csv"), '\n'));
   shop.run("calc 'a > 0.85 * boxmean(a, 12)' page.png -o program.png");
-  CHECK((contents_of("clean.png") == contents_of("program.png")));
+  CHECK((read_file("clean.png") == read_file("program.png")));
 }
 
 TEST_CASE("The manual's example on device pointers runs", "[device]") {

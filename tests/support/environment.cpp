@@ -2,7 +2,9 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <set>
+#include <sstream>
 #include <stdexcept>
 
 namespace sumac::test {
@@ -38,6 +40,16 @@ std::optional<std::filesystem::path> corpus() {
   if (folder != nullptr && std::filesystem::is_directory(folder)) return std::filesystem::absolute(folder);
   report_skip("the cases on real files: SUMAC_CORPUS names no folder");
   return std::nullopt;
+}
+
+std::string read_file(const std::filesystem::path& path) {
+  std::ostringstream bytes;
+  bytes << std::ifstream(path, std::ios::binary).rdbuf();
+  return bytes.str();
+}
+
+void write_file(const std::filesystem::path& path, std::string_view bytes) {
+  std::ofstream(path, std::ios::binary) << bytes;
 }
 
 ScratchFolder::ScratchFolder() {

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace sumac::test {
 
@@ -22,6 +23,9 @@ void report_missing_gpu(const std::string& reason);
 
 /// The folder of public sample files that SUMAC_CORPUS names. Without one, reports a skip.
 std::optional<std::filesystem::path> corpus();
+
+std::string read_file(const std::filesystem::path& path);
+void write_file(const std::filesystem::path& path, std::string_view bytes);
 
 /// An empty folder that is removed with this object.
 class ScratchFolder {

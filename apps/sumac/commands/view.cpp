@@ -35,12 +35,13 @@ driver::Stage view_stage(Arguments& arguments) {
   stage.build =
       [options = std::make_shared<const view::Options>(view_options(arguments))](const driver::StageContext& context) {
         require_holds_picture(context.format, {});
-        return driver::deliver_through(context.input(), driver::Kind::Image,
-                                       [options, format = context.format](const Image& image, const Warn& warn) {
-                                         Image picture = view::draw(image, *options, warn);
-                                         require_holds_picture(format, picture.info.shape);
-                                         return picture;
-                                       });
+        return driver::deliver_through(
+            context.input(), driver::Kind::Image,
+            [options, format = context.format, limit = context.max_memory](const Image& image, const Warn& warn) {
+              Image picture = view::draw(image, *options, limit, warn);
+              require_holds_picture(format, picture.info.shape);
+              return picture;
+            });
       };
   return stage;
 }

@@ -24,6 +24,16 @@ struct TableInfo {
   bool operator==(const TableInfo&) const = default;
 };
 
+/// How the input options changed an image from what its file holds. No file or pipe records it.
+struct Reading {
+  /// Where --crop began.
+  Triple corner{};
+  /// The file's own type, if missing samples made floats of it.
+  std::optional<DType> type = {};
+
+  auto operator<=>(const Reading&) const = default;
+};
+
 /// All that a file's header says: enough to plan the work before a pixel is decoded.
 struct ImageInfo {
   /// The path, or what stands for it, in messages.
@@ -33,7 +43,9 @@ struct ImageInfo {
   std::vector<std::string> channels;
   Geometry geometry;
   std::optional<TableInfo> table;
+  Reading reading = {};
 
+  DType type_in_file() const { return reading.type.value_or(dtype); }
   std::size_t plane_bytes() const { return static_cast<std::size_t>(shape.pixels()) * size_of(dtype); }
 };
 

@@ -150,13 +150,13 @@ void Batch::process(Flight& flight, const Sink& sink, MemoryBudget& budget) {
 
 void Batch::land(Flight& flight, Sink& sink) {
   flight.attempt([&] {
-    sink.require_fit(flight.item.name, flight.written);
+    sink.require_fit(flight.item, flight.written);
     flight.written.commit();
   });
   if (flight.failure) {
     report_failure(*flight.failure);
   } else {
-    timings_.measure(Phase::Encode, [&] { sink.append(flight.item.name, flight.written); });
+    timings_.measure(Phase::Encode, [&] { sink.append(flight.item, flight.written); });
     ++(flight.skipped ? tally_.skipped : tally_.done);
   }
   if (!sink.prints_to_terminal()) console_.show_progress(tally_, items_.count());

@@ -117,7 +117,7 @@ std::optional<Item> Items::next_of_any_shard() {
     return make_item(lead, {{lead.path}, false, {}});
   }
   std::optional<io::Source> frame = stream_->next();
-  if (frame) return make_item(ListedFile(frame->name), {{}, false, frame});
+  if (frame) return make_item(ListedFile::mirroring(frame->name, frame->mirrored_folders), {{}, false, frame});
   require_no_leftovers();
   return std::nullopt;
 }

@@ -1,6 +1,7 @@
 // The items of a job: which files go together, and in what order.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,6 +28,8 @@ struct Item {
   std::string stem;
   /// For each of the job's inputs; empty for those that serve every item.
   std::vector<std::optional<Origin>> origins;
+
+  i64 mirrored_folders() const { return std::ranges::count(stem, '/'); }
 };
 
 class Items {

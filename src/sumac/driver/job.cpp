@@ -77,7 +77,7 @@ bool run_on_threads(const Job& job, int threads) {
   } else {
     const Written written = sink.write(first->item, evaluator.evaluate(std::move(first->opened)));
     timings.measure(Phase::Encode, [&] {
-      sink.append(first->item.name, written);
+      sink.append(first->item, written);
       sink.finish(0);
     });
   }

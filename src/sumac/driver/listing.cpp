@@ -101,6 +101,17 @@ class Lister {
 ListedFile::ListedFile(std::string file, std::size_t root_length)
     : path(std::move(file)), mirrored_from(std::min(root_length, path.rfind('/') + 1)) {}
 
+ListedFile ListedFile::mirroring(std::string file, i64 folders) {
+  ListedFile listed(std::move(file));
+  for (std::size_t& start = listed.mirrored_from; folders > 0 && start > 0; --folders) {
+    const std::string_view above = std::string_view(listed.path).substr(0, start - 1);
+    const std::string_view folder = above.substr(above.rfind('/') + 1);
+    if (folder.empty() || folder == "." || folder == "..") break;
+    start -= folder.size() + 1;
+  }
+  return listed;
+}
+
 std::string_view ListedFile::stem() const {
   const std::size_t dot = path.rfind('.');
   const bool has_extension = dot != std::string::npos && dot > path.rfind('/') + 1;

@@ -16,6 +16,8 @@ struct ListedFile {
   std::size_t mirrored_from = 0;
 
   explicit ListedFile(std::string file, std::size_t root_length = std::string::npos);
+  /// The file whose outputs mirror this many of its last folders; fewer, if they would lead out of the output's folder.
+  static ListedFile mirroring(std::string file, i64 folders);
   /// What pairs and names it: the mirrored part without its last extension.
   std::string_view stem() const;
 };

@@ -63,7 +63,8 @@ Pipeline plan_pipeline(const Job& job, const std::vector<ImageInfo>& headers, co
         inputs.emplace_back(job.inputs[input].name, graph.input(headers[input]));
       const std::optional<Channels> piped = before ? std::optional(graph.input(*before)) : std::nullopt;
       const bool last = rest.size() == count;
-      const Built built = build_stages(rest.first(count), graph, inputs, piped, last ? format : nullptr);
+      const Built built =
+          build_stages(rest.first(count), graph, inputs, piped, last ? format : nullptr, job.max_memory);
       if (last) {
         pipeline.delivery = deliver(built);
         pipeline.plans.push_back(make_plan(graph, std::exchange(pipeline.delivery.values, {})));

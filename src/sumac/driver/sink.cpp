@@ -23,7 +23,10 @@ std::vector<std::pair<u64, u64>> ids_of_inputs(const Job& job, const Items& item
   const auto add = [&](const std::string& path) {
     if (const auto id = file_id(path == "-" ? "/dev/stdin" : path)) ids.push_back(*id);
   };
-  items.for_each_file(add);
+  items.for_each_file([&](const std::string& path) {
+    add(path);
+    std::ranges::for_each(io::data_files_of(path), add);
+  });
   std::ranges::for_each(job.other_inputs, add);
   for (const Input& input : job.inputs) {
     add(input.files_from);
@@ -98,7 +101,7 @@ void Sink::require_inputs_spared(const std::vector<ListedFile>& items) {
 
 void Sink::claim(const Item& item) {
   if (!items_.is_stream() || shared_.size() == destinations_.size()) return;
-  require_inputs_spared({ListedFile(item.name)});
+  require_inputs_spared({ListedFile::mirroring(item.name, item.mirrored_folders())});
   if (!claimed_stems_.insert(item.stem).second)
     throw Error("{}: an earlier frame has the same stem, so they would have one output; rename one", item.name);
 }
@@ -117,18 +120,18 @@ Sink::Open Sink::open(const Destination& destination, const std::string& path) c
   return opened;
 }
 
-void Sink::put(Open& open, const Result& result, const std::string& item_name) const {
+void Sink::put(Open& open, const Result& result, const Item& item) const {
   if (const auto* text = std::get_if<std::string>(&result)) {
     open.output->write(*text);
   } else if (const auto* list = std::get_if<List>(&result)) {
     if (open.list)
-      open.list->append(*list, item_name);
+      open.list->append(*list, item.name);
     else
       open.output->write(bare_numbers(*list));
   } else if (open.format != nullptr) {
     io::write_image(*open.output, *open.format, std::get<Image>(result), job_.compression);
   } else {
-    io::write_frame(*open.output, std::get<Image>(result), item_name, open.combined);
+    io::write_frame(*open.output, std::get<Image>(result), {item.name, open.combined, item.mirrored_folders()});
   }
 }
 
@@ -142,21 +145,21 @@ Written Sink::write(const Item& item, std::vector<Result> results) const {
     const std::string path = destinations_[i].path_for(item.stem, kind_);
     create_folders_for(path);
     Open file = open(destinations_[i], path);
-    put(file, results[i], item.name);
+    put(file, results[i], item);
     if (file.list) file.list->finish();
     written.files.push_back(std::move(file.output));
   }
   return written;
 }
 
-void Sink::require_fit(const std::string& item_name, const Written& written) const {
+void Sink::require_fit(const Item& item, const Written& written) const {
   for (std::size_t i = 0; i < written.pending.size(); ++i) {
-    if (shared_[i].list) shared_[i].list->require_same_columns(std::get<List>(written.pending[i]), item_name);
+    if (shared_[i].list) shared_[i].list->require_fit(std::get<List>(written.pending[i]), item.name);
   }
 }
 
-void Sink::append(const std::string& item_name, const Written& written) {
-  for (std::size_t i = 0; i < written.pending.size(); ++i) put(shared_[i], written.pending[i], item_name);
+void Sink::append(const Item& item, const Written& written) {
+  for (std::size_t i = 0; i < written.pending.size(); ++i) put(shared_[i], written.pending[i], item);
 }
 
 void Sink::finish(i64 failed_items) {

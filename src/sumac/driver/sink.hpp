@@ -33,9 +33,9 @@ class Sink {
   /// Any thread may call this.
   Written write(const Item& item, std::vector<Result> results) const;
   /// Throws Error if the results cannot join those before them.
-  void require_fit(const std::string& item_name, const Written& written) const;
+  void require_fit(const Item& item, const Written& written) const;
   /// Call in the items' order. If it throws, the shared outputs are of no use.
-  void append(const std::string& item_name, const Written& written);
+  void append(const Item& item, const Written& written);
   void finish(i64 failed_items);
 
  private:
@@ -49,7 +49,7 @@ class Sink {
   };
 
   Open open(const Destination& destination, const std::string& path) const;
-  void put(Open& open, const Result& result, const std::string& item_name) const;
+  void put(Open& open, const Result& result, const Item& item) const;
   void require_inputs_spared(const std::vector<ListedFile>& items);
 
   const Job& job_;

@@ -55,18 +55,18 @@ std::vector<std::string> Stage::input_names(const std::string& first_input) cons
 }
 
 Built build_stages(std::span<const Stage> stages, Graph& graph, const NamedInputs& inputs,
-                   std::optional<Channels> piped, const io::Format* format) {
+                   std::optional<Channels> piped, const io::Format* format, u64 max_memory) {
   std::map<std::string, Channels> visible(inputs.begin(), inputs.end());
   for (auto stage = stages.begin();; ++stage) {
     if (piped) visible["a"] = with_channels(*piped, stage->channels);
     const std::string first_input = piped ? "a" : inputs.empty() ? "" : inputs.front().first;
     const bool last = stage + 1 == stages.end();
     StageContext context{graph, stage->scope, stage->reads == Stage::Reads::InputA ? "a" : first_input,
-                         last ? format : nullptr};
+                         last ? format : nullptr, max_memory};
     io::TypeRequest request{stage->dtype, false};
     for (const std::string& name : stage->input_names(first_input)) {
       const Channels& input = context.scope.inputs[name] = visible.at(name);
-      request.wide_input |= size_of(input.type()) > 1;
+      request.wide_input |= size_of(input.values.front().type_in_file()) > 1;
     }
 
     graph.set_precision(stage->precision);

@@ -22,6 +22,8 @@ struct StageContext {
   std::string first_input;
   /// The format that the user chose for the result, if this is the last stage.
   const io::Format* format = nullptr;
+  /// For what the stage makes outside the plan.
+  u64 max_memory = 0;
 
   const Channels& input() const { return scope.inputs.at(first_input); }
   Channels evaluate(const Expression& expression) const { return expression.build(graph, scope); }
@@ -65,7 +67,7 @@ using NamedInputs = std::vector<std::pair<std::string, Channels>>;
 
 /// Composes stages in one graph. `piped` is what the stage before them gave, if there is one.
 Built build_stages(std::span<const Stage> stages, Graph& graph, const NamedInputs& inputs,
-                   std::optional<Channels> piped, const io::Format* format);
+                   std::optional<Channels> piped, const io::Format* format, u64 max_memory);
 /// A stage's result as the next stage finds it. Throws UsageError if it is no image.
 Channels handed_on(const Stage& stage, const Built& built);
 

@@ -19,6 +19,7 @@ Value make_constant(Graph& graph, f64 number, DType type) {
   node.is_number = true;
   node.constant_bits = bits_as<u64>(number);
   node.range.finite = std::isfinite(number);
+  node.range.whole = std::isnan(number);
   if (node.range.finite && number == std::floor(number)) node.range = Range::between(number, number);
   return graph.add(node);
 }

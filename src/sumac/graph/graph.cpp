@@ -15,6 +15,7 @@ Channels Graph::input(const ImageInfo& info) {
     node.shape = info.shape;
     node.range = Range::of(info.dtype);
     node.index = input_planes_++;
+    node.reading = info.reading;
     image.values.push_back(add(node));
   }
   return image;

@@ -25,6 +25,8 @@ class Value {
   NodeId id() const { return id_; }
   const Node& node() const;
   DType type() const { return node().type; }
+  /// For an input, the type before its missing samples became NaN.
+  DType type_in_file() const { return node().reading.type.value_or(type()); }
   const Shape& shape() const { return node().shape; }
   const Range& range() const { return node().range; }
   bool is_number() const { return node().is_number; }

@@ -3,6 +3,7 @@
 #include <compare>
 #include <vector>
 
+#include "sumac/core/image.hpp"
 #include "sumac/graph/op.hpp"
 #include "sumac/graph/parameters.hpp"
 
@@ -35,7 +36,7 @@ struct Node {
     Shift,     ///< The stored operand, moved by `shift`.
     Gather,    ///< The stored first operand, at the raster index that the second gives.
     // In memory.
-    Input,   ///< Input plane number `index`.
+    Input,   ///< Input plane number `index`, which was read as `reading` says.
     Stored,  ///< The operand, written out so that it is computed once.
     Result,  ///< Result number `index` of the operand, which is a core.
     // Cores: these become steps.
@@ -66,6 +67,7 @@ struct Node {
   Op op = Op::Add;
   u64 constant_bits = 0;
   int index = 0;
+  Reading reading;
   Shift shift;
   Fold fold;
   Triple radius{};

@@ -31,15 +31,20 @@ Vector3 points_of_depth_map(const Channels& image, const NormalsOptions& options
   if (!options.intrinsics) {
     throw UsageError("{}: a depth map needs its camera's intrinsics; give --intrinsics fx,fy,cx,cy", image.source);
   }
-  if (!options.depth_scale && !is_float(image.type())) {
+  if (!options.depth_scale && !is_float(image.values.front().type_in_file())) {
     throw UsageError("{}: an integer depth map needs a depth scale; give --depth-scale, such as 1000 for millimetres",
                      image.source);
   }
   const auto [fx, fy, cx, cy] = *options.intrinsics;
   const Value depth = convert(settled(image.values.front()), DType::F64);
   const Value z = keep_if(not_equal(depth, 0.0), depth * (1 / options.depth_scale.value_or(1)), NAN);
-  const auto pixel = [&](Axis axis) { return convert(position(z.graph(), axis, image.shape()), DType::F64); };
-  return {(pixel(Axis::X) - cx) * (1 / fx) * z, (pixel(Axis::Y) - cy) * (1 / fy) * z, z};
+  // The intrinsics are the camera's, so they count pixels from the corner of the whole frame.
+  const Triple corner = image.values.front().node().reading.corner;
+  const auto pixel = [&](Axis axis, f64 centre) {
+    const auto start = static_cast<f64>(corner.at(static_cast<std::size_t>(axis)));
+    return convert(position(z.graph(), axis, image.shape()), DType::F64) - (centre - start);
+  };
+  return {pixel(Axis::X, cx) * (1 / fx) * z, pixel(Axis::Y, cy) * (1 / fy) * z, z};
 }
 
 Vector3 points_of(const Channels& image, const NormalsOptions& options) {

@@ -33,6 +33,7 @@ class Notes {
 
 /// The key that marks a frame as part of a batch. Its value is the number of bytes after the header.
 inline constexpr const char* kBatchFrameBytes = "frame_bytes";
+inline constexpr const char* kMirroredFolders = "mirrored_folders";
 /// What ends a batch, before the number of failed items and a line feed.
 inline constexpr std::string_view kBatchEnd = "SUMAC-END 1 failed=";
 

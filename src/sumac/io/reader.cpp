@@ -78,11 +78,14 @@ class Selection {
       info_.channels.push_back(whole.channels[channel]);
       types.push_back(decoder_.channel_types[channel]);
     }
-    nodata_ = choose_nodata(decoder_, common_type(types), options);
+    const DType type_in_file = common_type(types);
+    nodata_ = choose_nodata(decoder_, type_in_file, options);
     if (!nodata_.empty()) std::ranges::transform(types, types.begin(), type_with_nan);
     info_.source = source.name;
     info_.shape = box_.shape;
     info_.dtype = common_type(types);
+    info_.reading.corner = box_.corner;
+    if (info_.dtype != type_in_file) info_.reading.type = type_in_file;
     info_.geometry = cropped(whole.geometry, box_.corner, box_.shape);
     info_.table = table_of_part(whole, info_, box_.corner);
     require_memory(decoder_.layout ? box_.shape : whole.shape, channels_.size(), info_.dtype, options.max_memory);
@@ -216,6 +219,8 @@ Reader open_stack(std::vector<std::filesystem::path> paths, const ReadOptions& o
     info.dtype = common_type(types);
     require_memory(info.shape, info.channels.size(), info.dtype, options.max_memory);
   });
+  const auto highest = [](const Reader& slice) { return highest_of(slice.info.type_in_file()); };
+  info.reading.type = std::ranges::max_element(slices, {}, highest)->info.reading.type;
   return {info, [info, slices = std::make_shared<std::vector<Reader>>(std::move(slices))] {
             return read_stack(info, *slices);
           }};

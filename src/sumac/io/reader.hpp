@@ -65,6 +65,9 @@ inline Reader open_image(const std::filesystem::path& path, const ReadOptions& o
   return open_image(load_source(path), options);
 }
 
+/// The files that a .nhdr takes its samples from. None for other files, or if it cannot be read.
+std::vector<std::string> data_files_of(const std::filesystem::path& path);
+
 /// --stack: the files, which this puts in natural order, as the slices of one volume.
 Reader open_stack(std::vector<std::filesystem::path> paths, const ReadOptions& options = {});
 

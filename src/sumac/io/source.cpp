@@ -174,6 +174,7 @@ std::optional<Source> InputStream::next_frame() {
   if (size > std::min(max_memory_, memory_limit())) fail_to_hold(max_memory_);
 
   Source frame{notes.get("name").value_or("stdin"), {}, Buffer::allocate(header->size() + size)};
+  frame.mirrored_folders = integer_in(notes.get(kMirroredFolders).value_or("0"), "number of folders");
   const std::size_t copied = ahead_.copy(frame.bytes.as<char>(), frame.bytes.size());
   ahead_.erase(0, copied);
   const std::size_t missing = frame.bytes.size() - copied;

@@ -18,6 +18,8 @@ struct Source {
   /// Empty for a stream. It locates detached data, and names a format that has no signature.
   std::filesystem::path path;
   Buffer bytes;
+  /// For a frame, how many of the folders at the end of its name outputs mirror.
+  i64 mirrored_folders = 0;
 
   std::string_view text() const { return {bytes.as<char>(), bytes.size()}; }
 };

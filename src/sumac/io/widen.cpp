@@ -1,8 +1,11 @@
 #include "sumac/io/widen.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 #include <type_traits>
 
 #include "sumac/core/error.hpp"
@@ -63,9 +66,9 @@ DType common_type(std::span<const DType> types) {
     if (holds_all && (!smallest || size_of(wide) < size_of(*smallest))) smallest = wide;
   }
   if (smallest) return *smallest;
-  const auto [low, high] = std::ranges::minmax(types);
-  throw Error("no sample type holds all of its types, {} and {} among them. Take them one at a time", name_of(low),
-              name_of(high));
+  std::set<std::string_view> names;
+  for (const DType type : types) names.insert(name_of(type));
+  throw Error("no sample type holds all of {}. Take them one at a time", fmt::join(names, ", "));
 }
 
 Buffer widen(const Buffer& samples, DType from, DType to, i64 count) {

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "sumac/io/codec.hpp"
+#include "sumac/io/naming.hpp"
 #include "sumac/io/text.hpp"
 
 namespace sumac::io {
@@ -24,16 +25,19 @@ void write_image(Output& output, const Format& format, const Image& image, Compr
   format.images->write(output, image, compression);
 }
 
-void ListWriter::require_same_columns(const List& list, std::string_view file) const {
+void ListWriter::require_fit(const List& list, std::string_view file) const {
   const std::vector<std::string> names = names_of(list);
   if (column_names_ && names != *column_names_) {
     throw Error("{}: its columns ({}) differ from those already written ({}). Write one list for each input", file,
                 some_of(names), some_of(*column_names_));
   }
+  if (column_names_) naming(std::string(file), [&] { require_fitting_types(list); });
 }
 
 void ListWriter::append(const List& list, std::string_view file) {
-  require_same_columns(list, file);
+  if (file_column_ && std::ranges::count(list.columns, "file", &Column::name) > 0)
+    throw UsageError("a batch's list begins with a column named 'file'; give the other column another name");
+  require_fit(list, file);
   write_rows(list, file, !column_names_);
   column_names_ = names_of(list);
 }

@@ -19,9 +19,16 @@ enum class Compression { None, Fast, Small };
 /// `image` must have the type that stored_type() gave. The bytes do not depend on the number of threads.
 void write_image(Output& output, const Format& format, const Image& image, Compression compression = Compression::Fast);
 
-/// An image of any type and shape for a pipe: a raw NRRD that notes `name`, which InputStream gives back.
-/// Frames that are `in_batch` must be followed by write_batch_end().
-void write_frame(Output& output, const Image& image, std::string_view name, bool in_batch);
+/// What InputStream gives back with a frame.
+struct FrameLabel {
+  std::string_view name;
+  /// Such frames must be followed by write_batch_end().
+  bool in_batch = false;
+  i64 mirrored_folders = 0;
+};
+
+/// An image of any type and shape for a pipe, as a raw NRRD.
+void write_frame(Output& output, const Image& image, const FrameLabel& label);
 void write_batch_end(Output& output, i64 failed_items);
 
 struct ListOptions {
@@ -36,16 +43,24 @@ class ListWriter {
  public:
   virtual ~ListWriter() = default;
 
-  /// Throws Error, having written nothing, if the columns are not named as the first list's were.
+  /// Throws Error, having written nothing, if the columns cannot join those before them.
   void append(const List& list, std::string_view file = {});
   /// The check that append() makes.
-  void require_same_columns(const List& list, std::string_view file) const;
+  void require_fit(const List& list, std::string_view file) const;
   /// Call after the last list.
   virtual void finish() {}
 
+ protected:
+  explicit ListWriter(bool file_column) : file_column_(file_column) {}
+
+  bool has_file_column() const { return file_column_; }
+
  private:
+  /// For a list after the first.
+  virtual void require_fitting_types(const List& /*list*/) const {}
   virtual void write_rows(const List& list, std::string_view file, bool first) = 0;
 
+  bool file_column_;
   std::optional<std::vector<std::string>> column_names_;
 };
 

@@ -179,7 +179,7 @@ Channels Expression::build(Graph& graph, const Scope& scope) const {
     fail_at(syntax_->text, last->at, "around() must be inside one of any, all, count, sum, mean, min and max");
   }
   if (result.names.empty()) result.names = picture_channel_names(result.size());
-  if (!result.table) drop_common_layer(result.names);
+  drop_common_layer(result.names);
   if (result.is_number()) return result;
   result = spread(result, *extent);
   result.geometry = geometry_for(*extent, scope);

@@ -64,7 +64,7 @@ Channels luma(const Call& call) {
 }
 
 Channels maxval(const Call& call) {
-  const DType type = call.arguments[0].type();
+  const DType type = call.arguments[0].values[0].type_in_file();
   return single(literal(call.arguments[0].values[0].graph(), is_float(type) ? 1 : highest_of(type)));
 }
 
@@ -82,6 +82,12 @@ Channels of_planes(const Call& call, std::size_t count, const std::function<Valu
 
 Builder of_plane(Value (*function)(Value)) {
   return [=](const Call& call) { return of_planes(call, 1, [&](Values planes) { return function(planes[0]); }); };
+}
+
+Channels table(const Call& call) {
+  Channels sums = of_plane(table_of)(call);
+  sums.table.emplace();
+  return sums;
 }
 
 Channels shifted(const Call& call) {
@@ -179,7 +185,7 @@ std::vector<Function> make_functions() {
       window("boxmin", box_min),
       window("boxmax", box_max),
       {"boxcov(e1, e2, r) or boxcov(e1, e2, rx, ry[, rz])", 3, 5, covariance},
-      {"sat(e)", 1, 1, of_plane(table_of)},
+      {"sat(e)", 1, 1, table},
       {"satsum(e, r)", 2, 2, from_table(table_sum)},
       {"satmean(e, r)", 2, 2, from_table(table_mean)},
   };

@@ -13,7 +13,7 @@ namespace sumac::v1 {
 namespace {
 
 Image image_of(sumac::Image image, Device device, Term::Owner owner) {
-  const bool wide = size_of(image.info.dtype) > 1;
+  const bool wide = size_of(image.info.type_in_file()) > 1;
   return Term::make_image(std::move(image), device, owner, wide);
 }
 

@@ -77,6 +77,8 @@ std::vector<Triple> points_in(const ImageInfo& info, i64 slice, const PointList&
     warn(fmt::format("{}: {} of {} points lie outside {}", list.name(), outside, points.size(), info.source));
   else if (shown.empty() && !points.empty())
     warn(fmt::format("{}: no point lies in slice {}; choose another with --slice", list.name(), slice));
+  else if (points.empty() && list.names_files())
+    warn(fmt::format("{}: no row's file is {}, so it has no points", list.name(), info.source));
   return shown;
 }
 
@@ -133,9 +135,9 @@ void draw_legend(const Canvas& canvas, const Panel& panel, const std::string& ti
   canvas.text(std::max(inset, centred), bar_height + inset + line, title, scale, kInk);
 }
 
-Image blank_picture(const ImageInfo& source, const Shape& shape) {
+Image blank_picture(const ImageInfo& source, const Shape& shape, u64 max_memory) {
   const f64 bytes = 3 * static_cast<f64>(shape.width) * static_cast<f64>(shape.height);
-  if (bytes > static_cast<f64>(memory_limit())) {
+  if (bytes > static_cast<f64>(max_memory)) {
     throw Error("{}: a picture of {} needs {} of memory; take a part with --crop, or lower --zoom", source.source,
                 to_string(shape), bytes_text(bytes));
   }
@@ -149,7 +151,7 @@ Image blank_picture(const ImageInfo& source, const Shape& shape) {
 
 ImageInfo picture_info(const Shape& shape) { return {{}, shape, DType::U8, picture_channel_names(3), {}, {}}; }
 
-Image draw(const Image& image, const Options& options, const Warn& warn) {
+Image draw(const Image& image, const Options& options, u64 max_memory, const Warn& warn) {
   const ImageInfo& info = image.info;
   const i64 slice = options.slice.value_or(info.shape.depth / 2);
   if (slice >= info.shape.depth) {
@@ -160,7 +162,7 @@ Image draw(const Image& image, const Options& options, const Warn& warn) {
   const std::vector<Triple> points = points_in(info, slice, options.points, warn);
   const Layout layout(info.shape, std::ssize(panels), options);
 
-  Image picture = blank_picture(info, layout.picture);
+  Image picture = blank_picture(info, layout.picture, max_memory);
   const Canvas sheet(picture);
   if (layout.has_legends) sheet.fill({0, 0, sheet.width(), sheet.height()}, kPaper);
   for (i64 i = 0; i < std::ssize(panels); ++i) {

@@ -23,7 +23,7 @@ struct Options {
 /// The header of a picture of this shape.
 ImageInfo picture_info(const Shape& shape);
 
-/// Throws Error if there is no such slice, or the picture would not fit in memory.
-Image draw(const Image& image, const Options& options, const Warn& warn);
+/// Throws Error if there is no such slice, or the picture would not fit in `max_memory` bytes.
+Image draw(const Image& image, const Options& options, u64 max_memory, const Warn& warn);
 
 }  // namespace sumac::view

@@ -12,8 +12,9 @@ namespace {
 
 constexpr i64 kLeastColumns = 2;
 
-/// The same for each way to spell a path.
-std::string key_of(const std::string& path) {
+/// The same for each way to spell a path. Cells lose the quotes at their ends, and keep the others doubled.
+std::string key_of(std::string path) {
+  std::erase(path, '"');
   std::error_code unreachable;
   return std::filesystem::absolute(path, unreachable).lexically_normal();
 }

@@ -21,6 +21,7 @@ class PointList {
   explicit PointList(const io::Source& source);
 
   const std::string& name() const { return name_; }
+  bool names_files() const { return names_files_; }
   /// In a batch's list, the rows whose `file` is this one; otherwise all.
   std::span<const Point> for_file(const std::string& path) const;
 

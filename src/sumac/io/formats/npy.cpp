@@ -4,7 +4,6 @@
 
 #include "sumac/io/axes.hpp"
 #include "sumac/io/codec.hpp"
-#include "sumac/io/naming.hpp"
 #include "sumac/io/sample_loops.hpp"
 #include "sumac/io/text.hpp"
 #include "sumac/io/widen.hpp"
@@ -167,11 +166,11 @@ struct Part {
 class StructuredArrayWriter : public ListWriter {
  public:
   StructuredArrayWriter(Output& output, const ListOptions& options)
-      : output_(output), file_column_(options.file_column) {}
+      : ListWriter(options.file_column), output_(output) {}
 
   void finish() override {
     std::vector<std::string> fields;
-    if (file_column_) fields.push_back(fmt::format("('file', '<U{}')", name_length_));
+    if (has_file_column()) fields.push_back(fmt::format("('file', '<U{}')", name_length_));
     for (std::size_t c = 0; c < types_.size(); ++c)
       fields.push_back(fmt::format("({}, {})", json_text(latest_.list.columns[c].name), quoted_type(types_[c])));
     write_header(output_, fmt::format("[{}]", join(fields, ", ")), std::array{rows_});
@@ -181,13 +180,19 @@ class StructuredArrayWriter : public ListWriter {
   }
 
  private:
-  void write_rows(const List& list, std::string_view file, bool first) override {
+  std::vector<DType> types_with(const List& list) const {
     std::vector<DType> types(list.columns.size());
     for (std::size_t c = 0; c < types.size(); ++c) {
       const DType type = list.columns[c].dtype;
-      types[c] = first ? type : naming(std::string(file), [&] { return common_type(std::array{types_[c], type}); });
+      types[c] = types_.empty() ? type : common_type(std::array{types_[c], type});
     }
-    types_ = std::move(types);
+    return types;
+  }
+
+  void require_fitting_types(const List& list) const override { types_with(list); }
+
+  void write_rows(const List& list, std::string_view file, bool first) override {
+    types_ = types_with(list);
     if (!first) {
       if (!earlier_) earlier_ = output_.scratch_file();
       latest_.store(*earlier_);
@@ -199,7 +204,7 @@ class StructuredArrayWriter : public ListWriter {
   }
 
   void write_part(Part part) {
-    part.file.resize(file_column_ ? name_length_ : 0);
+    part.file.resize(has_file_column() ? name_length_ : 0);
     const std::size_t name_bytes = part.file.size() * sizeof(char32_t);
     std::size_t row_bytes = name_bytes;
     for (std::size_t c = 0; c < types_.size(); ++c) {
@@ -209,7 +214,7 @@ class StructuredArrayWriter : public ListWriter {
     }
     const auto encode = [&](Band rows, std::string& bytes) {
       bytes.resize(rows.count * row_bytes);
-      for (i64 row = 0; file_column_ && row < rows.count; ++row)
+      for (i64 row = 0; has_file_column() && row < rows.count; ++row)
         std::memcpy(&bytes[row * row_bytes], part.file.data(), name_bytes);
       std::byte* field = bytes_of(bytes) + name_bytes;
       for (std::size_t c = 0; c < types_.size(); ++c) {
@@ -224,7 +229,6 @@ class StructuredArrayWriter : public ListWriter {
   }
 
   Output& output_;
-  bool file_column_;
   std::optional<ScratchFile> earlier_;
   i64 earlier_count_ = 0;
   Part latest_;

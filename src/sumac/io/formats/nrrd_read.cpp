@@ -353,6 +353,20 @@ bool is_nrrd(std::string_view bytes) { return bytes.starts_with("NRRD0"); }
 
 }  // namespace
 
+std::vector<std::string> data_files_of(const std::filesystem::path& path) {
+  std::error_code unreachable;
+  if (lower_case(path.extension().native()) != ".nhdr" || !std::filesystem::is_regular_file(path, unreachable))
+    return {};
+  try {
+    const Source source = load_source(path);
+    std::vector<std::string> files = data_files(Header(source.text()));
+    for (std::string& file : files) file = path.parent_path() / file;
+    return files;
+  } catch (const Error&) {
+    return {};  // Opening it will say what is wrong.
+  }
+}
+
 const ImageCodec kNrrd = {
     .recognises = is_nrrd, .open = open_nrrd, .takes_axes = true, .write = write_nrrd, .holds_volumes = true};
 const ImageCodec kDetachedNrrd = {.recognises = is_nrrd, .open = open_nrrd, .takes_axes = true};

@@ -79,12 +79,7 @@ DType file_type(DType type) {
   return type == DType::Bool ? DType::U8 : type;
 }
 
-struct Frame {
-  std::string_view name;
-  bool in_batch;
-};
-
-std::string header_of(ImageInfo info, std::string_view encoding, const std::optional<Frame>& frame) {
+std::string header_of(ImageInfo info, std::string_view encoding, const FrameLabel& frame) {
   const Axes axes(info);
   const DType type = file_type(info.dtype);
   std::string header =
@@ -97,8 +92,9 @@ std::string header_of(ImageInfo info, std::string_view encoding, const std::opti
 
   Notes notes = Notes::describing(info);
   notes.set("dtype", name_of(info.dtype));
-  if (frame && !frame->name.empty()) notes.set("name", frame->name);
-  if (frame && frame->in_batch)
+  if (!frame.name.empty()) notes.set("name", frame.name);
+  if (frame.mirrored_folders > 0) notes.set(kMirroredFolders, std::to_string(frame.mirrored_folders));
+  if (frame.in_batch)
     notes.set(kBatchFrameBytes, std::to_string(info.shape.pixels() * info.channels.size() * size_of(type)));
   header += notes.text(":=");
   // A comment pads the header, so that a reader can use the samples where they lie.
@@ -114,7 +110,7 @@ Image in_file_type(const Image& image) { return image.info.dtype == DType::F16 ?
 void write_nrrd(Output& output, const Image& image, Compression compression) {
   // gzip takes many times as long as everything else in a command, so it is not the fast choice.
   const bool gzip = compression == Compression::Small;
-  output.write(header_of(image.info, gzip ? "gzip" : "raw", std::nullopt));
+  output.write(header_of(image.info, gzip ? "gzip" : "raw", {}));
   const Image stored = in_file_type(image);
   if (!gzip) return write_interleaved(output, stored);
   deflate_bands(
@@ -123,8 +119,8 @@ void write_nrrd(Output& output, const Image& image, Compression compression) {
       [&](std::string_view bytes) { output.write(bytes); });
 }
 
-void write_frame(Output& output, const Image& image, std::string_view name, bool in_batch) {
-  output.write(header_of(image.info, "raw", Frame{name, in_batch}));
+void write_frame(Output& output, const Image& image, const FrameLabel& label) {
+  output.write(header_of(image.info, "raw", label));
   write_interleaved(output, in_file_type(image));
 }
 

@@ -91,42 +91,42 @@ void write_text_rows(Output& output, const List& list, const RowPattern& pattern
 class SeparatedWriter : public ListWriter {
  public:
   SeparatedWriter(Output& output, const ListOptions& options, char separator)
-      : output_(output), options_(options), separator_(1, separator) {}
+      : ListWriter(options.file_column), output_(output), header_(options.header), separator_(1, separator) {}
 
  private:
-  /// Quoted where it must be.
+  /// Quoted where it must be, or where it could start a comment.
   std::string cell(std::string_view name) const {
     std::string text = with_formula_guard(name);
-    if (text.find_first_of(separator_ + ",;\t\"\r\n") == std::string::npos) return text;
+    if (!text.starts_with('#') && text.find_first_of(separator_ + ",;\t\"\r\n") == std::string::npos) return text;
     std::string quoted = "\"";
     for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
     return quoted + '"';
   }
 
   void write_rows(const List& list, std::string_view file, bool first) override {
-    if (first && options_.header) {
-      std::vector<std::string> names(options_.file_column ? 1 : 0, "file");
+    if (first && header_) {
+      std::vector<std::string> names(has_file_column() ? 1 : 0, "file");
       for (const Column& column : list.columns) names.push_back(cell(column.name));
       output_.write(join(names, separator_) + '\n');
     }
     RowPattern pattern{std::vector(list.columns.size(), separator_), "\n"};
-    pattern.before.at(0) = options_.file_column ? cell(file) + separator_ : "";
+    pattern.before.at(0) = has_file_column() ? cell(file) + separator_ : "";
     write_text_rows(output_, list, pattern);
   }
 
   Output& output_;
-  ListOptions options_;
+  bool header_;
   std::string separator_;
 };
 
 class JsonLinesWriter : public ListWriter {
  public:
-  JsonLinesWriter(Output& output, const ListOptions& options) : output_(output), file_column_(options.file_column) {}
+  JsonLinesWriter(Output& output, const ListOptions& options) : ListWriter(options.file_column), output_(output) {}
 
  private:
   void write_rows(const List& list, std::string_view file, bool /*first*/) override {
     RowPattern pattern{{}, "}\n", true};
-    const std::string opening = file_column_ ? fmt::format("{{\"file\":{},", json_text(file)) : "{";
+    const std::string opening = has_file_column() ? fmt::format("{{\"file\":{},", json_text(file)) : "{";
     for (const Column& column : list.columns) {
       pattern.before.push_back(fmt::format("{}{}:", pattern.before.empty() ? opening : ",", json_text(column.name)));
     }
@@ -134,7 +134,6 @@ class JsonLinesWriter : public ListWriter {
   }
 
   Output& output_;
-  bool file_column_;
 };
 
 template <char kSeparator>

@@ -13,6 +13,9 @@
 
 namespace sumac::io {
 
+/// ImageJ reads no spacing without a unit, so this stands for an unknown one.
+inline constexpr const char* kNoImagejUnit = "unit";
+
 /// A libtiff handle. libtiff carries on after many errors, so this keeps the first for check() to throw.
 class Tiff {
  public:

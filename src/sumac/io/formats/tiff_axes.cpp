@@ -56,7 +56,7 @@ PageAxes describe_imagej(std::string_view description, i64 pages, const std::opt
   if (lengths[0] * lengths[1] * lengths[2] != images) lengths = {1, images, 1};
   PageAxes axes = pages > images ? PageAxes{.slices = pages} : from_axes("CZT", lengths);
   if (resolution && !entry("unit").empty()) {
-    axes.unit = entry("unit") == "\\u00B5m" ? "um" : entry("unit");
+    if (entry("unit") != kNoImagejUnit) axes.unit = entry("unit") == "\\u00B5m" ? "um" : entry("unit");
     axes.spacing = {1 / resolution->x, 1 / resolution->y};
     if (axes.slices > 1) axes.spacing.push_back(step_or_one(entry("spacing")));
   }

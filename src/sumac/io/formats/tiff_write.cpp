@@ -49,7 +49,7 @@ std::string take_imagej_entries(ImageInfo& info) {
   const bool is_word =
       !geometry.unit.empty() && std::ranges::all_of(geometry.unit, [](u8 letter) { return std::isalpha(letter) != 0; });
   std::string entries =
-      fmt::format("ImageJ=1.11a\nslices={}\nunit={}\n", info.shape.depth, is_word ? geometry.unit : "unit");
+      fmt::format("ImageJ=1.11a\nslices={}\nunit={}\n", info.shape.depth, is_word ? geometry.unit : kNoImagejUnit);
   return geometry.spacing.size() > 2 ? entries + fmt::format("spacing={}\n", geometry.spacing[2]) : entries;
 }
 
