@@ -98,7 +98,7 @@ TEST_CASE("a list that cannot join the others is skipped, or refused if none cou
   CHECK(outcome.status == 1);
   CHECK_THAT(outcome.err, mentions("in/f2.npy") && mentions("f64, i64") && mentions("2 done"));
   CHECK_THAT(sh.read("sums.npy"), mentions("'shape': (2,"));
-  sh.refuses("sumac mask a in --emit file=a -o all.csv", 2, {"'file'"});
+  sh.refuses("sumac mask a in --emit file=a -o all.csv", 2, {"two columns named \"file\""});
 }
 
 TEST_CASE("folders pair up, and a single file serves every item", "[device]") {

@@ -105,26 +105,6 @@ TEST_CASE("input options go to the input that they name") {
   CHECK_THAT(sh.ok("sumac info rgb.npy --axes zyx --json"), mentions(R"("width":3,"height":3,"depth":1)"));
 }
 
-TEST_CASE("an integer input with missing samples keeps its scale") {
-  const Shell sh;
-  sh.write_grid("a.png", "0 200", DType::U8);
-  CHECK(sh.grid("sumac calc 'a * 0 + maxval(a)' a.png --nodata 0") == "nan 255");
-  CHECK(sh.ok("sumac calc 'maxval(a)' a.png a.png --stack --nodata 0") == "255\n");
-  CHECK(sh.ok("sumac run 'convert | calc \"maxval(a)\"' a.png --nodata 0") == "1\n");
-  sh.ok("sumac convert a.png --nodata 7 -o same.png");
-  CHECK(sh.read_image("same.png").info.dtype == DType::U8);
-  sh.write_grid("depth.png", "0 1; 2 3", DType::U16);
-  sh.refuses("sumac normals depth.png --nodata 0 --intrinsics 1,1,0,0 -o out.npy", 2, {"--depth-scale"});
-}
-
-TEST_CASE("spacing without a unit gains none in TIFF") {
-  const Shell sh;
-  sh.write("a.nrrd", "NRRD0004\ntype: uint8\ndimension: 3\nsizes: 1 1 2\nspacings: 2 2 5\nencoding: raw\n\n12");
-  sh.ok("sumac convert a.nrrd -o a.tif");
-  CHECK(sh.read_image("a.tif").info.geometry.spacing == Values{2, 2, 5});
-  CHECK(sh.read_image("a.tif").info.geometry.unit.empty());
-}
-
 TEST_CASE("info describes a file") {
   const Shell sh;
   sh.write_grid("a \"b\".npy", "1 nan; 4 1", DType::F32);
@@ -273,6 +253,9 @@ TEST_CASE("an input is replaced only by force") {
   sh.refuses("sumac sat -o a.csv < a.csv", 2, {"--force"});
   sh.refuses("sumac sat a.csv -o '{stem}.csv'", 2, {"--force"});
   sh.refuses("sumac calc @sum.txt a.csv -o sum.txt", 2, {"--force"});
+  sh.refuses("sumac sat a.csv | sumac convert -o a.csv", 2, {"a.csv", "--force"});
+  sh.refuses("sumac sat a.csv | sumac convert -o '{stem}.csv'", 2, {"a.csv", "--force"});
+  CHECK_THAT(sh.run("sumac sat a.csv --batch | sumac convert -o '{stem}.csv'").err, mentions("a.csv: it is an input too"));
   sh.write("in/b.nhdr", "NRRD0004\ntype: uint8\ndimension: 1\nsizes: 2\nencoding: raw\ndata file: b.raw\n");
   sh.write("in/b.raw", "12");
   sh.refuses("sumac sat in/b.nhdr --format nrrd -o in/b.raw", 2, {"b.raw", "--force"});

@@ -161,6 +161,8 @@ TEST_CASE("EXR channels come in the order that people expect") {
   ExrPart part;
   for (const std::string& name : order) part[name] = 0;
   CHECK(decoded(exr_of({part})).info.channels == order);
+  CHECK(decoded(exr_of({{{"A", 1}, {"Y", 2}, {"p.A", 1}, {"p.X", 1}, {"p.Y", 1}, {"p.Z", 1}}})).info.channels ==
+        Names{"Y", "A", "p.X", "p.Y", "p.Z", "p.A"});
 }
 
 TEST_CASE("both EXR windows survive, and follow a crop") {

@@ -17,8 +17,7 @@ driver::Stage calc_stage(Arguments& arguments) {
   stage.reads = driver::Stage::Reads::Nothing;
   stage.build = [expression = add_expression(stage, arguments, arguments.script)](const driver::StageContext& context) {
     const Channels result = context.evaluate(expression);
-    const std::optional<Shape> extent = context.scope.extent();
-    return result.is_number() && extent && wants_image(context) ? spread(result, *extent) : result;
+    return result.is_number() && wants_image(context) ? context.scope.as_whole_image(result) : result;
   };
   return stage;
 }

@@ -4,8 +4,8 @@ namespace sumac::cli {
 namespace {
 
 std::vector<Emit> first_input_as_columns(const driver::StageContext& context) {
-  if (context.first_input.empty()) return {};
-  return {{context.input().size() == 1 ? "value" : context.first_input, context.input()}};
+  if (context.scope.first_input.empty()) return {};
+  return {{context.input().size() == 1 ? "value" : context.scope.first_input, context.input()}};
 }
 
 driver::Stage mask_stage(Arguments& arguments) {
@@ -19,7 +19,7 @@ driver::Stage mask_stage(Arguments& arguments) {
     const Shape shape = context.extent();
     if (count) return driver::deliver_numbers({{mask_count(predicate, shape)}, {"count"}});
     if (emits.empty() && context.format != nullptr && !context.format->writes_lists())
-      return mask_image(predicate, shape);
+      return mask_image(context.scope.as_whole_image(predicate), shape);
     return driver::deliver_lists(
         {mask(predicate, shape, emits.empty() ? first_input_as_columns(context) : emits.evaluate(context))});
   };

@@ -11,6 +11,7 @@ driver::Stage query_stage(Arguments& arguments) {
   if (!arguments.has("--rect") && !arguments.has("--rects"))
     throw UsageError("query needs boxes; give --rect x,y,w,h or --rects FILE");
   if (arguments.has("--crop")) throw UsageError("a cropped table has lost the sums that query needs; leave out --crop");
+  if (arguments.has("--stack")) throw UsageError("a stack of tables is not the table of a volume; leave out --stack");
   const auto options = std::make_shared<driver::QueryOptions>();
   for (const std::string& box : arguments.all("--rect")) options->boxes.push_back(io::parse_box(box, "--rect"));
   if (const auto file = arguments.text("--rects")) {

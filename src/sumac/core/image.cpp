@@ -1,5 +1,7 @@
 #include "sumac/core/image.hpp"
 
+#include "sumac/core/error.hpp"
+
 namespace sumac {
 
 Image Image::allocate(ImageInfo info) {
@@ -7,6 +9,20 @@ Image Image::allocate(ImageInfo info) {
   image.planes.resize(image.info.channels.size());
   for (Buffer& plane : image.planes) plane = Buffer::allocate(image.info.plane_bytes());
   return image;
+}
+
+std::optional<TableInfo> table_of_part(const ImageInfo& whole, const ImageInfo& part, const Triple& corner) {
+  if (!whole.table || corner != Triple{}) return std::nullopt;
+  if (whole.table->padded && whole.shape.is_volume() && !part.shape.is_volume()) return std::nullopt;  // Only padding.
+  return part.channels == whole.channels ? whole.table : TableInfo{TableInfo::Kind::Sums, whole.table->padded, {}};
+}
+
+void require_same_window(const ImageInfo& a, const ImageInfo& b) {
+  const auto& first = a.geometry.data_window;
+  const auto& second = b.geometry.data_window;
+  if (!first || !second || *first == *second) return;
+  throw Error("{} has its data window at ({},{}) but {} has it at ({},{}), so their pixels do not line up", a.source,
+              first->min_x, first->min_y, b.source, second->min_x, second->min_y);
 }
 
 std::vector<std::string> picture_channel_names(std::size_t count) {

@@ -44,6 +44,8 @@ struct ImageInfo {
   Geometry geometry;
   std::optional<TableInfo> table;
   Reading reading = {};
+  /// Whether it came with sumac's notes, which would say if it were a table.
+  bool is_noted = false;
 
   DType type_in_file() const { return reading.type.value_or(dtype); }
   std::size_t plane_bytes() const { return static_cast<std::size_t>(shape.pixels()) * size_of(dtype); }
@@ -57,6 +59,12 @@ struct Image {
   /// An image whose samples are not yet set.
   static Image allocate(ImageInfo info);
 };
+
+/// What remains true of a table when only some of its channels, or a box from `corner` on, are taken.
+std::optional<TableInfo> table_of_part(const ImageInfo& whole, const ImageInfo& part, const Triple& corner);
+
+/// Throws Error if both have an EXR data window, and these differ.
+void require_same_window(const ImageInfo& a, const ImageInfo& b);
 
 /// The start of a channel's name, up to and with its last dot; empty if it has none.
 inline std::string_view layer_of(std::string_view channel) { return channel.substr(0, channel.rfind('.') + 1); }

@@ -26,6 +26,15 @@ std::vector<Image> decode(std::vector<io::Reader> readers) {
   return images;
 }
 
+/// A 2D input may leave the slices of --crop to a volume, but then there must be one.
+void require_cropped_slices(const std::vector<ImageInfo>& headers, const std::optional<io::Box>& crop) {
+  const auto has_them = [&](const ImageInfo& info) {
+    return info.reading.corner[2] == crop->corner[2] && info.shape.depth == crop->shape.depth;
+  };
+  if (crop && crop->has_depth && std::ranges::none_of(headers, has_them))
+    throw UsageError("{}: --crop takes slices, but no input is a volume; give x,y,w,h", headers.front().source);
+}
+
 }  // namespace
 
 Evaluator::Evaluator(const Job& job, const Items& items, const Destination& destination, Devices& devices,
@@ -46,6 +55,7 @@ Evaluator::Evaluator(const Job& job, const Items& items, const Destination& dest
 io::Reader Evaluator::open_input(std::size_t input, const Origin& origin) {
   io::ReadOptions options = job_.inputs[input].options;
   options.max_memory = job_.max_memory;
+  options.may_broadcast = job_.inputs.size() > 1;
   options.warn = warn_;
   return timings_.measure(Phase::Decode, [&] { return origin.open(options); });
 }
@@ -63,6 +73,7 @@ OpenItem Evaluator::open(const Item& item) {
       opened.readers[input] = open_input(input, item.origins[input] ? *item.origins[input] : *items_.shared()[input]);
     opened.headers.push_back(shared == shared_.end() ? opened.readers[input].info : shared->second.reader.info);
   }
+  if (!job_.inputs.empty()) require_cropped_slices(opened.headers, job_.inputs.front().options.crop);
   opened.recipe = timings_.measure(
       Phase::StartUp, [&] { return naming_sources(opened.headers, [&] { return recipes_.find(opened.headers); }); });
   return opened;

@@ -40,6 +40,10 @@ Layout layout_of(const Image& table, const QueryOptions& options, const Warn& wa
     throw Error("{}: its samples are {}, so it is not a table; make one with 'sumac sat' or 'sumac moments'",
                 info.source, name_of(info.dtype));
   }
+  if (!info.table && info.is_noted) {
+    warn(fmt::format("{}: it is not marked as a table; if it was cropped or computed from one, the sums may be wrong",
+                     info.source));
+  }
   const TableInfo facts = info.table.value_or(TableInfo{{}, options.pad, options.origin});
   if (options.pad && !facts.padded)
     throw UsageError("{}: it records that it is not padded; leave out --pad", info.source);

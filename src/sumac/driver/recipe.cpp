@@ -35,7 +35,7 @@ Delivery deliver(const Built& built, const Destination& destination) {
 }
 
 auto what_matters(const ImageInfo& info) {
-  return std::tie(info.shape, info.dtype, info.channels, info.geometry, info.table, info.reading);
+  return std::tie(info.shape, info.dtype, info.channels, info.geometry, info.table, info.reading, info.is_noted);
 }
 
 }  // namespace

@@ -83,19 +83,20 @@ Sink::Sink(const Job& job, const Items& items, const std::vector<Destination>& d
 
 void Sink::require_inputs_spared(const std::vector<ListedFile>& items) {
   if (job_.force) return;
-  const auto require_spared = [&](const std::string& path) {
+  // An image from a pipe has the name of the file that the pipe began with.
+  const auto require_spared = [&](const std::string& path, const std::string& item_name) {
     const auto id = path == "-" ? std::nullopt : file_id(path);
     if (!id) return;
     if (!input_ids_) input_ids_ = ids_of_inputs(job_, items_);
-    if (std::ranges::binary_search(*input_ids_, *id))
+    if (std::ranges::binary_search(*input_ids_, *id) || (!job_.inputs.empty() && id == file_id(item_name)))
       throw UsageError("{}: it is an input too; write somewhere else, or replace it with --force", path);
   };
   for (const Destination& destination : destinations_) {
     if (!destination.is_per_item()) {
-      require_spared(destination.path());
+      require_spared(destination.path(), items.empty() ? "" : items.front().path);
       continue;
     }
-    for (const ListedFile& item : items) require_spared(destination.path_for(item.stem(), kind_));
+    for (const ListedFile& item : items) require_spared(destination.path_for(item.stem(), kind_), item.path);
   }
 }
 

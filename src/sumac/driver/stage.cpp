@@ -19,7 +19,7 @@ Channels with_channels(const Channels& image, const std::string& list) {
     chosen.values.push_back(image.values[channel]);
     chosen.names.push_back(image.names[channel]);
   }
-  chosen.table = io::table_of_part(image.info(), chosen.info(), {});
+  chosen.table = table_of_part(image.info(), chosen.info(), {});
   return chosen;
 }
 
@@ -61,8 +61,8 @@ Built build_stages(std::span<const Stage> stages, Graph& graph, const NamedInput
     if (piped) visible["a"] = with_channels(*piped, stage->channels);
     const std::string first_input = piped ? "a" : inputs.empty() ? "" : inputs.front().first;
     const bool last = stage + 1 == stages.end();
-    StageContext context{graph, stage->scope, stage->reads == Stage::Reads::InputA ? "a" : first_input,
-                         last ? format : nullptr, max_memory};
+    StageContext context{graph, stage->scope, last ? format : nullptr, max_memory};
+    if (stage->reads != Stage::Reads::InputA) context.scope.first_input = first_input;
     io::TypeRequest request{stage->dtype, false};
     for (const std::string& name : stage->input_names(first_input)) {
       const Channels& input = context.scope.inputs[name] = visible.at(name);
@@ -81,6 +81,7 @@ Channels handed_on(const Stage& stage, const Built& built) {
   const auto* result = std::get_if<Channels>(&built.product);
   if (result == nullptr) throw UsageError("'{}' gives no image, so it must be the last stage", stage.command);
   Channels image = as_input(*result);
+  image.is_noted = true;
   if (image.source.empty()) image.source = fmt::format("the result of '{}'", stage.command);
   return image;
 }

@@ -18,14 +18,12 @@ struct StageContext {
   Graph& graph;
   /// It holds only the inputs that the stage reads.
   Scope scope;
-  /// The name of the stage's first input; empty if it has none.
-  std::string first_input;
   /// The format that the user chose for the result, if this is the last stage.
   const io::Format* format = nullptr;
   /// For what the stage makes outside the plan.
   u64 max_memory = 0;
 
-  const Channels& input() const { return scope.inputs.at(first_input); }
+  const Channels& input() const { return scope.inputs.at(scope.first_input); }
   Channels evaluate(const Expression& expression) const { return expression.build(graph, scope); }
   /// Throws UsageError if neither an input nor --size gives it.
   Shape extent() const;

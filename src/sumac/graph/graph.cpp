@@ -7,7 +7,7 @@ namespace sumac {
 Range Range::of(DType type) { return is_float(type) ? Range{} : between(lowest_of(type), highest_of(type)); }
 
 Channels Graph::input(const ImageInfo& info) {
-  Channels image{{}, info.channels, info.source, info.geometry, info.table};
+  Channels image{{}, info.channels, info.source, info.geometry, info.table, info.is_noted};
   while (image.size() < info.channels.size()) {
     Node node;
     node.kind = Node::Kind::Input;

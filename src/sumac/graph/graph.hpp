@@ -50,6 +50,7 @@ struct Channels {
   std::string source;
   Geometry geometry;
   std::optional<TableInfo> table;
+  bool is_noted = false;
 
   std::size_t size() const { return values.size(); }
   DType type() const { return values.front().type(); }
@@ -57,7 +58,7 @@ struct Channels {
   /// Whether it does not vary with position.
   bool is_number() const { return values.front().is_number(); }
   /// The header of the image that evaluating this gives.
-  ImageInfo info() const { return {source, shape(), type(), names, geometry, table}; }
+  ImageInfo info() const { return {source, shape(), type(), names, geometry, table, {}, is_noted}; }
 };
 
 /// Something to say once the work is done. `report` gets the value of each tally, and warns or throws Error.

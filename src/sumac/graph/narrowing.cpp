@@ -82,6 +82,7 @@ Channels narrow(const Channels& image, DType type, Narrowing why) {
 Channels spread(const Channels& image, const Shape& shape) {
   Channels result = image;
   for (Value& value : result.values) value = spread(value, shape);
+  if (image.shape() != shape) result.table.reset();
   return result;
 }
 

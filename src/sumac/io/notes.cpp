@@ -179,6 +179,7 @@ bool Notes::apply_to(ImageInfo& info) const {
     if (const auto found = encoded_.find(key); found != encoded_.end()) from_note(found->second, field);
   };
   info.channels = std::move(names);
+  info.is_noted = true;
   if (const std::optional<std::string> kind = get("table")) {
     info.table = {
         *kind == "moments" ? TableInfo::Kind::Moments : TableInfo::Kind::Sums, get("table_padded") == "1", {}};

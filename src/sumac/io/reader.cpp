@@ -52,9 +52,12 @@ std::string choose_nodata(const Decoder& decoder, DType type, const ReadOptions&
   return nodata;
 }
 
-Box checked_crop(const std::optional<Box>& crop, const Shape& whole) {
-  Box box = crop.value_or(Box{.shape = whole});
-  if (!box.has_depth) box.shape.depth = whole.depth;
+Box checked_crop(const ReadOptions& options, const Shape& whole) {
+  Box box = options.crop.value_or(Box{.shape = whole});
+  if (!box.has_depth || (options.may_broadcast && !whole.is_volume())) {
+    box.corner[2] = 0;
+    box.shape.depth = whole.depth;
+  }
   for (int axis = 0; axis < 3; ++axis) {
     if (box.corner[axis] >= 0 && box.shape[axis] > 0 && box.shape[axis] <= whole[axis] - box.corner[axis]) continue;
     throw UsageError("--crop leaves the image, which is {}: along {} it takes {} from {}", to_string(whole),
@@ -70,7 +73,7 @@ class Selection {
       : bytes_(source.bytes),
         decoder_(std::move(decoder)),
         channels_(choose_channels(decoder_, options.channels)),
-        box_(checked_crop(options.crop, decoder_.info.shape)) {
+        box_(checked_crop(options, decoder_.info.shape)) {
     const ImageInfo& whole = decoder_.info;
     decoder_.channel_types.resize(whole.channels.size(), whole.dtype);
     std::vector<DType> types;
@@ -84,6 +87,7 @@ class Selection {
     info_.source = source.name;
     info_.shape = box_.shape;
     info_.dtype = common_type(types);
+    info_.is_noted = whole.is_noted;
     info_.reading.corner = box_.corner;
     if (info_.dtype != type_in_file) info_.reading.type = type_in_file;
     info_.geometry = cropped(whole.geometry, box_.corner, box_.shape);
@@ -148,7 +152,7 @@ Decoder open_decoder(const Source& source, const ReadOptions& options) {
 void require_same_slices(const ImageInfo& first, const ImageInfo& slice) {
   if (slice.shape.is_volume())
     throw Error("{}: --stack takes 2D images, and this is {}", slice.source, to_string(slice.shape));
-  if (slice.shape == first.shape && slice.channels.size() == first.channels.size()) return;
+  if (slice.shape == first.shape && slice.channels.size() == first.channels.size()) return require_same_window(first, slice);
   throw Error("--stack needs slices of one size, but {} is {} with channels {} and {} is {} with {}", first.source,
               to_string(first.shape), some_of(first.channels), slice.source, to_string(slice.shape),
               some_of(slice.channels));
@@ -175,11 +179,6 @@ ChannelList channels_listed(std::string_view list, const std::vector<std::string
     for (const std::size_t channel : channels_matching(trim(item), names)) chosen.push_back(channel);
   }
   return chosen;
-}
-
-std::optional<TableInfo> table_of_part(const ImageInfo& whole, const ImageInfo& part, const Triple& corner) {
-  if (!whole.table || corner != Triple{}) return std::nullopt;
-  return part.channels == whole.channels ? whole.table : TableInfo{TableInfo::Kind::Sums, whole.table->padded, {}};
 }
 
 Reader open_image(const Source& source, const ReadOptions& options) {
@@ -215,6 +214,7 @@ Reader open_stack(std::vector<std::filesystem::path> paths, const ReadOptions& o
   info.source = name;
   info.shape.depth = taken.count;
   info.table.reset();
+  info.reading.corner[2] = taken.first;
   naming(name, [&] {
     info.dtype = common_type(types);
     require_memory(info.shape, info.channels.size(), info.dtype, options.max_memory);

@@ -40,6 +40,8 @@ struct ReadOptions {
   /// A number, or "none" to ignore the file's own value.
   std::string nodata = {};
   std::optional<Box> crop = {};
+  /// Whether a 2D image takes only the x and y of `crop`, since its slices are those of another input.
+  bool may_broadcast = false;
   u64 max_memory = memory_limit();
   /// Called only while opening, with remarks that name the file.
   Warn warn = [](const std::string&) {};
@@ -47,8 +49,6 @@ struct ReadOptions {
 
 /// The channels that a --channels list chooses among `names`. Throws UsageError if it names another.
 std::vector<std::size_t> channels_listed(std::string_view list, const std::vector<std::string>& names);
-/// What remains true of a table when only some of it is read.
-std::optional<TableInfo> table_of_part(const ImageInfo& whole, const ImageInfo& part, const Triple& corner);
 
 /// An opened image. Opening and reading throw UsageError where an option is wrong for this file, and else Error.
 struct Reader {

@@ -1,6 +1,7 @@
 #include "sumac/io/writer.hpp"
 
 #include <algorithm>
+#include <set>
 #include <stdexcept>
 
 #include "sumac/io/codec.hpp"
@@ -14,6 +15,15 @@ std::vector<std::string> names_of(const List& list) {
   std::vector<std::string> names(list.columns.size());
   std::ranges::transform(list.columns, names.begin(), &Column::name);
   return names;
+}
+
+void require_distinct_columns(const List& list, bool file_column) {
+  std::set<std::string_view> seen;
+  if (file_column) seen.insert("file");
+  for (const Column& column : list.columns) {
+    if (!seen.insert(column.name).second)
+      throw UsageError("the list would have two columns named {}; give one another name", excerpt(column.name));
+  }
 }
 
 }  // namespace
@@ -35,8 +45,7 @@ void ListWriter::require_fit(const List& list, std::string_view file) const {
 }
 
 void ListWriter::append(const List& list, std::string_view file) {
-  if (file_column_ && std::ranges::count(list.columns, "file", &Column::name) > 0)
-    throw UsageError("a batch's list begins with a column named 'file'; give the other column another name");
+  if (!column_names_) require_distinct_columns(list, file_column_);
   require_fit(list, file);
   write_rows(list, file, !column_names_);
   column_names_ = names_of(list);

@@ -79,17 +79,9 @@ Channels build_phrase(Graph& graph, const Phrase& phrase, const Call& call) {
   throw std::logic_error("unknown phrase");
 }
 
-void require_same_window(const Channels& a, const Channels& b) {
-  const auto& first = a.geometry.data_window;
-  const auto& second = b.geometry.data_window;
-  if (!first || !second || *first == *second) return;
-  throw Error("{} has its data window at ({},{}) but {} has it at ({},{}), so their pixels do not line up", a.source,
-              first->min_x, first->min_y, b.source, second->min_x, second->min_y);
-}
-
-/// That of input a, or else of any input, provided that it has the result's size.
+/// That of the first input, or else of any input, provided that it has the result's size.
 Geometry geometry_for(const Shape& shape, const Scope& scope) {
-  const auto first = scope.inputs.find("a");
+  const auto first = scope.inputs.find(scope.first_input);
   if (first != scope.inputs.end() && first->second.shape() == shape) return first->second.geometry;
   for (const auto& [name, image] : scope.inputs) {
     if (image.shape() == shape) return image.geometry;
@@ -116,9 +108,17 @@ std::optional<Shape> Scope::extent() const {
     }
   }
   for (auto one = inputs.begin(); one != inputs.end(); ++one) {
-    for (auto other = std::next(one); other != inputs.end(); ++other) require_same_window(one->second, other->second);
+    for (auto other = std::next(one); other != inputs.end(); ++other) require_same_window(one->second.info(), other->second.info());
   }
   return shared;
+}
+
+Channels Scope::as_whole_image(const Channels& result) const {
+  const std::optional<Shape> shape = extent();
+  if (!shape) return result;
+  Channels image = spread(result, *shape);
+  image.geometry = geometry_for(*shape, *this);
+  return image;
 }
 
 std::string canonical_name(const std::string& name) {
@@ -180,10 +180,7 @@ Channels Expression::build(Graph& graph, const Scope& scope) const {
   }
   if (result.names.empty()) result.names = picture_channel_names(result.size());
   drop_common_layer(result.names);
-  if (result.is_number()) return result;
-  result = spread(result, *extent);
-  result.geometry = geometry_for(*extent, scope);
-  return result;
+  return result.is_number() ? result : scope.as_whole_image(result);
 }
 
 }  // namespace sumac

@@ -15,6 +15,8 @@ namespace sumac {
 struct Scope {
   /// By canonical_name().
   std::map<std::string, Channels> inputs;
+  /// The input whose geometry results take, if it has their size.
+  std::string first_input = "a";
   std::map<std::string, f64> constants;
   /// The extent, where there is no input to give it.
   std::optional<Shape> size;
@@ -25,6 +27,8 @@ struct Scope {
   /// The shape that the inputs and `size` share, if there are any. Throws an Error that names two that disagree, in
   /// size or in data window.
   std::optional<Shape> extent() const;
+  /// A result as an image of that extent, with the inputs' geometry. It stays as it is if there is no extent.
+  Channels as_whole_image(const Channels& result) const;
 };
 
 /// A single capital letter before X names the same input as the small one.
@@ -46,7 +50,7 @@ class Expression {
   /// Throws the UsageError for the first free name that is not among `known`, and suggests the nearest.
   void require_names(const std::vector<std::string>& known) const;
 
-  /// Adds it to the graph. Unless the result is a number it has the scope's extent, and input a's geometry.
+  /// Adds it to the graph. Unless the result is a number it is a whole image.
   Channels build(Graph& graph, const Scope& scope) const;
 
  private:

@@ -49,12 +49,12 @@ Channels length(const Call& call) {
 
 Channels luma(const Call& call) {
   const Channels& image = call.arguments[0];
-  if (image.size() <= 2) return single(image.values[0], image.source);
-  const auto find = [&](const char* name) {
-    return static_cast<std::size_t>(std::ranges::find(image.names, name) - image.names.begin());
-  };
+  std::vector<std::string> names = image.names;
+  if (!names.empty()) drop_common_layer(names);
+  const auto find = [&](const char* name) { return static_cast<std::size_t>(std::ranges::find(names, name) - names.begin()); };
+  if (image.size() <= 2) return single(!names.empty() && names[0] == "A" ? image.values.back() : image.values[0], image.source);
   std::array rgb{find("R"), find("G"), find("B")};
-  if (std::ranges::max(rgb) >= image.names.size()) {
+  if (std::ranges::max(rgb) >= names.size()) {
     if (image.size() > 4)
       throw UsageError("luma needs R, G and B among {} channels; pick three, as in a[0:3]", image.size());
     rgb = {0, 1, 2};

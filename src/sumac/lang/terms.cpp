@@ -23,6 +23,11 @@ std::string first_source(std::span<const Channels> images) {
   return named == images.end() ? "" : named->source;
 }
 
+Channels as_part_of(const Channels& whole, Channels part) {
+  part.table = table_of_part(whole.info(), part.info(), {});
+  return part;
+}
+
 }  // namespace
 
 Channels single(Value value, const std::string& source) { return {{value}, {}, source, {}, std::nullopt}; }
@@ -40,7 +45,7 @@ Channels select_channel(const Channels& image, const std::string& path) {
     chosen.values.push_back(image.values[i]);
     chosen.names.push_back(name == path ? name : name.substr(path.size() + 1));
   }
-  if (!chosen.values.empty()) return chosen;
+  if (!chosen.values.empty()) return as_part_of(image, chosen);
   if (image.names.empty()) throw UsageError("this value has no named channels");
   throw UsageError("{} has no channel or layer '{}' (it has {}){}", name_in_messages(image), path,
                    fmt::join(image.names, ", "), suggestion(path, image.names));
@@ -54,7 +59,7 @@ Channels select_channels(const Channels& image, i64 first, i64 end) {
   }
   Channels chosen{{image.values.begin() + first, image.values.begin() + end}, {}, image.source, {}, std::nullopt};
   if (!image.names.empty()) chosen.names.assign(image.names.begin() + first, image.names.begin() + end);
-  return chosen;
+  return as_part_of(image, chosen);
 }
 
 Channels join_channels(std::span<const Channels> parts) {

@@ -39,7 +39,9 @@ Expression calc(const std::string& text, const std::vector<Expression>& operands
   const sumac::Expression parsed(text);
   parsed.require_names(names);
   return Term::make_expression(operands, [=](Graph& graph, std::span<const Channels> built) {
-    Scope scope{{}, {}, {}, options.connectivity, options.periodic};
+    Scope scope;
+    scope.connectivity = options.connectivity;
+    scope.periodic = options.periodic;
     for (std::size_t i = 0; i < built.size(); ++i) scope.inputs[names[i]] = built[i];
     return parsed.build(graph, scope);
   });

@@ -113,12 +113,15 @@ int choose_part(const Imf::MultiPartInputFile& file, const ReadOptions& options)
 }
 
 /// The file sorts channels by name. Readers expect R,G,B,A and X,Y,Z, and the channels without a layer first.
-bool comes_before(std::string_view left, std::string_view right) {
-  const auto rank = [](std::string_view name) {
-    name.remove_prefix(layer_of(name).size());
-    return name.size() == 1 ? std::string_view("RGBAXYZ").find(name.front()) : std::string_view::npos;
+bool comes_before(const Imf::ChannelList& all, std::string_view left, std::string_view right) {
+  const std::string layer(layer_of(left));
+  if (layer != layer_of(right)) return natural_less(layer, layer_of(right));
+  const auto has = [&](char letter) { return all.findChannel(layer + letter) != nullptr; };
+  // Alpha follows what it covers, also where that is grey or a position.
+  const std::string_view letters = has('Y') && !has('R') && !has('G') && !has('B') ? "XYZA" : "RGBAXYZ";
+  const auto rank = [&](std::string_view name) {
+    return name.size() == layer.size() + 1 ? letters.find(name.back()) : std::string_view::npos;
   };
-  if (layer_of(left) != layer_of(right)) return natural_less(layer_of(left), layer_of(right));
   return rank(left) != rank(right) ? rank(left) < rank(right) : natural_less(left, right);
 }
 
@@ -133,7 +136,7 @@ std::vector<std::string> channel_names(const Imf::Header& header) {
     }
     names.emplace_back(channel.name());
   }
-  std::ranges::sort(names, comes_before);
+  std::ranges::sort(names, std::bind_front(comes_before, std::cref(header.channels())));
   return names;
 }
 

@@ -59,13 +59,16 @@ std::string take_geometry_fields(const Axes& axes, Geometry& geometry) {
                         [&](std::size_t axis) { return vector_text(geometry.directions[axis]); });
     if (!geometry.origin.empty()) lines += fmt::format("space origin: {}\n", vector_text(geometry.origin));
     if (!unit.empty()) lines += fmt::format("space units: {}\n", join(std::vector(dimension, json_text(unit)), " "));
+    geometry.origin.clear();
+    geometry.directions.clear();
+    geometry.space.clear();
   } else {
-    lines = axes.numbers("spacings", geometry.spacing) + axes.numbers("axis mins", geometry.origin);
+    lines = axes.numbers("spacings", geometry.spacing);
+    // An origin that goes with directions is not along the axes.
+    if (geometry.directions.empty()) lines += axes.numbers("axis mins", std::exchange(geometry.origin, {}));
     if (!unit.empty()) lines += axes.field("units", "\"\"", [&](std::size_t) { return json_text(unit); });
   }
-  geometry.spacing = geometry.origin = {};
-  geometry.directions.clear();
-  geometry.space.clear();
+  geometry.spacing.clear();
   return lines;
 }
 
