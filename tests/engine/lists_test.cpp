@@ -108,10 +108,13 @@ TEST_CASE("a mask takes samples of every size, in rows that are no whole number 
 TEST_CASE("every fold over neighbours leaves out those that do not exist") {
   ON_EACH_BACKEND(backend);
   std::mt19937_64 random(2);
-  for (const Shape& shape : {Shape{1, 1}, Shape{1, 9}, Shape{68, 21}, Shape{9, 5, 4}}) {
+  using Case = std::pair<Shape, int>;
+  for (const auto& given :
+       {Case{{1, 1}, 8}, Case{{1, 9}, 8}, Case{{68, 21}, 8}, Case{{9, 5, 4}, 6}, Case{{9, 5, 4}, 26}}) {
+    const Shape shape = given.first;
     const Grid image = random_grid(random, shape, DType::F32, 0.3);
     Scope scope;
-    scope.connectivity = shape.is_volume() ? 6 : 8;
+    scope.connectivity = given.second;
     const Outcome outcome = calc_each(backend,
                                       {"sum(around(a))", "mean(around(a))", "min(around(a))", "n = around(a); max(n)",
                                        "count(around(a) < 9)", "any(around(a) > 1)"},

@@ -155,7 +155,8 @@ void Source::add_program(const char* name, const Program& program, const std::st
       samples += fmt::format("    Pack<{}, N> in{};\n", type, i);
       reads += fmt::format("read<{}, N>({}, index), ", type, plane(instruction.slot));
     }
-    lines += fmt::format("      const {} v{} = {};\n", type, i, expression_of(instruction, i, stored));
+    // Not const: the compiler would try to evaluate each, at a cost that doubles along a chain of comparisons.
+    lines += fmt::format("      {} v{} = {};\n", type, i, expression_of(instruction, i, stored));
   }
   for (std::size_t i = 0; i < program.writes.size(); ++i) {
     const auto& [value, slot] = program.writes[i];
