@@ -65,9 +65,10 @@ TEST_CASE("a 2D input takes the x and y of a volume's crop") {
 
 TEST_CASE("luma finds its channels by name") {
   const Shell sh;
-  CHECK(sh.ok("sumac calc '[0, 0, 1]' --size 1x1 --names d.B,d.G,d.R --format nrrd | sumac calc 'max(luma(a))'") ==
+  CHECK(sh.ok("sumac calc '[0, 0, 1]' --size 1x1 --names d.blue,d.g,d.R --format nrrd | sumac calc 'max(luma(a))'") ==
         "0.2126\n");
   CHECK(sh.ok("sumac calc '[9, 7]' --size 1x1 --names A,Y --format nrrd | sumac calc 'max(luma(a))'") == "7\n");
+  CHECK(sh.ok("sumac calc '[7, 1, 90]' --size 1x1 --names Y,A,Z --format nrrd | sumac calc 'max(luma(a))'") == "7\n");
 }
 
 TEST_CASE("channels are never written under other names, or two under one") {

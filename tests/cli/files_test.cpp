@@ -255,7 +255,9 @@ TEST_CASE("an input is replaced only by force") {
   sh.refuses("sumac calc @sum.txt a.csv -o sum.txt", 2, {"--force"});
   sh.refuses("sumac sat a.csv | sumac convert -o a.csv", 2, {"a.csv", "--force"});
   sh.refuses("sumac sat a.csv | sumac convert -o '{stem}.csv'", 2, {"a.csv", "--force"});
-  CHECK_THAT(sh.run("sumac sat a.csv --batch | sumac convert -o '{stem}.csv'").err, mentions("a.csv: it is an input too"));
+  CHECK_THAT(sh.run("sumac sat a.csv --batch | sumac convert -o '{stem}.csv'").err,
+             mentions("a.csv: it is an input too"));
+  sh.refuses("sumac sat a.csv | sumac calc a+b <(echo 1,2) - -o a.csv", 2, {"a.csv", "--force"});
   sh.write("in/b.nhdr", "NRRD0004\ntype: uint8\ndimension: 1\nsizes: 2\nencoding: raw\ndata file: b.raw\n");
   sh.write("in/b.raw", "12");
   sh.refuses("sumac sat in/b.nhdr --format nrrd -o in/b.raw", 2, {"b.raw", "--force"});

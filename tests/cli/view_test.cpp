@@ -167,6 +167,14 @@ TEST_CASE("each picture of a batch gets its own rows of the list") {
   }
 }
 
+TEST_CASE("colours keep their hue, and bytes their values") {
+  const Shell sh;
+  CHECK(picture_of(sh, "sumac calc '[51000, 48000, 46000] + 0*x' --size 8x8 --dtype u16 | sumac view").pixel(0) ==
+        std::vector<f64>{255, 240, 230});
+  CHECK(picture_of(sh, "sumac calc '[100, 130, 160] + x' --size 8x8 --dtype u8 | sumac view --nodata 0").pixel(0) ==
+        std::vector<f64>{100, 130, 160});
+}
+
 TEST_CASE("view refuses what it cannot draw") {
   const Shell sh;
   sh.ok("sumac calc z --size 4x4x3 -o v.nrrd; sumac mask a v.nrrd -o p.npy; sumac mask a v.nrrd -o p.jsonl");

@@ -159,6 +159,20 @@ TEST_CASE("windows nest") {
   CHECK_SAME(calc(backend, "boxsum(boxmin(boxmax(a, 2), 2) - a, 2)", {{image}})[0], expected);
 }
 
+TEST_CASE("a window takes a fold over a volume's neighbours") {
+  ON_EACH_BACKEND(backend);
+  std::mt19937_64 random(7);
+  const Grid image = random_grid(random, {12, 7, 5}, DType::F32);
+  const Grid peaks = Grid::make(image.shape, DType::Bool, [&](const Triple& at) {
+    return image[at] > reference::greatest(reference::neighbours(image, at, 26, {}));
+  });
+  const Outcome outcome = calc(backend, "boxsum(a > max(around(a)), 2)", {{image}});
+  CHECK_SAME(outcome[0], Grid::make(image.shape, DType::F64, [&](const Triple& at) {
+               return reference::sum(reference::samples_at(peaks, reference::box(image.shape, at, {2, 2, 2})));
+             }));
+  CHECK(outcome.steps == 2);
+}
+
 TEST_CASE("window moments count only the pixels whose channels are all finite") {
   ON_EACH_BACKEND(backend);
   const auto [type, channels] = GENERATE(table<DType, std::size_t>({{DType::F32, 3}, {DType::F32, 4}, {DType::U8, 2}}));

@@ -138,10 +138,21 @@ TEST_CASE("TIFF pages are slices and channels as their description says") {
   CHECK_THROWS_WITH(decoded(tiff_of(pages, "ImageJ=1.54\nimages=7\n")), mentions("6 of its 7 pages"));
 }
 
-TEST_CASE("a large ImageJ stack has one directory for all its pages") {
+TEST_CASE("a TIFF whose pages are not as described says so") {
+  const std::vector<TiffPage> pages(6, {"\1\2"});
+  CHECK(warnings_of(tiff_of(pages, R"({"shape": [1, 2]})")).empty());
+  CHECK_THAT(warnings_of(tiff_of(pages, R"({"shape": [3, 1, 2], "axes": "CYX"})")), mentions("of 3 pages, not its 6"));
+  const std::string sideways = tiff_of(pages, R"({"shape": [6, 1, 2], "axes": "YXC"})");
+  CHECK_THROWS_WITH(decoded(sideways), mentions("run along Y"));
+  CHECK(decoded(sideways, {.axes = "zyx"}).info.shape == Shape{2, 1, 6});
+  CHECK_THAT(warnings_of(tiff_of({{"\7", {{TIFFTAG_SUBFILETYPE, FILETYPE_REDUCEDIMAGE}}}})), mentions("only previews"));
+}
+
+TEST_CASE("a large ImageJ or tifffile stack has one directory for all its pages") {
   // The next page is the byte of padding after the first.
   const TiffPage page{"\5"};
   CHECK(grid_text(decoded(tiff_of({page}, "ImageJ=1.54\nimages=2\n"))) == "5; 0");
+  CHECK(grid_text(decoded(tiff_of({page}, R"({"shape": [2, 1, 1], "truncated": true})"))) == "5; 0");
   CHECK_THROWS_WITH(decoded(tiff_of({page}, "ImageJ=1.54\nimages=9000\n")), mentions("cut short"));
 }
 
@@ -163,6 +174,7 @@ TEST_CASE("EXR channels come in the order that people expect") {
   CHECK(decoded(exr_of({part})).info.channels == order);
   CHECK(decoded(exr_of({{{"A", 1}, {"Y", 2}, {"p.A", 1}, {"p.X", 1}, {"p.Y", 1}, {"p.Z", 1}}})).info.channels ==
         Names{"Y", "A", "p.X", "p.Y", "p.Z", "p.A"});
+  CHECK(decoded(exr_of({{{"A", 1}, {"Y", 2}, {"Z", 1}}})).info.channels == Names{"Y", "A", "Z"});
 }
 
 TEST_CASE("both EXR windows survive, and follow a crop") {

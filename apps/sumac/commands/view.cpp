@@ -37,7 +37,9 @@ driver::Stage view_stage(Arguments& arguments) {
         require_holds_picture(context.format, {});
         return driver::deliver_through(
             context.input(), driver::Kind::Image,
-            [options, format = context.format, limit = context.max_memory](const Image& image, const Warn& warn) {
+            [options, format = context.format, limit = context.max_memory,
+             type = context.input().values.front().type_in_file()](Image image, const Warn& warn) {
+              image.info.reading.type = type;
               Image picture = view::draw(image, *options, limit, warn);
               require_holds_picture(format, picture.info.shape);
               return picture;

@@ -18,6 +18,7 @@ std::optional<std::pair<u64, u64>> file_id(const std::string& path) {
   return std::pair{status.st_dev, status.st_ino};
 }
 
+/// An image from a pipe stands for the file that it is named after.
 std::vector<std::pair<u64, u64>> ids_of_inputs(const Job& job, const Items& items) {
   std::vector<std::pair<u64, u64>> ids;
   const auto add = [&](const std::string& path) {
@@ -28,6 +29,9 @@ std::vector<std::pair<u64, u64>> ids_of_inputs(const Job& job, const Items& item
     std::ranges::for_each(io::data_files_of(path), add);
   });
   std::ranges::for_each(job.other_inputs, add);
+  for (const std::optional<Origin>& origin : items.shared()) {
+    if (origin && origin->piped) add(origin->name());
+  }
   for (const Input& input : job.inputs) {
     add(input.files_from);
     std::ranges::for_each(input.paths, add);
@@ -83,20 +87,20 @@ Sink::Sink(const Job& job, const Items& items, const std::vector<Destination>& d
 
 void Sink::require_inputs_spared(const std::vector<ListedFile>& items) {
   if (job_.force) return;
-  // An image from a pipe has the name of the file that the pipe began with.
-  const auto require_spared = [&](const std::string& path, const std::string& item_name) {
+  const auto require_spared = [&](const std::string& path, const std::string& frame_name) {
     const auto id = path == "-" ? std::nullopt : file_id(path);
     if (!id) return;
     if (!input_ids_) input_ids_ = ids_of_inputs(job_, items_);
-    if (std::ranges::binary_search(*input_ids_, *id) || (!job_.inputs.empty() && id == file_id(item_name)))
+    if (std::ranges::binary_search(*input_ids_, *id) || id == file_id(frame_name))
       throw UsageError("{}: it is an input too; write somewhere else, or replace it with --force", path);
   };
   for (const Destination& destination : destinations_) {
     if (!destination.is_per_item()) {
-      require_spared(destination.path(), items.empty() ? "" : items.front().path);
+      require_spared(destination.path(), "");
       continue;
     }
-    for (const ListedFile& item : items) require_spared(destination.path_for(item.stem(), kind_), item.path);
+    for (const ListedFile& item : items)
+      require_spared(destination.path_for(item.stem(), kind_), items_.is_stream() ? item.path : "");
   }
 }
 

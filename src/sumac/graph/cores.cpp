@@ -19,7 +19,11 @@ Value stored(Value value) {
 
 Value settled(Value value) {
   const auto is_plane_result = [](Value leaf) { return leaf.node().kind == Kind::Result && !leaf.is_number(); };
-  return std::ranges::any_of(cone_of(value), is_plane_result) ? stored(value) : value;
+  // A core's kernel holds dozens of copies of its load, and a volume's neighbours would take minutes to compile.
+  constexpr int kMostShifts = 9;
+  const std::vector<Value> cone = cone_of(value);
+  const auto shifts = std::ranges::count(cone, Kind::Shift, [](Value part) { return part.node().kind; });
+  return shifts > kMostShifts || std::ranges::any_of(cone, is_plane_result) ? stored(value) : value;
 }
 
 Value gather(Value plane, Value indices) {

@@ -11,6 +11,7 @@ namespace sumac {
 /// The value as a plane in memory.
 Value stored(Value value);
 /// stored(), if the value is computed from a core's results. That core's step then writes one plane, not its results.
+/// Likewise if it reads many other pixels.
 Value settled(Value value);
 /// `plane` at the raster indices in the i64 `indices`.
 Value gather(Value plane, Value indices);

@@ -152,7 +152,8 @@ Decoder open_decoder(const Source& source, const ReadOptions& options) {
 void require_same_slices(const ImageInfo& first, const ImageInfo& slice) {
   if (slice.shape.is_volume())
     throw Error("{}: --stack takes 2D images, and this is {}", slice.source, to_string(slice.shape));
-  if (slice.shape == first.shape && slice.channels.size() == first.channels.size()) return require_same_window(first, slice);
+  if (slice.shape == first.shape && slice.channels.size() == first.channels.size())
+    return require_same_window(first, slice);
   throw Error("--stack needs slices of one size, but {} is {} with channels {} and {} is {} with {}", first.source,
               to_string(first.shape), some_of(first.channels), slice.source, to_string(slice.shape),
               some_of(slice.channels));

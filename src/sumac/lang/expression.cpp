@@ -108,7 +108,8 @@ std::optional<Shape> Scope::extent() const {
     }
   }
   for (auto one = inputs.begin(); one != inputs.end(); ++one) {
-    for (auto other = std::next(one); other != inputs.end(); ++other) require_same_window(one->second.info(), other->second.info());
+    for (auto other = std::next(one); other != inputs.end(); ++other)
+      require_same_window(one->second.info(), other->second.info());
   }
   return shared;
 }

@@ -1,6 +1,7 @@
 #include "sumac/lang/functions.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 
 #include "sumac/graph/arithmetic.hpp"
@@ -47,14 +48,25 @@ Channels length(const Call& call) {
   return single(sqrt(squares.values[0]), squares.source);
 }
 
-Channels luma(const Call& call) {
-  const Channels& image = call.arguments[0];
+/// The place of the channel with this name or its initial, in any letter case; or else the number of channels.
+std::size_t channel_called(const Channels& image, std::string_view name) {
   std::vector<std::string> names = image.names;
   if (!names.empty()) drop_common_layer(names);
-  const auto find = [&](const char* name) { return static_cast<std::size_t>(std::ranges::find(names, name) - names.begin()); };
-  if (image.size() <= 2) return single(!names.empty() && names[0] == "A" ? image.values.back() : image.values[0], image.source);
-  std::array rgb{find("R"), find("G"), find("B")};
-  if (std::ranges::max(rgb) >= names.size()) {
+  const auto found = std::ranges::find_if(names, [&](const std::string& own) {
+    return std::ranges::equal(own, own.size() == 1 ? name.substr(0, 1) : name, {},
+                              [](u8 letter) { return std::tolower(letter); });
+  });
+  return found == names.end() ? image.size() : found - names.begin();
+}
+
+Channels luma(const Call& call) {
+  const Channels& image = call.arguments[0];
+  const auto has = [&](std::string_view name) { return channel_called(image, name) < image.size(); };
+  if (image.size() <= 2)
+    return single(channel_called(image, "alpha") == 0 ? image.values.back() : image.values[0], image.source);
+  std::array rgb{channel_called(image, "red"), channel_called(image, "green"), channel_called(image, "blue")};
+  if (std::ranges::max(rgb) == image.size()) {
+    if (has("y") && !has("x")) return single(image.values[channel_called(image, "y")], image.source);
     if (image.size() > 4)
       throw UsageError("luma needs R, G and B among {} channels; pick three, as in a[0:3]", image.size());
     rgb = {0, 1, 2};

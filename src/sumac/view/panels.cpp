@@ -101,7 +101,7 @@ std::vector<Panel> panels_of(const Image& image, const std::optional<ShownRange>
     const auto shown = [&]() -> ShownRange {
       if (kind == Panel::Kind::Normals) return {-1, 1};
       if (range) return *range;
-      if (kind == Panel::Kind::Rgb && info.dtype == DType::U8) return {0, 255};
+      if (kind == Panel::Kind::Rgb && info.type_in_file() == DType::U8) return {0, 255};
       return robust_range(info, planes);
     };
     panels.push_back({kind, title_of(std::span(info.channels).subspan(first, count)), planes, info.dtype, shown()});

@@ -171,7 +171,9 @@ Image draw(const Image& image, const Options& options, u64 max_memory, const War
     draw_panel(area, panels[i], info.shape, slice, layout);
     draw_points(area, points, layout);
     if (!layout.has_legends) continue;
-    const std::string title = panels[i].title + (info.shape.is_volume() ? fmt::format(", z = {}", slice) : "");
+    std::string title = panels[i].title;
+    if (info.shape.is_volume()) title += fmt::format(", z = {}", slice);
+    if (layout.step > 1) title += fmt::format(", 1 pixel in {}", layout.step * layout.step);
     draw_legend(cell.part({0, area.height(), cell.width(), cell.height()}), panels[i], title, layout.text_scale);
   }
   return picture;

@@ -66,6 +66,8 @@ ShownRange robust_range(const ImageInfo& info, std::span<const Buffer> planes) {
   if (samples.empty()) samples = finite_samples(info, planes, 1);
   if (samples.empty()) return {};
   ShownRange range = without_outliers(samples);
+  const f64 highest_low = planes.size() > 1 ? 0 : INFINITY;
+  range.low = std::min(range.low, highest_low);
   if (range.low < range.high) {
     if (range.level(at_rank(samples, std::ssize(samples) / 2)) < kDarkLevel) range.gamma = kGammaForDark;
     return range;

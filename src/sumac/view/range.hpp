@@ -18,6 +18,7 @@ struct ShownRange {
 };
 
 /// The range of the finite samples of `planes`, less their outliers. The planes have the shape and type of `info`.
+/// That of several planes, which are a colour's, reaches down to 0: from any higher, pale colours would look strong.
 ShownRange robust_range(const ImageInfo& info, std::span<const Buffer> planes);
 
 /// A step through raster order that visits about a million pixels at most, in all columns alike.

@@ -112,16 +112,22 @@ int choose_part(const Imf::MultiPartInputFile& file, const ReadOptions& options)
   return static_cast<int>(*chosen);
 }
 
-/// The file sorts channels by name. Readers expect R,G,B,A and X,Y,Z, and the channels without a layer first.
+/// The channels that come first in a layer. Alpha follows what it covers, also where that is grey or a position.
+std::vector<std::string_view> leading_channels(const Imf::ChannelList& all, const std::string& layer) {
+  const auto has = [&](const char* name) { return all.findChannel(layer + name) != nullptr; };
+  if (!has("R") && !has("G") && !has("B")) {
+    if (has("X") && has("Y")) return {"X", "Y", "Z", "A"};
+    if (has("Y")) return {"Y", "A", "Z"};
+  }
+  return {"R", "G", "B", "A", "X", "Y", "Z"};
+}
+
+/// The file sorts channels by name. Readers expect colours and coordinates first, and the channels without a layer.
 bool comes_before(const Imf::ChannelList& all, std::string_view left, std::string_view right) {
   const std::string layer(layer_of(left));
   if (layer != layer_of(right)) return natural_less(layer, layer_of(right));
-  const auto has = [&](char letter) { return all.findChannel(layer + letter) != nullptr; };
-  // Alpha follows what it covers, also where that is grey or a position.
-  const std::string_view letters = has('Y') && !has('R') && !has('G') && !has('B') ? "XYZA" : "RGBAXYZ";
-  const auto rank = [&](std::string_view name) {
-    return name.size() == layer.size() + 1 ? letters.find(name.back()) : std::string_view::npos;
-  };
+  const std::vector<std::string_view> leading = leading_channels(all, layer);
+  const auto rank = [&](std::string_view name) { return std::ranges::find(leading, name.substr(layer.size())); };
   return rank(left) != rank(right) ? rank(left) < rank(right) : natural_less(left, right);
 }
 

@@ -198,7 +198,8 @@ ChannelList field_order(const std::vector<std::string>& names) {
   if (names.size() == 6 && ends_in_points()) return {3, 4, 5, 0, 1, 2};
   if (names.size() == 7 && ends_in_points()) return {4, 5, 6, 0, 1, 2, 3};
   constexpr std::array kAfterPoints{"normal_x", "normal_y", "normal_z", "curvature"};
-  if (names.size() > 7 || names.size() < 6 || !std::equal(names.begin() + 3, names.end(), kAfterPoints.begin())) return {};
+  if (names.size() > 7 || names.size() < 6 || !std::equal(names.begin() + 3, names.end(), kAfterPoints.begin()))
+    return {};
   return names.size() == 6 ? ChannelList{0, 1, 2, 3, 4, 5} : ChannelList{0, 1, 2, 3, 4, 5, 6};
 }
 

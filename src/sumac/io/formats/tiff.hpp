@@ -73,9 +73,11 @@ struct PageAxes {
   std::string unit = {};
 };
 
+bool is_ome(std::string_view description);
+
 /// Reads the first page's description as ImageJ, OME or tifffile wrote it. Otherwise each page is a slice.
-/// An ImageJ stack may come out with more pages than the file has directories.
-PageAxes describe_pages(std::string_view description, i64 pages, i64 samples,
+/// An ImageJ or tifffile stack may come out with more pages than the file has directories.
+PageAxes describe_pages(std::string_view description, i64 pages, const Shape& page, i64 samples,
                         const std::optional<Resolution>& resolution, const Warn& warn);
 
 void write_tiff(Output& output, const Image& image, Compression compression);

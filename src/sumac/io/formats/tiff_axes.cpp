@@ -113,17 +113,24 @@ PageAxes describe_ome(std::string_view xml, i64 pages, i64 samples, const Warn& 
 }
 
 /// tifffile notes the array's shape, slowest axis first, and sometimes the axes' letters.
-PageAxes describe_shaped(std::string_view json, i64 pages, const Warn& warn) {
+PageAxes describe_shaped(std::string_view json, i64 pages, f64 page_samples, const Warn& warn) {
   std::string letters(between(json, R"("axes": ")", "\""));
   std::vector<i64> lengths;
-  i64 covered = 1;
-  for (const std::string_view word : words(between(json, "[", "]"), ", ")) {
-    const i64 length = parse_integer(word).value_or(0);
-    if (covered == pages || length < 1 || length > pages / covered) break;
-    lengths.push_back(length);
-    covered *= length;
+  for (const std::string_view word : words(between(json, "[", "]"), ", "))
+    lengths.push_back(std::max<i64>(parse_integer(word).value_or(1), 1));
+  // The fastest axes lie within each page.
+  for (f64 inside = 1; inside < page_samples && !lengths.empty(); lengths.pop_back())
+    inside *= static_cast<f64>(lengths.back());
+  while (!lengths.empty() && lengths.back() == 1) lengths.pop_back();
+  f64 described = 1;
+  for (const i64 length : lengths) described *= static_cast<f64>(length);
+  if (pages == 1 && described <= INT32_MAX && json.find(R"("truncated": true)") != std::string_view::npos)
+    pages = static_cast<i64>(described);
+  if (described != static_cast<f64>(pages)) {
+    if (described > 1)
+      warn(fmt::format("its description is of {} pages, not its {}, so all are read as slices", described, pages));
+    return {.slices = pages};
   }
-  if (covered != pages) return {.slices = pages};
   if (letters.size() < lengths.size()) {
     if (std::ssize(lengths) - std::ranges::count(lengths, 1) > 1) {
       warn(fmt::format("its pages run over the unnamed axes {}, and are all read as slices", lengths_text(lengths)));
@@ -131,6 +138,13 @@ PageAxes describe_shaped(std::string_view json, i64 pages, const Warn& warn) {
     return {.slices = pages};
   }
   letters.resize(lengths.size());
+  for (std::size_t axis = 0; axis < letters.size(); ++axis) {
+    if (lengths[axis] > 1 && (letters[axis] == 'X' || letters[axis] == 'Y'))
+      throw Error(
+          "its pages run along {}, so they are not pictures. Save it with Y and X last, or read them as slices with "
+          "--axes zyx",
+          letters[axis]);
+  }
   std::ranges::reverse(letters);
   std::ranges::reverse(lengths);
   return from_axes(letters, lengths);
@@ -138,13 +152,17 @@ PageAxes describe_shaped(std::string_view json, i64 pages, const Warn& warn) {
 
 }  // namespace
 
-PageAxes describe_pages(std::string_view description, i64 pages, i64 samples,
+bool is_ome(std::string_view description) {
+  return description.find("<OME") != std::string_view::npos || description.find(":OME") != std::string_view::npos;
+}
+
+PageAxes describe_pages(std::string_view description, i64 pages, const Shape& page, i64 samples,
                         const std::optional<Resolution>& resolution, const Warn& warn) {
   if (description.starts_with("ImageJ=") || description.starts_with("SCIFIO="))
     return describe_imagej(description, pages, resolution);
-  if (description.find("<OME") != std::string_view::npos || description.find(":OME") != std::string_view::npos)
-    return describe_ome(description, pages, samples, warn);
-  if (description.starts_with(R"({"shape":)")) return describe_shaped(description, pages, warn);
+  if (is_ome(description)) return describe_ome(description, pages, samples, warn);
+  if (description.starts_with(R"({"shape":)"))
+    return describe_shaped(description, pages, static_cast<f64>(page.pixels()) * static_cast<f64>(samples), warn);
   return {.slices = pages};
 }
 

@@ -139,26 +139,32 @@ PageAxes choose_axes(const std::string& description, const Series& series, const
                      const ReadOptions& options) {
   const i64 pages = std::ssize(series.pages);
   if (options.axes.empty())
-    return describe_pages(description, pages, series.kind.samples, geometry.resolution, options.warn);
+    return describe_pages(description, pages, series.kind.shape, series.kind.samples, geometry.resolution,
+                          options.warn);
   if (options.axes != "zyx" && options.axes != "cyx") {
     throw UsageError("for TIFF, --axes is zyx to read pages as slices, or cyx to read them as channels; not {}",
                      excerpt(options.axes));
   }
   // A lone directory may stand for a whole stack.
   const PageAxes described =
-      pages == 1 ? describe_pages(description, 1, series.kind.samples, {}, options.warn) : PageAxes{.slices = pages};
+      pages == 1 ? describe_pages(description, 1, series.kind.shape, series.kind.samples, {}, options.warn)
+                 : PageAxes{.slices = pages};
   const i64 count = described.slices * described.groups;
   return options.axes == "zyx" ? PageAxes{.slices = count} : PageAxes{.groups = count};
 }
 
 Decoder open_tiff(const Source& source, const ReadOptions& options) {
   Tiff tiff(source.text());
+  const bool starts_as_ome = is_ome(tiff.text(TIFFTAG_IMAGEDESCRIPTION));
   Series series = choose_series(find_series(tiff, source.bytes.size(), options.max_memory), options);
   series.kind.require_single_reading();
   go_to(tiff, series.pages.front());
   if (tiff.field<u32>(TIFFTAG_IMAGEDEPTH) > 1)
     throw Error("it keeps a volume in one page, which is not read. Save it as a stack");
   const std::string description = tiff.text(TIFFTAG_IMAGEDESCRIPTION);
+  if (series.is_auxiliary) options.warn("it has only previews and masks. A full image in a SubIFD is not read");
+  if (starts_as_ome && !is_ome(description) && series.pages.size() > 1 && options.axes.empty())
+    options.warn("only its first OME image is described, so this part's pages are read as slices; see --axes");
   Geometry geometry = tiff.geometry();
   const PageAxes axes = choose_axes(description, series, geometry, options);
   geometry.spacing = axes.spacing;
