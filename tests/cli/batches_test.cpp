@@ -101,6 +101,15 @@ TEST_CASE("a list that cannot join the others is skipped, or refused if none cou
   sh.refuses("sumac mask a in --emit file=a -o all.csv", 2, {"two columns named \"file\""});
 }
 
+TEST_CASE("a shared output that fails leaves no hidden file of any item") {
+  const Shell sh;
+  write_numbered(sh, "in", {1, 2, 3, 4, 5, 6, 7, 8, 9});
+  const Outcome outcome = sh.run("sumac split --by y --min a in --threads 4 --format csv -o /dev/full --rest out/");
+  CHECK(outcome.status == 1);
+  CHECK_THAT(outcome.err, mentions("/dev/full"));
+  CHECK_THAT(sh.list("out"), !mentions(".tmp"));
+}
+
 TEST_CASE("folders pair up, and a single file serves every item", "[device]") {
   const Shell sh(GENERATE(from_range(devices())));
   write_numbered(sh, "in", {1, 2, 10});

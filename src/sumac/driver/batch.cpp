@@ -98,6 +98,8 @@ void Batch::run(FirstItem first, Sink& sink, Devices& devices, int threads) {
   auto waiting = std::make_shared<Flight>(Flight{std::move(first.item), std::move(first.opened), {}, false, {}});
   // The frames before a break in the stream are still finished.
   std::exception_ptr broken_stream;
+  // It waits until the pipeline is empty, since a cancelled one never frees its items or removes their files.
+  std::exception_ptr failed_job;
 
   const auto take_off = [&](tbb::flow_control& control) {
     Token flight = std::exchange(waiting, nullptr);
@@ -119,13 +121,19 @@ void Batch::run(FirstItem first, Sink& sink, Devices& devices, int threads) {
     return flight;
   };
   const auto touch_down = [&](const Token& flight) {
-    if (flight->failure) devices.current();  // A GPU that did not start is the job's failure, not each item's.
-    if (!stopped_) tbb::this_task_arena::isolate([&] { land(*flight, sink); });
+    try {
+      if (flight->failure) devices.current();  // A GPU that did not start is the job's failure, not each item's.
+      if (!stopped_) tbb::this_task_arena::isolate([&] { land(*flight, sink); });
+    } catch (...) {
+      if (!failed_job) failed_job = std::current_exception();
+      stopped_ = true;
+    }
   };
   tbb::parallel_pipeline(in_flight, tbb::make_filter<void, Token>(tbb::filter_mode::serial_in_order, take_off) &
                                         tbb::make_filter<Token, Token>(tbb::filter_mode::parallel, fly) &
                                         tbb::make_filter<Token, void>(tbb::filter_mode::serial_in_order, touch_down));
 
+  if (failed_job) std::rethrow_exception(failed_job);
   if (broken_stream) std::rethrow_exception(broken_stream);
   if (!stopped_) timings_.measure(Phase::Encode, [&] { sink.finish(tally_.failed + items_.failed_upstream()); });
 }

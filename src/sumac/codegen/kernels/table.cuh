@@ -53,7 +53,7 @@ class TableTile {
   /// Fewer rows are in flight where their samples would not fit in registers. It changes no float's rounding.
   static constexpr int kRowsRead = [] {
     int rows = kLayout.rows_read;
-    while (rows > 1 && rows * kSegments * sizeof(Samples) > kMostBytesInFlight) rows /= 2;
+    while (rows > 1 && sizeof(Samples) * kSegments * rows > kMostBytesInFlight) rows /= 2;
     return rows;
   }();
 
