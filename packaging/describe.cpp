@@ -1,7 +1,7 @@
 // Runs during the build, and writes the manual page and the completions into the current folder.
 #include "describe.hpp"
 
-#include "sumac/driver/console.hpp"
+#include "sumac/batch/console.hpp"
 #include "sumac/io/output.hpp"
 
 int main() try {
@@ -14,6 +14,6 @@ int main() try {
     file.commit();
   }
 } catch (const std::exception& error) {
-  sumac::driver::print_message(error.what());
+  sumac::batch::print_message(error.what());
   return 1;
 }

@@ -7,9 +7,9 @@
 #include <optional>
 
 #include "measure.hpp"
-#include "sumac/cpu/backend.hpp"
-#include "sumac/cpu/parallel.hpp"
-#include "sumac/cuda/backend.hpp"
+#include "sumac/backend/cpu/backend.hpp"
+#include "sumac/backend/cpu/parallel.hpp"
+#include "sumac/backend/cuda/backend.hpp"
 
 namespace sumac::bench {
 namespace {

@@ -5,8 +5,8 @@
 #include <cstring>
 
 #include "baselines.hpp"
-#include "sumac/cpu/kernels/strips.hpp"
-#include "sumac/cpu/parallel.hpp"
+#include "sumac/backend/cpu/kernels/strips.hpp"
+#include "sumac/backend/cpu/parallel.hpp"
 #include "sumac/plan/executable.hpp"
 
 namespace sumac::bench {

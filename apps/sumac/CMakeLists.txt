@@ -4,7 +4,7 @@ add_library(sumac_cli OBJECT
   commands/calc.cpp commands/convert.cpp commands/devices.cpp commands/info.cpp commands/mask.cpp commands/normals.cpp
   commands/query.cpp commands/run.cpp commands/scan.cpp commands/split.cpp commands/tables.cpp commands/view.cpp)
 target_include_directories(sumac_cli PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(sumac_cli PUBLIC sumac_driver PRIVATE sumac_view CLI11::CLI11)
+target_link_libraries(sumac_cli PUBLIC sumac_batch PRIVATE sumac_view CLI11::CLI11)
 set_source_files_properties(command.cpp PROPERTIES
   COMPILE_DEFINITIONS "SUMAC_VERSION=\"${PROJECT_VERSION}\";SUMAC_SUMMARY=\"${PROJECT_DESCRIPTION}\"")
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "arguments.hpp"
-#include "sumac/driver/stage.hpp"
+#include "sumac/ops/stage.hpp"
 
 namespace sumac::cli {
 
@@ -43,7 +43,7 @@ struct Command {
   OptionGroup own_options = {"Options", {}};
   std::vector<const OptionGroup*> shared_options;
   /// A command has either of these. `act` says whether all went well.
-  driver::Stage (*make_stage)(Arguments&) = nullptr;
+  ops::Stage (*make_stage)(Arguments&) = nullptr;
   bool (*act)(Arguments&) = nullptr;
 
   /// As in "sumac sat INPUT... [OPTIONS]".

@@ -120,8 +120,8 @@ std::vector<const OptionGroup*> with_job_options(std::vector<const OptionGroup*>
   return stage_groups;
 }
 
-driver::Stage new_stage(const Arguments& arguments) {
-  driver::Stage stage;
+ops::Stage new_stage(const Arguments& arguments) {
+  ops::Stage stage;
   stage.scope.constants = constants_of(arguments);
   if (const auto size = arguments.text("--size")) stage.scope.size = parse_size(*size);
   if (const auto text = arguments.text("--connectivity")) stage.scope.connectivity = parse_connectivity(*text);
@@ -132,11 +132,11 @@ driver::Stage new_stage(const Arguments& arguments) {
   return stage;
 }
 
-Expression add_expression(driver::Stage& stage, Arguments& arguments, const std::string& text) {
+Expression add_expression(ops::Stage& stage, Arguments& arguments, const std::string& text) {
   return stage.expressions.emplace_back(arguments.read_script(text));
 }
 
-Emits::Emits(driver::Stage& stage, Arguments& arguments) {
+Emits::Emits(ops::Stage& stage, Arguments& arguments) {
   for (const std::string& emit : arguments.all("--emit")) {
     const auto assignment = parse_assignment(emit);
     if (!assignment) reject("--emit", emit, "NAME=EXPR");
@@ -144,7 +144,7 @@ Emits::Emits(driver::Stage& stage, Arguments& arguments) {
   }
 }
 
-std::vector<Emit> Emits::evaluate(const driver::StageContext& context) const {
+std::vector<Emit> Emits::evaluate(const ops::StageContext& context) const {
   std::vector<Emit> emits;
   emits.reserve(expressions_.size());
   for (const auto& [name, expression] : expressions_) emits.push_back({name, context.evaluate(expression)});

@@ -23,17 +23,17 @@ inline constexpr Option kEmitOption = {"--emit", "NAME=EXPR", "A column with thi
 std::vector<const OptionGroup*> with_job_options(std::vector<const OptionGroup*> stage_groups);
 
 /// A stage with all that kExpressionOptions and kResultOptions say.
-driver::Stage new_stage(const Arguments& arguments);
+ops::Stage new_stage(const Arguments& arguments);
 /// Parses an expression, or @FILE, and notes that the stage reads what it names.
-Expression add_expression(driver::Stage& stage, Arguments& arguments, const std::string& text);
+Expression add_expression(ops::Stage& stage, Arguments& arguments, const std::string& text);
 
 /// The --emit options.
 class Emits {
  public:
-  Emits(driver::Stage& stage, Arguments& arguments);
+  Emits(ops::Stage& stage, Arguments& arguments);
 
   bool empty() const { return expressions_.empty(); }
-  std::vector<Emit> evaluate(const driver::StageContext& context) const;
+  std::vector<Emit> evaluate(const ops::StageContext& context) const;
 
  private:
   std::vector<std::pair<std::string, Expression>> expressions_;

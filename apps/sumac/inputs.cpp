@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <set>
 
-#include "sumac/driver/listing.hpp"
+#include "sumac/batch/listing.hpp"
 #include "sumac/io/number_text.hpp"
 
 namespace sumac::cli {
 namespace {
 
-using driver::Input;
-using driver::Stage;
+using batch::Input;
+using ops::Stage;
 
 /// x, y and z are positions.
 constexpr char kLastLetter = 'w';
@@ -52,7 +52,7 @@ std::vector<Input> name_operands(const Arguments& arguments, const std::set<std:
       continue;
     }
     const std::string name = variable_name(named->name);
-    if (io::parse_number(named->value) && !driver::path_exists(named->value))
+    if (io::parse_number(named->value) && !batch::path_exists(named->value))
       throw UsageError("{}: there is no such file; for a constant, write -D {}", named->value, operand);
     if (find_input(inputs, name) != nullptr) throw UsageError("two inputs are named '{}'; rename one", name);
     inputs.push_back({name, {named->value}, {}, false, {}});
@@ -108,7 +108,7 @@ void require_stdin_once(const std::vector<Input>& inputs, const Arguments& argum
   auto readers = std::ranges::count(arguments.files_read, "-");
   for (const Input& input : inputs) {
     const auto dashes = std::ranges::count(input.paths, "-");
-    if (dashes > 0 && (input.stack || driver::is_collection(input)))
+    if (dashes > 0 && (input.stack || batch::is_collection(input)))
       throw UsageError("stdin cannot be one of several files, or a --stack; give the files by name");
     readers += dashes + (input.files_from == "-" ? 1 : 0);
   }
@@ -144,7 +144,7 @@ void apply_input_options(std::vector<Input>& inputs, const Arguments& arguments)
 
 std::optional<Assignment> as_named_input(const std::string& operand) {
   auto named = parse_assignment(operand);
-  return named && !driver::path_exists(operand) ? named : std::nullopt;
+  return named && !batch::path_exists(operand) ? named : std::nullopt;
 }
 
 Assignment addressed(const std::string& option_value) {

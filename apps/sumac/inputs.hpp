@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arguments.hpp"
-#include "sumac/driver/job.hpp"
+#include "sumac/batch/job.hpp"
 
 namespace sumac::cli {
 
@@ -12,6 +12,6 @@ std::optional<Assignment> as_named_input(const std::string& operand);
 Assignment addressed(const std::string& option_value);
 
 /// Throws UsageError if a name that the stages read has no input, or an input goes unused.
-std::vector<driver::Input> bind_inputs(const Arguments& arguments, const std::vector<driver::Stage>& stages);
+std::vector<batch::Input> bind_inputs(const Arguments& arguments, const std::vector<ops::Stage>& stages);
 
 }  // namespace sumac::cli

@@ -14,8 +14,8 @@ namespace {
 
 constexpr i64 kMostThreads = 1024;
 
-driver::DeviceRequest device_of(const Arguments& arguments) {
-  using Choice = driver::DeviceRequest::Choice;
+DeviceRequest device_of(const Arguments& arguments) {
+  using Choice = DeviceRequest::Choice;
   const char* variable = std::getenv("SUMAC_DEVICE");
   const std::string name = arguments.text("--device").value_or(variable == nullptr ? "" : variable);
   if (name.empty() || name == "auto") return {Choice::Auto, 0};
@@ -39,16 +39,16 @@ u64 parse_memory(const std::string& text) {
   return static_cast<u64>(bytes);
 }
 
-driver::BatchOptions::Shard parse_shard(const std::string& text) {
+batch::BatchOptions::Shard parse_shard(const std::string& text) {
   const std::vector<std::string> parts = split_at('/', text);
-  const driver::BatchOptions::Shard shard{io::parse_integer(parts.front()).value_or(-1),
-                                          io::parse_integer(parts.back()).value_or(0)};
+  const batch::BatchOptions::Shard shard{io::parse_integer(parts.front()).value_or(-1),
+                                         io::parse_integer(parts.back()).value_or(0)};
   if (parts.size() != 2 || shard.index < 0 || shard.index >= shard.count)
     reject("--shard", text, "K/N, with K from 0 to N - 1");
   return shard;
 }
 
-driver::BatchOptions batch_options_of(const Arguments& arguments) {
+batch::BatchOptions batch_options_of(const Arguments& arguments) {
   const auto shard = arguments.text("--shard");
   return {.forced = arguments.has("--batch"),
           .recursive = arguments.has("--recursive"),
@@ -58,10 +58,10 @@ driver::BatchOptions batch_options_of(const Arguments& arguments) {
           .shard = shard ? std::optional(parse_shard(*shard)) : std::nullopt};
 }
 
-std::vector<driver::OutputRequest> outputs_of(const Arguments& arguments, const driver::Stage& last) {
+std::vector<batch::OutputRequest> outputs_of(const Arguments& arguments, const ops::Stage& last) {
   const auto format_name = arguments.text("--format");
   const io::Format* format = format_name ? &io::format_named(*format_name) : nullptr;
-  std::vector<driver::OutputRequest> outputs = {{arguments.text("--output").value_or("-"), format, last.gives_text}};
+  std::vector<batch::OutputRequest> outputs = {{arguments.text("--output").value_or("-"), format, last.gives_text}};
   if (const auto rest = arguments.text("--rest"))
     outputs.push_back({*rest, std::filesystem::path(*rest).has_extension() ? nullptr : format, false});
   return outputs;
@@ -69,14 +69,14 @@ std::vector<driver::OutputRequest> outputs_of(const Arguments& arguments, const 
 
 }  // namespace
 
-driver::Stage stage_of(const Command& command, Arguments& arguments) {
-  driver::Stage stage = command.make_stage(arguments);
+ops::Stage stage_of(const Command& command, Arguments& arguments) {
+  ops::Stage stage = command.make_stage(arguments);
   stage.command = command.name;
   return stage;
 }
 
-bool run_stages(std::vector<driver::Stage> stages, const Arguments& arguments) {
-  driver::Job job;
+bool run_stages(std::vector<ops::Stage> stages, const Arguments& arguments) {
+  batch::Job job;
   job.stages = std::move(stages);
   job.outputs = outputs_of(arguments, job.stages.back());
   if (const auto level = arguments.choice("--compression", {"none", "fast", "small"}))
@@ -98,7 +98,7 @@ bool run_stages(std::vector<driver::Stage> stages, const Arguments& arguments) {
 
   job.inputs = bind_inputs(arguments, job.stages);
   job.other_inputs = arguments.files_read;
-  return driver::run_job(job);
+  return batch::run_job(job);
 }
 
 }  // namespace sumac::cli

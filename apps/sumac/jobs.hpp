@@ -5,9 +5,9 @@
 
 namespace sumac::cli {
 
-driver::Stage stage_of(const Command& command, Arguments& arguments);
+ops::Stage stage_of(const Command& command, Arguments& arguments);
 
 /// Runs the stages with the inputs, outputs and other settings in `arguments`. False if an item of a batch failed.
-bool run_stages(std::vector<driver::Stage> stages, const Arguments& arguments);
+bool run_stages(std::vector<ops::Stage> stages, const Arguments& arguments);
 
 }  // namespace sumac::cli

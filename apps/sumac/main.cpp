@@ -4,8 +4,8 @@
 #include "common_options.hpp"
 #include "jobs.hpp"
 #include "parser.hpp"
-#include "sumac/driver/console.hpp"
-#include "sumac/driver/listing.hpp"
+#include "sumac/batch/console.hpp"
+#include "sumac/batch/listing.hpp"
 #include "sumac/io/output.hpp"
 
 namespace sumac::cli {
@@ -29,7 +29,7 @@ bool carry_out(const Command& command, Arguments& arguments) {
   try {
     return command.act != nullptr ? command.act(arguments) : run_stages({stage_of(command, arguments)}, arguments);
   } catch (const UsageError& error) {
-    if (is_identifier(arguments.script) || !driver::path_exists(arguments.script)) throw;
+    if (is_identifier(arguments.script) || !batch::path_exists(arguments.script)) throw;
     throw UsageError("{0}\n{1} is a file, but the {2} comes first; to read that from a file, write @{1}", error.what(),
                      arguments.script, command.script);
   }
@@ -59,7 +59,7 @@ ExitStatus run(std::vector<std::string> words) {
 }
 
 ExitStatus fail(ExitStatus status, std::string_view message) {
-  driver::print_message(message);
+  batch::print_message(message);
   return status;
 }
 

@@ -4,7 +4,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
-#include "sumac/driver/listing.hpp"
+#include "sumac/batch/listing.hpp"
 #include "sumac/lang/syntax.hpp"
 
 namespace sumac::cli {
@@ -77,7 +77,7 @@ class Sorter {
     // `--a` is an expression, but `--chanels` is far more likely a mistake.
     const bool like_option = is_script ? word.starts_with("--") && word.size() > 3 &&
                                              word.find_first_not_of("-abcdefghijklmnopqrstuvwxyz") >= word.find('=')
-                                       : word.starts_with('-') && word != "-" && !driver::path_exists(word);
+                                       : word.starts_with('-') && word != "-" && !batch::path_exists(word);
     if (like_option) refuse_option(word);
     operands.push_back(word);
   }

@@ -2,7 +2,7 @@ sumac_add_tests(cli
   SOURCES shell.cpp devices_test.cpp facts_test.cpp view_test.cpp
   ON_GPU answers_test.cpp batches_test.cpp files_test.cpp recipes_test.cpp usage_test.cpp
   GPU_TAG "[device]"
-  LIBRARIES sumac_driver)
+  LIBRARIES sumac_batch)
 add_dependencies(test-cli sumac)
 # The recipes' test finds these beside itself, here and in a bundle.
 if(NOT EXISTS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/data)

@@ -1,17 +1,17 @@
 // What a job does when its GPU is missing or full. A second CPU back end plays the GPU.
-#include "sumac/driver/devices.hpp"
+#include "sumac/engine/devices.hpp"
 
-#include "sumac/cpu/backend.hpp"
+#include "sumac/backend/cpu/backend.hpp"
 #include "support/catch.hpp"
 
 namespace sumac::test {
 namespace {
 
-using Choice = driver::DeviceRequest::Choice;
+using Choice = DeviceRequest::Choice;
 
 struct Trial {
   std::vector<std::string> warnings;
-  driver::Devices devices;
+  Devices devices;
 
   explicit Trial(Choice choice, bool has_gpu = true)
       : devices(

@@ -8,7 +8,7 @@
 #include <random>
 #include <set>
 
-#include "sumac/cpu/backend.hpp"
+#include "sumac/backend/cpu/backend.hpp"
 #include "sumac/graph/arithmetic.hpp"
 #include "sumac/graph/lists.hpp"
 #include "sumac/graph/scans.hpp"

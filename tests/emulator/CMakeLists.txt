@@ -1,5 +1,5 @@
 add_library(sumac_emulator STATIC emulator.cpp skeletons.cpp threads.cpp)
-target_link_libraries(sumac_emulator PUBLIC sumac_codegen sumac_cuda sumac_test_support ${CMAKE_DL_LIBS})
+target_link_libraries(sumac_emulator PUBLIC sumac_gpu sumac_cuda sumac_test_support ${CMAKE_DL_LIBS})
 set_source_files_properties(skeletons.cpp PROPERTIES COMPILE_OPTIONS -Wno-unknown-pragmas)
 # A shadow stack would not follow the jumps between fibres.
 set_source_files_properties(threads.cpp PROPERTIES COMPILE_OPTIONS -fcf-protection=none)

@@ -11,10 +11,10 @@
 #include <numeric>
 
 #include "emulator/threads.hpp"
-#include "sumac/codegen/device.hpp"
-#include "sumac/codegen/kernels/launch.hpp"
+#include "sumac/backend/cuda/compiler.hpp"
+#include "sumac/backend/gpu/device.hpp"
+#include "sumac/backend/gpu/kernels/launch.hpp"
 #include "sumac/core/error.hpp"
-#include "sumac/cuda/compiler.hpp"
 #include "support/environment.hpp"
 
 namespace sumac::test {

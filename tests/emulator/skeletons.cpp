@@ -4,11 +4,11 @@
 #define SUMAC_COORDINATE i32
 #define SUMAC_WORDS 1
 
-#include "sumac/codegen/kernels/lines.cuh"
-#include "sumac/codegen/kernels/lookback.cuh"
-#include "sumac/codegen/kernels/map.cuh"
-#include "sumac/codegen/kernels/pick.cuh"
-#include "sumac/codegen/kernels/select.cuh"
-#include "sumac/codegen/kernels/table.cuh"
-#include "sumac/codegen/kernels/warp_sums.cuh"
-#include "sumac/codegen/kernels/window.cuh"
+#include "sumac/backend/gpu/kernels/lines.cuh"
+#include "sumac/backend/gpu/kernels/lookback.cuh"
+#include "sumac/backend/gpu/kernels/map.cuh"
+#include "sumac/backend/gpu/kernels/pick.cuh"
+#include "sumac/backend/gpu/kernels/select.cuh"
+#include "sumac/backend/gpu/kernels/table.cuh"
+#include "sumac/backend/gpu/kernels/warp_sums.cuh"
+#include "sumac/backend/gpu/kernels/window.cuh"

@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "emulator/emulator.hpp"
-#include "sumac/cpu/backend.hpp"
-#include "sumac/cuda/backend.hpp"
+#include "sumac/backend/cpu/backend.hpp"
+#include "sumac/backend/cuda/backend.hpp"
 #include "support/environment.hpp"
 
 namespace sumac::test {

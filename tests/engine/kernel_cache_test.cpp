@@ -1,4 +1,4 @@
-#include "sumac/cuda/kernel_cache.hpp"
+#include "sumac/backend/cuda/kernel_cache.hpp"
 
 #include <atomic>
 #include <fstream>

@@ -1,21 +1,21 @@
 #include "common_options.hpp"
-#include "sumac/driver/destination.hpp"
+#include "sumac/batch/destination.hpp"
 #include "sumac/graph/narrowing.hpp"
 
 namespace sumac::cli {
 namespace {
 
 /// `calc 1 --size 8x8 -o ones.npy` means an image, while `calc 'mean(a)' scans/ -o means.npy` means a list.
-bool wants_image(const driver::StageContext& context) {
+bool wants_image(const ops::StageContext& context) {
   const io::Format* format = context.format;
-  if (format == nullptr || driver::is_text(*format)) return false;
+  if (format == nullptr || batch::is_text(*format)) return false;
   return !format->writes_lists() || context.scope.size.has_value();
 }
 
-driver::Stage calc_stage(Arguments& arguments) {
-  driver::Stage stage = new_stage(arguments);
-  stage.reads = driver::Stage::Reads::Nothing;
-  stage.build = [expression = add_expression(stage, arguments, arguments.script)](const driver::StageContext& context) {
+ops::Stage calc_stage(Arguments& arguments) {
+  ops::Stage stage = new_stage(arguments);
+  stage.reads = ops::Stage::Reads::Nothing;
+  stage.build = [expression = add_expression(stage, arguments, arguments.script)](const ops::StageContext& context) {
     const Channels result = context.evaluate(expression);
     return result.is_number() && wants_image(context) ? context.scope.as_whole_image(result) : result;
   };

@@ -3,9 +3,9 @@
 namespace sumac::cli {
 namespace {
 
-driver::Stage convert_stage(Arguments& arguments) {
-  driver::Stage stage = new_stage(arguments);
-  stage.build = [](const driver::StageContext& context) { return context.input(); };
+ops::Stage convert_stage(Arguments& arguments) {
+  ops::Stage stage = new_stage(arguments);
+  stage.build = [](const ops::StageContext& context) { return context.input(); };
   return stage;
 }
 

@@ -1,7 +1,7 @@
 #include "command.hpp"
-#include "sumac/cpu/backend.hpp"
-#include "sumac/cuda/backend.hpp"
-#include "sumac/driver/job.hpp"
+#include "sumac/backend/cpu/backend.hpp"
+#include "sumac/backend/cuda/backend.hpp"
+#include "sumac/batch/job.hpp"
 
 namespace sumac::cli {
 namespace {
@@ -9,7 +9,7 @@ namespace {
 bool list_devices(Arguments& arguments) {
   if (!arguments.operands.empty())
     throw UsageError("devices takes no inputs; leave out '{}'", arguments.operands.front());
-  std::string text = fmt::format("cpu: {} threads, {}\n", driver::available_threads(), cpu::vector_level());
+  std::string text = fmt::format("cpu: {} threads, {}\n", batch::available_threads(), cpu::vector_level());
   try {
     int ordinal = 0;
     for (const cuda::DeviceInfo& gpu : cuda::list_devices()) {

@@ -1,14 +1,14 @@
 #include "common_options.hpp"
-#include "sumac/driver/describe.hpp"
+#include "sumac/ops/describe.hpp"
 
 namespace sumac::cli {
 namespace {
 
-driver::Stage info_stage(Arguments& arguments) {
-  driver::Stage stage;
+ops::Stage info_stage(Arguments& arguments) {
+  ops::Stage stage;
   stage.gives_text = true;
-  const auto style = arguments.has("--json") ? driver::Description::Json : driver::Description::Text;
-  stage.build = [style](const driver::StageContext& context) { return driver::describe(context.input(), style); };
+  const auto style = arguments.has("--json") ? ops::Description::Json : ops::Description::Text;
+  stage.build = [style](const ops::StageContext& context) { return ops::describe(context.input(), style); };
   return stage;
 }
 

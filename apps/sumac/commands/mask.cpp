@@ -3,25 +3,25 @@
 namespace sumac::cli {
 namespace {
 
-std::vector<Emit> first_input_as_columns(const driver::StageContext& context) {
+std::vector<Emit> first_input_as_columns(const ops::StageContext& context) {
   if (context.scope.first_input.empty()) return {};
   return {{context.input().size() == 1 ? "value" : context.scope.first_input, context.input()}};
 }
 
-driver::Stage mask_stage(Arguments& arguments) {
+ops::Stage mask_stage(Arguments& arguments) {
   arguments.forbid_together("--count", "--emit");
-  driver::Stage stage = new_stage(arguments);
-  stage.reads = driver::Stage::Reads::FirstInput;
+  ops::Stage stage = new_stage(arguments);
+  stage.reads = ops::Stage::Reads::FirstInput;
   const Expression expression = add_expression(stage, arguments, arguments.script);
   stage.build = [expression, emits = Emits(stage, arguments),
-                 count = arguments.has("--count")](const driver::StageContext& context) -> driver::Product {
+                 count = arguments.has("--count")](const ops::StageContext& context) -> ops::Product {
     const Channels predicate = context.evaluate(expression);
     const Shape shape = context.extent();
-    if (count) return driver::deliver_numbers({{mask_count(predicate, shape)}, {"count"}});
+    if (count) return ops::Numbers{{{mask_count(predicate, shape)}, {"count"}}};
     if (emits.empty() && context.format != nullptr && !context.format->writes_lists())
       return mask_image(context.scope.as_whole_image(predicate), shape);
-    return driver::deliver_lists(
-        {mask(predicate, shape, emits.empty() ? first_input_as_columns(context) : emits.evaluate(context))});
+    return ops::Lists{
+        mask(predicate, shape, emits.empty() ? first_input_as_columns(context) : emits.evaluate(context))};
   };
   return stage;
 }

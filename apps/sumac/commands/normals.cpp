@@ -7,7 +7,7 @@
 namespace sumac::cli {
 namespace {
 
-driver::Stage normals_stage(Arguments& arguments) {
+ops::Stage normals_stage(Arguments& arguments) {
   NormalsOptions options;
   options.radius = arguments.integer("--radius").value_or(options.radius);
   if (arguments.has("--intrinsics"))
@@ -18,8 +18,8 @@ driver::Stage normals_stage(Arguments& arguments) {
   options.curvature = arguments.has("--curvature");
   options.points = arguments.has("--points");
 
-  driver::Stage stage = new_stage(arguments);
-  stage.build = [options](const driver::StageContext& context) {
+  ops::Stage stage = new_stage(arguments);
+  stage.build = [options](const ops::StageContext& context) {
     NormalsOptions for_format = options;
     for_format.points |= context.format != nullptr && context.format->is_point_cloud();
     return normals(context.input(), for_format);

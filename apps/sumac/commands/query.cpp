@@ -1,18 +1,19 @@
-#include "sumac/driver/query.hpp"
+#include "sumac/ops/query.hpp"
 
 #include <memory>
 
 #include "common_options.hpp"
+#include "sumac/ops/whole_digest.hpp"
 
 namespace sumac::cli {
 namespace {
 
-driver::Stage query_stage(Arguments& arguments) {
+ops::Stage query_stage(Arguments& arguments) {
   if (!arguments.has("--rect") && !arguments.has("--rects"))
     throw UsageError("query needs boxes; give --rect x,y,w,h or --rects FILE");
   if (arguments.has("--crop")) throw UsageError("a cropped table has lost the sums that query needs; leave out --crop");
   if (arguments.has("--stack")) throw UsageError("a stack of tables is not the table of a volume; leave out --stack");
-  const auto options = std::make_shared<driver::QueryOptions>();
+  const auto options = std::make_shared<ops::QueryOptions>();
   for (const std::string& box : arguments.all("--rect")) options->boxes.push_back(io::parse_box(box, "--rect"));
   if (const auto file = arguments.text("--rects")) {
     const std::vector<io::Box> boxes = io::read_boxes(io::load_source(arguments.files_read.emplace_back(*file)));
@@ -24,11 +25,11 @@ driver::Stage query_stage(Arguments& arguments) {
   if (!options->origin.empty() && !options->stats)
     throw UsageError("--origin changes only the means of --stats; add that");
 
-  driver::Stage stage;
-  stage.build = [options](const driver::StageContext& context) {
-    return driver::deliver_through(
-        context.input(), driver::Kind::List,
-        [options](const Image& table, const Warn& warn) { return driver::query(table, *options, warn); });
+  ops::Stage stage;
+  stage.build = [options](const ops::StageContext& context) {
+    return ops::digest_whole(context.input(), ops::Kind::List, [options](const Image& table, const Warn& warn) {
+      return ops::query(table, *options, warn);
+    });
   };
   return stage;
 }

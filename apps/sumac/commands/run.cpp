@@ -55,7 +55,7 @@ std::string hand_up_input_option(const Typed& stage, const Option& option, const
 }
 
 /// Inputs, outputs and the like may be typed where a shell pipe has them, but they belong to the whole job.
-void hand_up(const Typed& stage, driver::Stage& built, Arguments& job) {
+void hand_up(const Typed& stage, ops::Stage& built, Arguments& job) {
   for (const auto& [name, values] : stage.arguments.options) {
     const Option& option = *stage.command->find_option(name);
     if (kInputOptions.find(name) != nullptr || name == "--files-from") {
@@ -79,7 +79,7 @@ void hand_up(const Typed& stage, driver::Stage& built, Arguments& job) {
 
 bool run_pipeline(Arguments& job) {
   const auto pipeline = split_pipeline(job.read_script(job.script));
-  std::vector<driver::Stage> stages;
+  std::vector<ops::Stage> stages;
   for (const std::vector<std::string>& words : pipeline) {
     if (words.front() == "sumac") throw UsageError("leave the word sumac out of the pipeline, as in 'sat | info'");
     const Command& command = command_named(words.front());

@@ -4,15 +4,15 @@
 namespace sumac::cli {
 namespace {
 
-driver::Stage scan_stage(Arguments& arguments) {
+ops::Stage scan_stage(Arguments& arguments) {
   const ScanOptions options{
       .op = static_cast<Fold::Kind>(arguments.choice("--op", {"sum", "min", "max"}).value_or(0)),
       .order = {static_cast<Axis>(arguments.choice("--axis", {"x", "y", "z", "flat"}).value_or(0)),
                 arguments.has("--exclusive"), arguments.has("--reverse")},
       .init = arguments.number("--init"),
       .last = arguments.has("--last")};
-  driver::Stage stage = new_stage(arguments);
-  stage.build = [options](const driver::StageContext& context) { return scan(context.input(), options); };
+  ops::Stage stage = new_stage(arguments);
+  stage.build = [options](const ops::StageContext& context) { return scan(context.input(), options); };
   return stage;
 }
 

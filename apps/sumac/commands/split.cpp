@@ -3,14 +3,14 @@
 namespace sumac::cli {
 namespace {
 
-driver::Stage split_stage(Arguments& arguments) {
+ops::Stage split_stage(Arguments& arguments) {
   arguments.forbid_together("--min", "--max");
   const bool greatest = arguments.has("--max");
   if (!arguments.has("--by") || !(greatest || arguments.has("--min")))
     throw UsageError("split needs --by KEY, and --min EXPR or --max EXPR");
 
-  driver::Stage stage = new_stage(arguments);
-  stage.reads = driver::Stage::Reads::FirstInput;
+  ops::Stage stage = new_stage(arguments);
+  stage.reads = ops::Stage::Reads::FirstInput;
   const auto expression = [&](std::string_view option) {
     return add_expression(stage, arguments, *arguments.text(option));
   };
@@ -18,12 +18,11 @@ driver::Stage split_stage(Arguments& arguments) {
   const Expression value = expression(greatest ? "--max" : "--min");
   std::optional<Expression> where;
   if (arguments.has("--where")) where = expression("--where");
-  stage.build = [=, emits = Emits(stage, arguments),
-                 rest = arguments.has("--rest")](const driver::StageContext& context) {
+  stage.build = [=, emits = Emits(stage, arguments), rest = arguments.has("--rest")](const ops::StageContext& context) {
     const Split lists = split({context.evaluate(key), context.evaluate(value), greatest,
                                where ? std::optional(context.evaluate(*where)) : std::nullopt, emits.evaluate(context)},
                               context.extent());
-    return rest ? driver::deliver_lists({lists.extremes, lists.rest}) : driver::deliver_lists({lists.extremes});
+    return rest ? ops::Lists{lists.extremes, lists.rest} : ops::Lists{lists.extremes};
   };
   return stage;
 }

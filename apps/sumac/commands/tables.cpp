@@ -9,23 +9,23 @@ namespace {
 
 constexpr Option kPadOption = {"--pad", "", "Add a leading row and column (and slice) of zeros"};
 
-TableOptions table_options(const Arguments& arguments, const driver::Stage& stage) {
+TableOptions table_options(const Arguments& arguments, const ops::Stage& stage) {
   if (!arguments.has("--radius")) arguments.choice("--dtype", {"u32", "i32", "f32", "i64", "f64"});
   return {arguments.has("--pad"), stage.dtype, arguments.numbers("--origin")};
 }
 
-driver::Stage sat_stage(Arguments& arguments) {
-  driver::Stage stage = new_stage(arguments);
+ops::Stage sat_stage(Arguments& arguments) {
+  ops::Stage stage = new_stage(arguments);
   const TableOptions options = table_options(arguments, stage);
-  stage.build = [options](const driver::StageContext& context) { return sat(context.input(), options); };
+  stage.build = [options](const ops::StageContext& context) { return sat(context.input(), options); };
   return stage;
 }
 
-driver::Stage moments_stage(Arguments& arguments) {
+ops::Stage moments_stage(Arguments& arguments) {
   arguments.forbid_together("--radius", "--pad");
-  driver::Stage stage = new_stage(arguments);
+  ops::Stage stage = new_stage(arguments);
   const TableOptions options = table_options(arguments, stage);
-  stage.build = [options, radius = arguments.integer("--radius")](const driver::StageContext& context) {
+  stage.build = [options, radius = arguments.integer("--radius")](const ops::StageContext& context) {
     return radius ? window_moments(context.input(), *radius, options.origin) : moments(context.input(), options);
   };
   return stage;

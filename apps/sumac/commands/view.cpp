@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "common_options.hpp"
+#include "sumac/ops/whole_digest.hpp"
 #include "sumac/view/picture.hpp"
 
 namespace sumac::cli {
@@ -30,21 +31,20 @@ void require_holds_picture(const io::Format* format, const Shape& shape) {
     throw UsageError("{} cannot hold a picture of 8 bits; write png, jpg or tif", format->title);
 }
 
-driver::Stage view_stage(Arguments& arguments) {
-  driver::Stage stage;
-  stage.build =
-      [options = std::make_shared<const view::Options>(view_options(arguments))](const driver::StageContext& context) {
-        require_holds_picture(context.format, {});
-        return driver::deliver_through(
-            context.input(), driver::Kind::Image,
-            [options, format = context.format, limit = context.max_memory,
-             type = context.input().values.front().type_in_file()](Image image, const Warn& warn) {
-              image.info.reading.type = type;
-              Image picture = view::draw(image, *options, limit, warn);
-              require_holds_picture(format, picture.info.shape);
-              return picture;
-            });
-      };
+ops::Stage view_stage(Arguments& arguments) {
+  ops::Stage stage;
+  stage.build = [options =
+                     std::make_shared<const view::Options>(view_options(arguments))](const ops::StageContext& context) {
+    require_holds_picture(context.format, {});
+    return ops::digest_whole(context.input(), ops::Kind::Image,
+                             [options, format = context.format, limit = context.max_memory,
+                              type = context.input().values.front().type_in_file()](Image image, const Warn& warn) {
+                               image.info.reading.type = type;
+                               Image picture = view::draw(image, *options, limit, warn);
+                               require_holds_picture(format, picture.info.shape);
+                               return picture;
+                             });
+  };
   return stage;
 }
 

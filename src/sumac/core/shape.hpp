@@ -14,6 +14,16 @@ using Triple = std::array<i64, 3>;
 constexpr i64 divide_up(i64 amount, i64 unit) { return (amount + unit - 1) / unit; }
 constexpr i64 round_up(i64 amount, i64 unit) { return divide_up(amount, unit) * unit; }
 
+/// Items `first` to `first + count - 1`. Of an image, they are layers.
+struct Band {
+  i64 first = 0;
+  i64 count = 0;
+
+  static constexpr Band between(i64 first, i64 end) { return {first, end - first}; }
+  constexpr i64 end() const { return first + count; }
+  bool operator==(const Band&) const = default;
+};
+
 struct Shape {
   i64 width = 1;
   i64 height = 1;
@@ -21,6 +31,12 @@ struct Shape {
 
   i64 pixels() const { return width * height * depth; }
   bool is_volume() const { return depth > 1; }
+  /// An image flows as layers: the slices of a volume, and otherwise rows.
+  int layer_axis() const { return is_volume() ? 2 : 1; }
+  i64 layers() const { return is_volume() ? depth : height; }
+  i64 layer_pixels() const { return is_volume() ? width * height : width; }
+  /// The raster indices of the pixels in some layers.
+  Band pixels_in(Band band) const { return {band.first * layer_pixels(), band.count * layer_pixels()}; }
   i64 operator[](int axis) const { return Triple{width, height, depth}.at(axis); }
   auto operator<=>(const Shape&) const = default;
 };

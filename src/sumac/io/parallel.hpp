@@ -6,17 +6,9 @@
 #include <string>
 #include <string_view>
 
-#include "sumac/core/samples.hpp"
+#include "sumac/core/shape.hpp"
 
 namespace sumac::io {
-
-/// Items `first` to `first + count - 1`: rows, pixels or strips.
-struct Band {
-  i64 first = 0;
-  i64 count = 0;
-
-  i64 end() const { return first + count; }
-};
 
 /// How many items make a band: enough to repay a task, and few enough to stay in the level 2 cache.
 inline i64 items_in_band(std::size_t item_bytes) {

@@ -1,0 +1,230 @@
+// Windows, one axis after another within each tile: a queue of slices, a queue of rows, then along x on batches of
+// rows. Each costs three joins a pixel at any radius, and floats are never subtracted. Tiles follow from the step
+// alone.
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "sumac/backend/cpu/fed_load.hpp"
+#include "sumac/backend/cpu/interior.hpp"
+#include "sumac/backend/cpu/lines.hpp"
+#include "sumac/backend/cpu/machine.hpp"
+#include "sumac/backend/cpu/parallel.hpp"
+#include "sumac/backend/cpu/steps.hpp"
+#include "sumac/backend/cpu/tuning.hpp"
+#include "sumac/backend/cpu/window_queue.hpp"
+
+namespace sumac::cpu {
+namespace {
+
+/// `inner` with `radius` more on each side, as far as `length` allows.
+Interval with_margins(Interval inner, i64 radius, i64 length) {
+  const i64 begin = std::max<i64>(inner.begin - radius, 0);
+  return {begin, std::min(inner.begin + inner.count + radius, length) - begin};
+}
+
+struct Window {
+  explicit Window(const WindowStep& step)
+      : shape(step.shape),
+        load(step, FedLoad::Tallies::Dropped),
+        layout(step, load),
+        store(step.store),
+        interior_store(for_interior(step.store, step.shape, step.radius)) {}
+
+  Shape shape;
+  FedLoad load;
+  WindowLayout layout;
+  Routine store;
+  /// For the pixels whose boxes are whole.
+  Routine interior_store;
+};
+
+/// One task's memory, and its way through a tile. Most tiles miss no sample, so it first supposes that each count is
+/// the size of its box, and goes through the tile again if that proves wrong. Both ways give the same bytes.
+class TileWorker {
+ public:
+  TileWorker(const Window& window, const Frame& frame)
+      : window_(window),
+        layout_(window.layout),
+        load_(window.load.routine, window.shape, frame),
+        store_(window.store, window.shape, frame),
+        interior_store_(window.interior_store, window.shape, frame),
+        slices_(layout_, 2, layout_.radius[2] > 0 ? layout_.reach(1) : 0),
+        rows_(layout_, 1, 1),
+        batch_(zeroed(layout_.batch_rows * layout_.row_bytes)),
+        scratch_(zeroed(layout_.scratch_bytes)),
+        sizes_(layout_.tile[0]) {
+    load_.look_ahead(layout_.length[0]);
+    store_.look_ahead(layout_.length[0]);
+    interior_store_.look_ahead(layout_.length[0]);
+  }
+
+  void run(i64 index) {
+    for (int axis = 0; axis < 3; ++axis) {
+      const i64 begin = index % layout_.tiles(axis) * layout_.tile[axis];
+      inner_[axis] = {begin, std::min(layout_.tile[axis], layout_.length[axis] - begin)};
+      outer_[axis] = with_margins(inner_[axis], layout_.radius[axis], layout_.length[axis]);
+      index /= layout_.tiles(axis);
+    }
+    rows_stored_ = 0;
+    // What held for the last tile probably holds for this one.
+    counting_ = found_false_;
+    while (!run_slices()) counting_ = true;
+  }
+
+ private:
+  i64 raster_index(i64 x, i64 y, i64 z) const { return (z * layout_.length[1] + y) * layout_.length[0] + x; }
+  i64 box_length(int axis, i64 at) const {
+    return with_margins({at, 1}, layout_.radius[axis], layout_.length[axis]).count;
+  }
+
+  /// Fails if it is not counting, and should be.
+  bool run_slices() {
+    found_false_ = false;
+    rows_reached_ = 0;
+    sizes_factor_ = 0;
+    slices_.restart(inner_[2].begin, outer_[1].count, outer_[0].count, counting_);
+    for (i64 z = inner_[2].begin; z < inner_[2].begin + inner_[2].count; ++z) {
+      if (!run_slice(z)) return false;
+    }
+    return true;
+  }
+
+  bool run_slice(i64 z) {
+    const bool across_slices = layout_.radius[2] > 0;
+    if (across_slices) {
+      slices_.move_to(z, [&](i64 slice, std::byte* item) {
+        for (i64 i = 0; i < outer_[1].count; ++i) load_row(outer_[1].begin + i, slice, item + i * layout_.row_bytes);
+      });
+    }
+    const auto fetch_row = [&](i64 y, std::byte* row) {
+      across_slices ? slices_.read(y - outer_[1].begin, row) : load_row(y, z, row);
+    };
+    const bool slides_running_row = layout_.subtracts && layout_.radius[0] > 0;
+    rows_.restart(inner_[1].begin, 1, outer_[0].count, counting_);
+    for (i64 done = 0; done < inner_[1].count; done += layout_.batch_rows) {
+      const i64 y = inner_[1].begin + done;
+      const i64 rows = std::min(layout_.batch_rows, inner_[1].count - done);
+      for (i64 i = 0; i < rows; ++i) {
+        rows_.move_to(y + i, fetch_row);
+        if (!slides_running_row) rows_.read(0, batch_row(i));
+      }
+      if (found_false_ && !counting_) return false;
+      rows_reached_ += rows;
+      if (rows_reached_ <= rows_stored_) continue;
+      if (layout_.radius[0] > 0) slide_batch(slides_running_row ? rows_.running() : batch_.data(), rows);
+      for (i64 i = 0; i < rows; ++i) store_row(y + i, z, batch_row(i));
+      rows_stored_ = rows_reached_;
+    }
+    return true;
+  }
+
+  /// The number of pixels in each box of a row of the tile.
+  const u32* box_sizes(i64 y, i64 z) {
+    const i64 factor = box_length(1, y) * box_length(2, z);
+    if (std::exchange(sizes_factor_, factor) != factor) {
+      for (i64 i = 0; i < inner_[0].count; ++i)
+        sizes_[i] = static_cast<u32>(factor * box_length(0, inner_[0].begin + i));
+    }
+    return sizes_.data();
+  }
+
+  std::byte* batch_row(i64 index) const { return batch_.data() + index * layout_.row_bytes; }
+
+  void load_row(i64 y, i64 z, std::byte* row) {
+    for (i64 done = 0; done < outer_[0].count; done += window_.load.routine.strip) {
+      const i64 count = std::min(window_.load.routine.strip, outer_[0].count - done);
+      load_.run(raster_index(outer_[0].begin + done, y, z), count);
+      for (std::size_t fold = 0; fold < layout_.cores.size(); ++fold) {
+        const WindowLayout::Core& core = layout_.cores[fold];
+        const FedLoad::Source& source = window_.load.sources[fold];
+        if (core.counts) found_false_ |= std::memchr(load_.result(source.result), 0, count) != nullptr;
+        if (core.counts && !counting_) continue;
+        std::array<const std::byte*, 4> operands{nullptr, source.in(load_).factors};
+        for (int i = 0; i < core.fold.operands(); ++i) operands[i] = load_.result(source.result + i);
+        core.kernels.enter(row + core.offset + done * core.value_bytes, operands.data(), core.pitch, count);
+      }
+    }
+  }
+
+  void slide_batch(const std::byte* source, i64 rows) {
+    for (const WindowLayout::Core& core : layout_.cores) {
+      if (core.counts && !counting_) continue;
+      core.kernels.slide({.source = source + core.offset,
+                          .rows = batch_.data() + core.offset,
+                          .height = rows,
+                          .pitch = core.pitch,
+                          .row_bytes = layout_.row_bytes,
+                          .count = outer_[0].count,
+                          .radius = layout_.radius[0],
+                          .first = inner_[0].begin - outer_[0].begin,
+                          .windows = inner_[0].count,
+                          .scratch = scratch_.data()});
+    }
+  }
+
+  void store_row(i64 y, i64 z, std::byte* row) {
+    const auto [left, width] = inner_[0];
+    const bool is_inner_row =
+        box_length(1, y) * box_length(2, z) == (2 * layout_.radius[1] + 1) * (2 * layout_.radius[2] + 1);
+    // In whole blocks, since kernels run on to the end of one.
+    const i64 begin = is_inner_row ? std::clamp(round_up(layout_.radius[0], kBlock) - left, i64{0}, width) : width;
+    const i64 end = std::clamp((layout_.length[0] - layout_.radius[0]) / kBlock * kBlock - left, begin, width);
+    store_part(store_, {0, begin}, y, z, row);
+    store_part(interior_store_, {begin, end - begin}, y, z, row);
+    store_part(store_, {end, width - end}, y, z, row);
+  }
+
+  void store_part(Machine& store, Interval part, i64 y, i64 z, std::byte* row) {
+    for (i64 done = part.begin; done < part.begin + part.count; done += store.strip()) {
+      const i64 count = std::min(store.strip(), part.begin + part.count - done);
+      results_.clear();
+      for (const WindowLayout::Core& core : layout_.cores) {
+        if (core.counts && !counting_) {
+          results_.push_back(reinterpret_cast<const std::byte*>(box_sizes(y, z) + done));
+          continue;
+        }
+        std::byte* parts = row + core.offset + done * core.value_bytes;
+        core.kernels.leave(parts, core.pitch, count);
+        for (int i = 0; i < core.fold.results(); ++i) results_.push_back(parts + i * core.pitch);
+      }
+      store.run(raster_index(inner_[0].begin + done, y, z), count, results_);
+    }
+  }
+
+  const Window& window_;
+  const WindowLayout& layout_;
+  Machine load_;
+  Machine store_;
+  Machine interior_store_;
+  WindowQueue slices_;
+  WindowQueue rows_;
+  Buffer batch_;
+  Buffer scratch_;
+  std::vector<u32> sizes_;
+  i64 sizes_factor_ = 0;
+  /// The tile, and the tile with its margins.
+  std::array<Interval, 3> inner_;
+  std::array<Interval, 3> outer_;
+  std::vector<const std::byte*> results_;
+  bool counting_ = false;
+  bool found_false_ = false;
+  /// A second try stores only the rows that the first did not, so that tallies count each pixel once.
+  i64 rows_reached_ = 0;
+  i64 rows_stored_ = 0;
+};
+
+}  // namespace
+
+Task task_for(const WindowStep& step) {
+  return [window = Window(step)](Frame& frame) {
+    const WindowLayout& layout = window.layout;
+    const i64 tiles = layout.tiles(0) * layout.tiles(1) * layout.tiles(2);
+    parallel_ranges(tiles, divide_up(kTaskPixels * tiles, window.shape.pixels()), [&](i64 begin, i64 end) {
+      TileWorker worker(window, frame);
+      for (i64 tile = begin; tile < end; ++tile) worker.run(tile);
+    });
+  };
+}
+
+}  // namespace sumac::cpu

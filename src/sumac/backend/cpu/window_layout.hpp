@@ -1,0 +1,47 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "sumac/backend/cpu/fed_load.hpp"
+#include "sumac/backend/cpu/kernels/windows.hpp"
+
+namespace sumac::cpu {
+
+/// A step's folds and tiles, and how a row of a tile lies in memory.
+struct WindowLayout {
+  struct Core {
+    Fold fold;
+    WindowKernels kernels;
+    i64 value_bytes;
+    /// Where its first part starts in a row.
+    i64 offset;
+    /// The bytes from one of its parts to the next.
+    i64 pitch;
+    /// It sums a bool, as the count of the samples that are not missing does.
+    bool counts;
+  };
+
+  WindowLayout(const WindowStep& step, const FedLoad& load);
+
+  i64 tiles(int axis) const { return divide_up(length[axis], tile[axis]); }
+  /// The most places on an axis that the windows of one tile cover.
+  i64 reach(int axis) const { return std::min(tile[axis] + 2 * radius[axis], length[axis]); }
+
+  /// Without the axes of length 1, which changes no raster index, and makes a single column a row.
+  Triple length{1, 1, 1};
+  Triple radius{};
+  Triple tile{};
+  std::vector<Core> cores;
+  /// All its folds are sums of integers, which can run on, taking out what leaves the window.
+  bool subtracts = true;
+  /// How many rows slide along x together.
+  i64 batch_rows = 0;
+  i64 row_bytes = 0;
+  i64 scratch_bytes = 0;
+};
+
+/// Zeroed, because kernels run on into the padding, where a stray subnormal would slow them.
+Buffer zeroed(i64 bytes);
+
+}  // namespace sumac::cpu

@@ -1,0 +1,118 @@
+#include "sumac/backend/cuda/backend.hpp"
+
+#include "sumac/backend/cuda/algorithms.hpp"
+#include "sumac/backend/cuda/compiler.hpp"
+#include "sumac/backend/cuda/driver.hpp"
+#include "sumac/backend/cuda/kernel_cache.hpp"
+#include "sumac/backend/cuda/runtime.hpp"
+#include "sumac/backend/gpu/device.hpp"
+#include "sumac/core/error.hpp"
+
+namespace sumac::cuda {
+namespace {
+
+/// It stays loaded for as long as the context does.
+class CudaModule final : public gpu::Module {
+ public:
+  CudaModule(int ordinal, const std::string& cubin) : ordinal_(ordinal) {
+    use_device(ordinal);
+    driver().check(driver().load(&module_, cubin.data()), "loading a kernel");
+  }
+
+  void launch(const char* kernel, i64 blocks, int threads, const void* arguments,
+              const void* parameters) const override {
+    if (blocks > INT32_MAX) throw Error("the image is too large for one launch on the GPU; use --device cpu");
+    use_device(ordinal_);
+    CUfunction function = nullptr;
+    driver().check(driver().find(&function, module_, kernel), "finding a kernel");
+    std::array pointers{const_cast<void*>(arguments), const_cast<void*>(parameters)};
+    driver().check(driver().launch(function, static_cast<unsigned>(blocks), 1, 1, threads, 1, 1, 0,
+                                   CU_STREAM_PER_THREAD, pointers.data(), nullptr),
+                   "launching a kernel");
+  }
+
+ private:
+  int ordinal_;
+  CUmodule module_ = nullptr;
+};
+
+int architecture_of(int ordinal) {
+  int major = 0;
+  int minor = 0;
+  check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, ordinal), "asking the GPU's generation");
+  check(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, ordinal), "asking the GPU's generation");
+  return 10 * major + minor;
+}
+
+class CudaDevice final : public gpu::Device {
+ public:
+  explicit CudaDevice(int ordinal) : ordinal_(ordinal), architecture_(architecture_of(ordinal)), memory_(ordinal) {}
+
+  std::string name() const override { return fmt::format("cuda:{}", ordinal_); }
+  Buffer allocate(std::size_t bytes) override { return memory_.allocate(bytes); }
+  Buffer upload(const Buffer& host) override { return memory_.upload(host); }
+  Buffer download(const Buffer& device) override { return memory_.download(device); }
+  void finish() override {
+    use_device(ordinal_);
+    wait_for_stream();
+  }
+
+  Buffer filled(std::size_t bytes, u8 byte) override {
+    Buffer buffer = allocate(bytes);
+    check(cudaMemsetAsync(buffer.data(), byte, bytes, cudaStreamPerThread), "filling memory");
+    return buffer;
+  }
+  Buffer copy_of(const Buffer& buffer) override {
+    Buffer copy = allocate(buffer.size());
+    check(cudaMemcpyAsync(copy.data(), buffer.data(), buffer.size(), cudaMemcpyDeviceToDevice, cudaStreamPerThread),
+          "copying memory");
+    return copy;
+  }
+  void exclusive_sum(const Buffer& counts) override { cuda::exclusive_sum(memory_, counts); }
+  Buffer compact(const Buffer& entries, u64 mask) override { return cuda::compact(memory_, entries, mask); }
+  Buffer least_by_key(const Buffer& keys, const Buffer& ranks, const Buffer& indices) override {
+    return cuda::least_by_key(memory_, keys, ranks, indices);
+  }
+
+ private:
+  std::unique_ptr<gpu::Module> compile(const std::string& source) override {
+    const std::string cubin = cached(kernel_cache_folder(), compilation_key(source, architecture_),
+                                     [&] { return compile_cubin(source, architecture_); });
+    return std::make_unique<CudaModule>(ordinal_, cubin);
+  }
+
+  int ordinal_;
+  int architecture_;
+  Memory memory_;
+};
+
+int count_devices() {
+  int driver_version = 0;
+  check(cudaDriverGetVersion(&driver_version), "looking for the driver");
+  if (driver_version == 0) throw Error("no NVIDIA driver is installed");
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status != cudaSuccess) throw Error("{}", cudaGetErrorString(status));
+  return count;
+}
+
+}  // namespace
+
+std::vector<DeviceInfo> list_devices() {
+  std::vector<DeviceInfo> devices(count_devices());
+  for (int ordinal = 0; DeviceInfo & device : devices) {
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, ordinal), "describing a GPU");
+    device = {properties.name, architecture_of(ordinal++), properties.totalGlobalMem};
+  }
+  return devices;
+}
+
+std::unique_ptr<Backend> make_backend(int ordinal) {
+  const int count = count_devices();
+  if (ordinal < 0 || ordinal >= count)
+    throw Error("there is no GPU {}: this machine has {}, numbered from 0", ordinal, count);
+  return std::make_unique<CudaDevice>(ordinal);
+}
+
+}  // namespace sumac::cuda

@@ -1,0 +1,30 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sumac/backend/gpu/kernels/launch.hpp"
+#include "sumac/backend/gpu/source.hpp"
+#include "sumac/backend/gpu/steps.hpp"
+#include "sumac/backend/gpu/tuning.hpp"
+
+namespace sumac::gpu {
+
+Task prepare_step(Device& device, const MapStep& step) {
+  const Program& program = step.program;
+  int run = widest_run(program);
+  while (run > 1 && (run * program.code.size() > kMostUnrolledInstructions ||
+                     (uses_coordinates(program) && step.shape.width % run != 0)))
+    run /= 2;
+
+  Source source("map", step.shape);
+  source.add_program("Program", program);
+  source.add_kernel("map_pixels", kThreads, "CountLaunch", fmt::format("map<Program, {}>", run));
+  return [&step, run, kernels = source.compile(device)](Frame& frame) {
+    const Shape shape = frame.shape_of(step);
+    const i64 most_blocks = step.program.tallies.empty() ? i64{1} << 30 : kMostTallyingBlocks;
+    const i64 blocks = std::min(divide_up(shape.pixels(), i64{kThreads} * run), most_blocks);
+    kernels.launch("map_pixels", blocks, kernels.bind(frame, shape), CountLaunch{shape.pixels(), nullptr});
+  };
+}
+
+}  // namespace sumac::gpu

@@ -1,0 +1,88 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sumac/backend/gpu/kernels/launch.hpp"
+#include "sumac/backend/gpu/source.hpp"
+#include "sumac/backend/gpu/steps.hpp"
+#include "sumac/backend/gpu/tuning.hpp"
+
+namespace sumac::gpu {
+namespace {
+
+constexpr u64 kLowHalf = 0xffffffff;
+
+class PickTask {
+ public:
+  PickTask(Device& device, const PickStep& step) : step_(&step), items_(pixels_in_flight(step.load.code.size())) {
+    one_pass_ =
+        step.load.code[step.load.results[2]].type == DType::U32 && static_cast<u64>(step.shape.pixels()) < kLowHalf;
+    Source source("pick", step.shape);
+    source.add_text("struct Entry {\n  bool takes_part;\n  u64 key;\n  u64 rank;\n};\n");
+    source.add_program("Load", step.load, std::array<std::string, 3>{"takes_part", "key", "rank"});
+    for (const char* offer :
+         one_pass_ ? std::vector{"RankAndIndex", "Candidate"} : std::vector{"Rank", "Index", "Candidate"}) {
+      source.add_kernel(offer, kThreads, "PickLaunch",
+                        fmt::format("offer_pixels<Entry, Offer::{}, {}, Load>", offer, items_));
+    }
+    source.add_kernel("mark", kThreads, "MarkLaunch", "mark_pixels");
+    kernels_ = source.compile(device);
+  }
+
+  void operator()(Frame& frame) const {
+    Device& device = kernels_.device();
+    const u64 lowest = *device.download(frame.slots[step_->lowest_key]).as<u64>();
+    const u64 highest = *device.download(frame.slots[step_->highest_key]).as<u64>();
+    const Arguments arguments = kernels_.bind(frame, step_->shape);
+    // An array with a place for each key takes less memory than a sort, up to about one key a pixel.
+    const bool is_dense = highest - lowest < static_cast<u64>(std::max<i64>(step_->shape.pixels(), 1 << 16));
+    const Buffer indices = lowest > highest ? device.allocate(0)
+                           : is_dense       ? by_array(arguments, lowest, highest)
+                                            : by_sorting(arguments);
+    frame.slots[step_->indices] = indices;
+    if (step_->chosen == kNoSlot) return;
+
+    frame.slots[step_->chosen] = device.zeros(step_->shape.pixels());
+    const MarkLaunch launch{static_cast<i64>(indices.size() / sizeof(i64)), indices.as<i64>(),
+                            frame.slots[step_->chosen].as<bool>()};
+    if (launch.count > 0) kernels_.launch("mark", divide_up(launch.count, kThreads), arguments, launch);
+  }
+
+ private:
+  void offer(const char* kernel, const Arguments& arguments, const PickLaunch& launch) const {
+    kernels_.launch(kernel, divide_up(step_->shape.pixels(), i64{kThreads} * items_), arguments, launch);
+  }
+
+  Buffer by_array(const Arguments& arguments, u64 lowest, u64 highest) const {
+    Device& device = kernels_.device();
+    const std::size_t bytes = (highest - lowest + 1) * sizeof(u64);
+    const Buffer indices = device.filled(bytes, 0xff);
+    const Buffer ranks = one_pass_ ? Buffer{} : device.filled(bytes, 0xff);
+    const PickLaunch launch{lowest, nullptr, ranks.as<u64>(), indices.as<u64>()};
+    offer(one_pass_ ? "RankAndIndex" : "Rank", arguments, launch);
+    if (!one_pass_) offer("Index", arguments, launch);
+    return device.compact(indices, one_pass_ ? kLowHalf : kNobody);
+  }
+
+  Buffer by_sorting(const Arguments& arguments) const {
+    Device& device = kernels_.device();
+    const std::size_t bytes = step_->shape.pixels() * sizeof(u64);
+    const Buffer keys = device.allocate(bytes);
+    const Buffer ranks = device.allocate(bytes);
+    Buffer indices = device.allocate(bytes);
+    offer("Candidate", arguments, {0, keys.as<u64>(), ranks.as<u64>(), indices.as<u64>()});
+    indices = device.compact(indices, kNobody);
+    return device.least_by_key(keys, ranks, indices);
+  }
+
+  const PickStep* step_;
+  int items_;
+  bool one_pass_ = false;
+  Kernels kernels_;
+};
+
+}  // namespace
+
+Task prepare_step(Device& device, const PickStep& step) { return PickTask(device, step); }
+
+}  // namespace sumac::gpu

@@ -1,0 +1,84 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sumac/backend/gpu/kernels/launch.hpp"
+#include "sumac/backend/gpu/source.hpp"
+#include "sumac/backend/gpu/steps.hpp"
+#include "sumac/backend/gpu/tuning.hpp"
+
+namespace sumac::gpu {
+namespace {
+
+std::string text_of(const BitOp& line) {
+  switch (line.kind) {
+    case BitOp::Kind::Test: return fmt::format("word.own({})", line.a);
+    case BitOp::Kind::And: return fmt::format("b{} & b{}", line.a, line.b);
+    case BitOp::Kind::Or: return fmt::format("b{} | b{}", line.a, line.b);
+    case BitOp::Kind::Not: return fmt::format("~b{}", line.a);
+    case BitOp::Kind::AnyNeighbour: break;
+  }
+  const Neighbourhood& near = line.neighbourhood;
+  return fmt::format("word.any_neighbour<{}, {}, {}, {}, {}>({})", near.most_steps(), near.reach_z(), near.periodic[0],
+                     near.periodic[1], near.periodic[2], line.a);
+}
+
+Kernels compile(Device& device, const SelectStep& step) {
+  const std::size_t tests = step.tests.results.size();
+  std::vector<std::string> members(tests);
+  for (std::size_t i = 0; i < tests; ++i) members[i] = fmt::format("test[{}]", i);
+  std::string lines;
+  for (std::size_t i = 0; i < step.logic.size(); ++i)
+    lines += fmt::format("    const u32 b{} = {};\n", i, text_of(step.logic[i]));
+
+  Source source("select", step.shape);
+  source.add_text(fmt::format(R"(struct Tests {{
+  bool test[{}];
+}};
+struct Logic {{
+  static SUMAC_INLINE u32 of(const BitWord& word) {{
+{}    return b{};
+  }}
+}};
+)",
+                              tests, lines, step.logic.size() - 1));
+  source.add_program("Load", step.tests, members);
+  const int pixels = tested_in_flight(step.tests.code.size());
+  int run = widest_run(step.tests);
+  while (run > pixels || step.shape.width % run != 0) run = std::max(run / 4, 1);
+  const int runs = std::min(pixels / run, kMostLoadsInFlight);
+  source.add_kernel("test", kThreads, "SelectLaunch",
+                    fmt::format("test_pixels<Tests, {}, {}, {}, Load>", tests, run, runs));
+  source.add_kernel("combine", kThreads, "SelectLaunch", fmt::format("combine_bits<{}, Logic>", kThreads));
+  source.add_kernel("list", kThreads, "SelectLaunch", fmt::format("list_bits<{}>", kThreads));
+  return source.compile(device);
+}
+
+}  // namespace
+
+Task prepare_step(Device& device, const SelectStep& step) {
+  return [&device, &step, kernels = compile(device, step)](Frame& frame) {
+    const i64 row_words = divide_up(step.shape.width, kWarp);
+    const i64 words = row_words * step.shape.height * step.shape.depth;
+    const i64 blocks = divide_up(words, kThreads);
+    const Buffer tests = device.allocate((step.tests.results.size() * words + i64{2} * kWarp) * sizeof(u32));
+    const Buffer chosen = device.allocate(words * sizeof(u32));
+    // The entry after the last block's becomes the total.
+    const Buffer counts = device.zeros((blocks + 1) * sizeof(i64));
+    SelectLaunch launch{row_words, words, tests.as<u32>() + kWarp, chosen.as<u32>(), counts.as<i64>(), nullptr};
+
+    const Arguments arguments = kernels.bind(frame, step.shape);
+    kernels.launch("test", blocks, arguments, launch);
+    kernels.launch("combine", blocks, arguments, launch);
+    device.exclusive_sum(counts);
+    const Buffer total = counts.slice(blocks * sizeof(i64), sizeof(i64));
+    if (step.count != kNoSlot) frame.slots[step.count] = total;
+    if (step.indices == kNoSlot) return;
+
+    frame.slots[step.indices] = device.allocate(*device.download(total).as<i64>() * sizeof(i64));
+    launch.indices = frame.slots[step.indices].as<i64>();
+    kernels.launch("list", blocks, arguments, launch);
+  };
+}
+
+}  // namespace sumac::gpu

@@ -1,0 +1,289 @@
+#include "sumac/backend/gpu/source.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "sumac/graph/scalar.hpp"
+
+namespace sumac::gpu {
+namespace {
+
+using Kind = Instruction::Kind;
+
+constexpr std::size_t kWidestAccess = 16;
+/// A 32-bit coordinate must also hold an offset or a radius of up to its axis's length.
+constexpr i64 kLongestNarrowAxis = i64{1} << 29;
+
+std::string fold_type(const Fold& fold) {
+  if (fold.kind == Fold::Kind::Moments) return fmt::format("fold::Moments<{}>", fold.channels);
+  return fmt::format("fold::{}<{}>", std::array{"Sum", "Min", "Max"}.at(static_cast<std::size_t>(fold.kind)),
+                     name_of(fold.type));
+}
+
+int fold_words(const Fold& fold) {
+  const int values = fold.kind == Fold::Kind::Moments ? fold.results() + fold.channels : 1;
+  return values * static_cast<int>(size_of(fold.type) / sizeof(u32));
+}
+
+std::string fold_result(std::span<const Fold> folds, int result) {
+  std::size_t fold = 0;
+  while (result >= folds[fold].results()) result -= folds[fold++].results();
+  if (folds[fold].kind == Fold::Kind::Moments) return fmt::format("states[k].f{}.statistic({})", fold, result);
+  return fmt::format("states[k].f{}.value", fold);
+}
+
+u64 constant_word(const Instruction& instruction) {
+  u64 word = 0;
+  with_type(instruction.type, [&]<class T>(T) {
+    const T value = scalar::convert<T>(instruction.constant);
+    std::memcpy(&word, &value, sizeof value);
+  });
+  return word;
+}
+
+/// The lines that a tally adds to a program's members, to the start, the loop and the end of run(), and to finish().
+struct TallyText {
+  std::string members;
+  std::string start;
+  std::string loop;
+  std::string end;
+  std::string finish;
+};
+
+TallyText text_of_tallies(const Program& program) {
+  TallyText text;
+  for (const auto& [value, kind, counter] : program.tallies) {
+    const DType type = program.code[value].type;
+    if (kind == TallyKind::Largest) {
+      text.members += fmt::format("  {} tally{} = 0;\n", name_of(type), counter);
+      text.loop += fmt::format("      if (live && v{1} > tally{0}) tally{0} = v{1};\n", counter, value);
+      text.finish += fmt::format("    tally_largest(args.tallies + {0}, tally{0});\n", counter);
+      continue;
+    }
+    text.members += fmt::format("  u64 tally{} = 0;\n", counter);
+    text.start += fmt::format("    {} part{} = 0;\n", size_of(type) < sizeof(u32) ? "u32" : "u64", counter);
+    text.loop += fmt::format("      part{} += v{};\n", counter, value);
+    text.end += fmt::format("    tally{0} += live ? part{0} : 0;\n", counter);
+    text.finish += fmt::format("    tally_sum(args.tallies + {0}, tally{0});\n", counter);
+  }
+  return text;
+}
+
+}  // namespace
+
+Arguments Kernels::bind(Frame& frame, const Shape& shape) const {
+  const auto address = [](const Buffer& buffer) { return reinterpret_cast<u64>(buffer.data()); };
+  Arguments arguments{static_cast<u64>(shape.width), static_cast<u64>(shape.height), static_cast<u64>(shape.depth),
+                      address(frame.tallies)};
+  const std::size_t first_word = arguments.size();
+  arguments.insert(arguments.end(), words_.begin(), words_.end());
+  for (const auto& [slot, word] : plane_words_) {
+    // Only a part of someone else's allocation can be so; the kernels' wide accesses need the boundary.
+    if (address(frame.slots[slot]) % kWidestAccess != 0) frame.slots[slot] = device_->copy_of(frame.slots[slot]);
+    arguments[first_word + word] = address(frame.slots[slot]);
+  }
+  return arguments;
+}
+
+Source::Source(std::string skeleton, const Shape& shape)
+    : skeleton_(std::move(skeleton)), longest_axis_(std::max({shape.width, shape.height, shape.depth})) {}
+
+void Source::add_state(std::span<const Fold> folds) {
+  std::string wide;
+  std::string narrow;
+  std::string nothing;
+  std::string then;
+  for (std::size_t i = 0; i < folds.size(); ++i) {
+    // With the wide members first, any padding is at the end.
+    (size_of(folds[i].type) == 8 ? wide : narrow) += fmt::format("  {} f{};\n", fold_type(folds[i]), i);
+    nothing += fmt::format("    state.f{} = {}::nothing();\n", i, fold_type(folds[i]));
+    then += fmt::format("    state.f{0} = f{0}.then(next.f{0});\n", i);
+  }
+  body_ += fmt::format(R"(struct State {{
+  static constexpr int kWords = {};
+{}{}  static SUMAC_INLINE State nothing() {{
+    State state;
+{}    return state;
+  }}
+  SUMAC_INLINE State then(const State& next) const {{
+    State state;
+{}    return state;
+  }}
+}};
+static_assert(sizeof(State) == {});
+)",
+                       state_words(folds), wide, narrow, nothing, then, state_bytes(folds));
+}
+
+void Source::add_load(const FoldStep& step) {
+  std::string results;
+  std::span<const int> operands = step.load.results;
+  for (std::size_t i = 0; i < step.folds.size(); ++i) {
+    const Fold& fold = step.folds[i];
+    const std::string state = fold.kind == Fold::Kind::Moments
+                                  ? fmt::format("{}::of(v{}, {{v{}}})", fold_type(fold), operands[0],
+                                                fmt::join(operands.subspan(1, fold.channels), ", v"))
+                                  : fmt::format("{{v{}}}", operands[0]);
+    results += fmt::format("      states[k].f{} = {};\n", i, state);
+    operands = operands.subspan(fold.operands());
+  }
+  add_program("Load", step.load, results, {});
+}
+
+void Source::add_store(const FoldStep& step) { add_program("Store", step.store, "", step.folds); }
+
+void Source::add_program(const char* name, const Program& program, std::span<const std::string> members) {
+  std::string results;
+  for (std::size_t i = 0; i < members.size(); ++i)
+    results += fmt::format("      states[k].{} = v{};\n", members[i], program.results[i]);
+  add_program(name, program, results, {});
+}
+
+void Source::add_program(const char* name, const Program& program, const std::string& results,
+                         std::span<const Fold> stored) {
+  auto [members, start, loop, end, finish] = text_of_tallies(program);
+  std::string samples;
+  std::string reads;
+  std::string lines;
+  for (std::size_t i = 0; i < program.code.size(); ++i) {
+    const Instruction& instruction = program.code[i];
+    const std::string_view type = name_of(instruction.type);
+    if (instruction.kind == Kind::Load) {
+      samples += fmt::format("    Pack<{}, N> in{};\n", type, i);
+      reads += fmt::format("read<{}, N>({}, index), ", type, plane(instruction.slot));
+    }
+    // Not const: the compiler would try to evaluate each, at a cost that doubles along a chain of comparisons.
+    lines += fmt::format("      {} v{} = {};\n", type, i, expression_of(instruction, i, stored));
+  }
+  for (std::size_t i = 0; i < program.writes.size(); ++i) {
+    const auto& [value, slot] = program.writes[i];
+    start += fmt::format("    Pack<{}, N> out{};\n", name_of(program.code[value].type), i);
+    loop += fmt::format("      out{}.sample[k] = v{};\n", i, value);
+    end += fmt::format("    write({}, at.index, out{});\n", plane(slot), i);
+  }
+  body_ += fmt::format(R"(struct {} {{
+{}  template <int N>
+  struct Samples {{
+{}  }};
+  template <int N>
+  static SUMAC_INLINE Samples<N> fetch(const Args& args, i64 index) {{ return {{{}}}; }}
+  template <class Item, int N>
+  SUMAC_INLINE void run(const Args& args, const Site& at, Item (&states)[N], bool live) {{
+    run(args, at, fetch<N>(args, at.index), states, live);
+  }}
+  template <class Item, int N>
+  SUMAC_INLINE void run(const Args& args, const Site& at, const Samples<N>& samples, Item (&states)[N], bool live) {{
+{}#pragma unroll
+    for (int k = 0; k < N; ++k) {{
+{}{}{}    }}
+{}  }}
+  SUMAC_INLINE void finish(const Args& args) {{
+{}  }}
+}};
+)",
+                       name, members, samples, reads, start, lines, results, loop, end, finish);
+}
+
+std::string Source::expression_of(const Instruction& instruction, std::size_t number, std::span<const Fold> stored) {
+  const std::string_view type = name_of(instruction.type);
+  const auto read = [&](const std::string& index) {
+    return fmt::format("read_one<{}>({}, {})", type, plane(instruction.slot), index);
+  };
+  switch (instruction.kind) {
+    case Kind::Constant: return add_word(constant_word(instruction), type);
+    case Kind::Position:
+      return fmt::format(
+          "static_cast<{}>({})", type,
+          std::array{"at.x + k", "at.y", "at.z", "at.index + k"}.at(static_cast<std::size_t>(instruction.axis)));
+    case Kind::Load: return fmt::format("samples.in{}.sample[k]", number);
+    case Kind::LoadNumber: return read("0");
+    case Kind::LoadShifted: return read(shifted_index(instruction));
+    case Kind::Gather: return read(fmt::format("v{}", instruction.operands[0]));
+    case Kind::Core: return fold_result(stored, instruction.core);
+    case Kind::Scalar: break;
+  }
+  const OpTraits& op = traits_of(instruction.op);
+  return fmt::format("scalar::{}{}(v{})", op.function, instruction.op == Op::Convert ? fmt::format("<{}>", type) : "",
+                     fmt::join(std::span(instruction.operands).first(op.operands), ", v"));
+}
+
+std::string Source::shifted_index(const Instruction& instruction) {
+  std::string index;
+  for (int axis = 2; axis >= 0; --axis) {
+    const i64 size = instruction.source[axis];
+    if (size == 1) continue;
+    longest_axis_ = std::max(longest_axis_, size);
+    std::string& length = lengths_[{instruction.slot, axis}];
+    if (length.empty()) length = add_word(size, "Coordinate");
+    const bool joined = instruction.shift.periodic.at(axis);
+    const i64 given = instruction.shift.offset.at(axis);
+    const i64 offset = joined ? given % size : std::clamp(given, -longest_axis_, longest_axis_);
+    const std::string at = fmt::format("{}(at.{} + ({}{}), {})", joined ? "wrapped" : "clamped", "xyz"[axis],
+                                       axis == 0 ? "k + " : "", offset, length);
+    index = index.empty() ? fmt::format("i64{{{}}}", at) : fmt::format("({} * {} + {})", index, length, at);
+  }
+  return index.empty() ? "0" : index;
+}
+
+std::string Source::add_word(u64 word, std::string_view type) {
+  kernels_.words_.push_back(word);
+  return fmt::format("argument<{}>(args, {})", type, kernels_.words_.size() - 1);
+}
+
+std::string Source::plane(Slot slot) {
+  const auto [entry, is_new] = kernels_.plane_words_.try_emplace(slot, static_cast<int>(kernels_.words_.size()));
+  if (is_new) kernels_.words_.push_back(0);
+  return fmt::format("argument<void*>(args, {})", entry->second);
+}
+
+void Source::add_kernel(const std::string& name, int threads, const char* launch, const std::string& function,
+                        int blocks) {
+  kernels_.threads_[name] = threads;
+  body_ += fmt::format("SUMAC_KERNEL({}, {}, {}, {}, {})\n", name, threads, blocks, launch, function);
+}
+
+Kernels Source::compile(Device& device) const {
+  Kernels kernels = kernels_;
+  if (kernels.words_.empty()) kernels.words_.push_back(0);  // C++ has no empty arrays.
+  kernels.device_ = &device;
+  kernels.module_ = &device.module_for(fmt::format(R"(#define SUMAC_COORDINATE {}
+#define SUMAC_WORDS {}
+#include "sumac/backend/gpu/kernels/{}.cuh"
+namespace sumac::gpu {{
+{}}}
+)",
+
+                                                   longest_axis_ > kLongestNarrowAxis ? "i64" : "i32",
+                                                   kernels.words_.size(), skeleton_, body_));
+  return kernels;
+}
+
+int state_words(std::span<const Fold> folds) {
+  int words = 0;
+  for (const Fold& fold : folds) words += fold_words(fold);
+  return words;
+}
+
+std::size_t state_bytes(std::span<const Fold> folds) {
+  const bool has_wide = std::ranges::any_of(folds, [](const Fold& fold) { return size_of(fold.type) == 8; });
+  const int words = state_words(folds);
+  return sizeof(u32) * (words + (has_wide ? words % 2 : 0));
+}
+
+bool uses_coordinates(const Program& program) {
+  return std::ranges::any_of(program.code, [](const Instruction& one) {
+    return one.kind == Kind::LoadShifted || (one.kind == Kind::Position && one.axis != Axis::Flat);
+  });
+}
+
+int widest_run(const Program& program) {
+  std::size_t widest = 1;
+  for (const Instruction& one : program.code) widest = std::max(widest, one.kind == Kind::Load ? size_of(one.type) : 1);
+  for (const Program::Write& write : program.writes) widest = std::max(widest, size_of(program.code[write.value].type));
+  return static_cast<int>(kWidestAccess / widest);
+}
+
+}  // namespace sumac::gpu

@@ -1,0 +1,84 @@
+// The source of a step's kernels: a hand-written skeleton, and a line for each instruction of its programs. Planes,
+// constants and sizes are arguments, so that images of another size compile nothing new; users' text never enters.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sumac/backend/gpu/device.hpp"
+
+namespace sumac::gpu {
+
+/// The words of Args in common.cuh.
+using Arguments = std::vector<u64>;
+
+/// A compiled Source.
+class Kernels {
+ public:
+  /// The arguments for a run over `shape`.
+  Arguments bind(Frame& frame, const Shape& shape) const;
+
+  template <class Launch>
+  void launch(const char* kernel, i64 blocks, const Arguments& arguments, const Launch& parameters) const {
+    module_->launch(kernel, blocks, threads_.at(kernel), arguments.data(), &parameters);
+  }
+
+  Device& device() const { return *device_; }
+
+ private:
+  friend class Source;
+
+  Device* device_ = nullptr;
+  const Module* module_ = nullptr;
+  std::map<std::string, int, std::less<>> threads_;
+  /// The constants and sizes, with gaps for the planes.
+  std::vector<u64> words_;
+  std::map<Slot, int> plane_words_;
+};
+
+class Source {
+ public:
+  /// `skeleton` is a file in kernels/, without its extension.
+  Source(std::string skeleton, const Shape& shape);
+
+  /// Defines `State`: one value of each fold.
+  void add_state(std::span<const Fold> folds);
+  /// Define `Load` and `Store`, whose states are those of add_state().
+  void add_load(const FoldStep& step);
+  void add_store(const FoldStep& step);
+  /// Defines the program `name`. It assigns each of its results to that member of the state.
+  void add_program(const char* name, const Program& program, std::span<const std::string> members = {});
+  void add_text(const std::string& text) { body_ += text; }
+  /// Defines a kernel that calls `function`, whose second parameter is a `launch`. If `blocks` is given, it gets few
+  /// enough registers for a multiprocessor to hold that many.
+  void add_kernel(const std::string& name, int threads, const char* launch, const std::string& function,
+                  int blocks = 0);
+
+  Kernels compile(Device& device) const;
+
+ private:
+  void add_program(const char* name, const Program& program, const std::string& results, std::span<const Fold> stored);
+  std::string expression_of(const Instruction& instruction, std::size_t number, std::span<const Fold> stored);
+  std::string shifted_index(const Instruction& instruction);
+  std::string add_word(u64 word, std::string_view type);
+  std::string plane(Slot slot);
+
+  std::string skeleton_;
+  std::string body_;
+  i64 longest_axis_;
+  Kernels kernels_;
+  std::map<std::pair<Slot, int>, std::string> lengths_;
+};
+
+/// The 32-bit words of add_state()'s State, and its size with padding.
+int state_words(std::span<const Fold> folds);
+std::size_t state_bytes(std::span<const Fold> folds);
+
+/// Whether the program needs a pixel's coordinates, and not just its raster index.
+bool uses_coordinates(const Program& program);
+/// How many consecutive pixels fill one 16-byte access to the program's widest plane.
+int widest_run(const Program& program);
+
+}  // namespace sumac::gpu

@@ -1,0 +1,173 @@
+// A window is one pass over tiles if its radii on x and y are small, and otherwise one pass for each axis.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sumac/backend/gpu/lines.hpp"
+#include "sumac/backend/gpu/steps.hpp"
+#include "sumac/backend/gpu/tuning.hpp"
+
+namespace sumac::gpu {
+namespace {
+
+struct Pass {
+  enum class Kind : u8 { Tiles, Rows, Lines };
+
+  Kind kind;
+  Axis axis;
+  std::string name;
+};
+
+std::vector<Pass> passes_for(const Triple& radius, int words) {
+  const auto [rx, ry, rz] = radius;
+  std::vector<Pass> passes;
+  if (std::max(rx, ry) <= widest_tiled_radius(words) && (rx > 0 || ry > 0 || rz == 0)) {
+    passes.push_back({Pass::Kind::Tiles, Axis::X, "tiles"});
+  } else {
+    const WindowTile row = window_row(words);
+    const bool fits_row = 2 * rx >= row.across && 4 * rx <= i64{row.threads} * row.across;
+    if (ry > 0) passes.push_back({Pass::Kind::Lines, Axis::Y, "y"});
+    if (rx > 0) passes.push_back({fits_row ? Pass::Kind::Rows : Pass::Kind::Lines, Axis::X, "x"});
+  }
+  if (rz > 0) passes.push_back({Pass::Kind::Lines, Axis::Z, "z"});
+  return passes;
+}
+
+class WindowTask {
+ public:
+  WindowTask(Device& device, const WindowStep& step)
+      : step_(&step), words_(state_words(step.folds)), passes_(passes_for(step.radius, words_)) {
+    Source source("window", step.shape);
+    source.add_state(step.folds);
+    source.add_load(step);
+    source.add_store(step);
+    for (const Pass& pass : passes_) add_kernels(source, pass);
+    if (std::ranges::any_of(passes_, [&](const Pass& pass) {
+          return pass.kind == Pass::Kind::Lines && slides_totals(group_of(pass), span_of(pass));
+        })) {
+      add_line_kernels(source, "coarse", window_group(words_), "NoState", "NoState");
+    }
+    kernels_ = source.compile(device);
+  }
+
+  void operator()(Frame& frame) const {
+    const Arguments arguments = kernels_.bind(frame, step_->shape);
+    Planes source;
+    for (const Pass& pass : passes_) {
+      const Planes sink = &pass == &passes_.back() ? Planes{} : allocate(step_->shape.pixels());
+      if (pass.kind == Pass::Kind::Lines) {
+        SlideLaunch launch{};
+        launch.lines = lines_along(step_->shape, pass.axis);
+        launch.outputs = launch.lines.length;
+        launch.span = span_of(pass);
+        launch.offset = -(launch.span / 2);
+        launch.source = source.view;
+        launch.sink = sink.view;
+        slide(pass.name, group_of(pass), arguments, launch);
+      } else {
+        const WindowTile tile = tile_of(pass);
+        const i64 loaded = i64{tile.threads} * (pass.kind == Pass::Kind::Rows ? tile.across : 1);
+        const i64 tile_width = (loaded - 2 * step_->radius[0]) / tile.across * tile.across;
+        const TileLaunch launch{divide_up(step_->shape.width, tile_width), divide_up(step_->shape.height, tile.down),
+                                source.view, sink.view};
+        kernels_.launch(pass.name.c_str(), launch.tiles_across * launch.tiles_down * step_->shape.depth, arguments,
+                        launch);
+      }
+      source = sink;
+    }
+  }
+
+ private:
+  struct Planes {
+    Buffer memory;
+    WordPlanes view{};
+  };
+
+  i64 span_of(const Pass& pass) const { return 2 * step_->radius.at(static_cast<std::size_t>(pass.axis)) + 1; }
+
+  int group_of(const Pass& pass) const { return static_cast<int>(std::min<i64>(window_group(words_), span_of(pass))); }
+  WindowTile tile_of(const Pass& pass) const {
+    return pass.kind == Pass::Kind::Tiles ? window_tile(words_) : window_row(words_);
+  }
+
+  /// The chunks that lie wholly within what a group shares.
+  static i64 whole_chunks(int group, i64 span) { return span / group - 1; }
+  static bool slides_totals(int group, i64 span) { return whole_chunks(group, span) > kMostTotalsForOutput * group; }
+
+  /// How many consecutive outputs of `count` a thread writes in one access.
+  int run_of(int count, bool is_last) const {
+    int run = is_last ? std::min(widest_run(step_->store), 8) : 4;
+    while (count % run != 0 || step_->shape.width % run != 0) run /= 2;
+    return run;
+  }
+
+  void add_kernels(Source& source, const Pass& pass) const {
+    const bool is_last = &pass == &passes_.back();
+    const char* load = &pass == &passes_.front() ? "Load" : "NoState";
+    const char* store = is_last ? "Store" : "NoState";
+    if (pass.kind == Pass::Kind::Lines) {
+      add_line_kernels(source, pass.name, group_of(pass), load, store);
+      return;
+    }
+    const auto [threads, down, across] = tile_of(pass);
+    const auto [rx, ry, rz] = step_->radius;
+    const std::string start = pass.kind == Pass::Kind::Tiles
+                                  ? fmt::format("slide_tiles<State, {}, {}, {}, {}", threads, rx, ry, down)
+                                  : fmt::format("slide_rows<State, {}, {}", threads, rx);
+    source.add_kernel(pass.name, threads, "TileLaunch",
+                      fmt::format("{}, {}, {}, {}, {}>", start, across, run_of(across, is_last), load, store));
+  }
+
+  static void add_line_kernels(Source& source, const std::string& name, int group, const char* load,
+                               const char* store) {
+    source.add_kernel("total_" + name, kThreads, "SlideLaunch",
+                      fmt::format("total_chunks<State, {}, {}>", group, load));
+    source.add_kernel("slide_" + name, kThreads, "SlideLaunch",
+                      fmt::format("slide_lines<State, {}, {}, {}>", group, load, store));
+  }
+
+  Planes allocate(i64 states) const {
+    const i64 stride = round_up(states, kWarp);
+    const Buffer memory = kernels_.device().allocate(stride * words_ * sizeof(u32));
+    return {memory, {memory.as<u32>(), stride}};
+  }
+
+  void slide(const std::string& name, int group, const Arguments& arguments, SlideLaunch launch) const {
+    const i64 lines = launch.lines.outer * launch.lines.inner;
+    const i64 groups = divide_up(launch.outputs, group);
+    const i64 chunks = whole_chunks(group, launch.span);
+    Planes coarse;
+    if (chunks > 2) {
+      launch.covered = chunks * group;
+      launch.coarse_offset = 1;
+      launch.coarse_count = chunks;
+      launch.coarse_length = divide_up(launch.lines.length - launch.offset, group);
+      coarse = allocate(lines * launch.coarse_length);
+      launch.coarse = coarse.view;
+      kernels_.launch(("total_" + name).c_str(), divide_up(lines * launch.coarse_length, kThreads), arguments, launch);
+    }
+    if (slides_totals(group, launch.span)) {
+      const Planes slid = allocate(lines * groups);
+      const Lines totals{launch.lines.outer, launch.coarse_length, launch.lines.inner};
+      slide("coarse", window_group(words_), arguments,
+            {totals, groups, 1, chunks, 0, 0, 0, 0, {}, coarse.view, slid.view});
+      coarse = slid;
+      launch.coarse = coarse.view;
+      launch.coarse_offset = 0;
+      launch.coarse_count = 1;
+      launch.coarse_length = groups;
+    }
+    kernels_.launch(("slide_" + name).c_str(), divide_up(lines * groups, kThreads), arguments, launch);
+  }
+
+  const WindowStep* step_;
+  int words_;
+  std::vector<Pass> passes_;
+  Kernels kernels_;
+};
+
+}  // namespace
+
+Task prepare_step(Device& device, const WindowStep& step) { return WindowTask(device, step); }
+
+}  // namespace sumac::gpu

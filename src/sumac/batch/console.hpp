@@ -1,0 +1,49 @@
+// All that goes to stderr: errors, warnings, and a batch's progress and summary.
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "sumac/core/error.hpp"
+#include "sumac/engine/timing.hpp"
+
+namespace sumac::batch {
+
+/// One line behind the program's name. Control characters, which a file's name may hold, are shown escaped.
+void print_message(std::string_view message);
+
+struct Tally {
+  i64 done = 0;
+  i64 skipped = 0;
+  i64 failed = 0;
+};
+
+/// Any thread may call it.
+class Console {
+ public:
+  explicit Console(bool quiet);
+  ~Console();
+  Console(const Console&) = delete;
+  Console& operator=(const Console&) = delete;
+
+  /// Shown even with --quiet.
+  void say(std::string_view message);
+  Warn warner();
+  /// Only on a terminal, and a few times a second at most.
+  void show_progress(const Tally& tally, std::optional<i64> total);
+  void summarise(const Tally& tally);
+
+ private:
+  void erase_progress();
+
+  bool quiet_;
+  bool terminal_;
+  Stopwatch watch_;
+  std::mutex mutex_;
+  f64 last_drawn_ = 0;
+  bool progress_visible_ = false;
+};
+
+}  // namespace sumac::batch

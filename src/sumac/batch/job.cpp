@@ -1,0 +1,98 @@
+#include "sumac/batch/job.hpp"
+
+#include <tbb/global_control.h>
+#include <tbb/info.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+
+#include "sumac/backend/cuda/backend.hpp"
+#include "sumac/batch/batch.hpp"
+
+namespace sumac::batch {
+namespace {
+
+/// What --device auto takes the length of a batch in a pipe to be, which it cannot know.
+constexpr i64 kAssumedFrames = 100;
+
+std::vector<std::string> output_folders(const Job& job) {
+  std::vector<std::string> folders;
+  for (const OutputRequest& output : job.outputs) {
+    if (const auto folder = Destination::folder_of(output.path)) folders.push_back(*folder);
+  }
+  return folders;
+}
+
+std::vector<Destination> destinations_of(const Job& job, const Items& items) {
+  std::vector<Destination> destinations;
+  destinations.reserve(job.outputs.size());
+  for (const OutputRequest& output : job.outputs) destinations.emplace_back(output, items.is_batch());
+  if ((job.batch.skip_existing || job.batch.shard) && !std::ranges::all_of(destinations, &Destination::is_per_item)) {
+    throw UsageError("{} needs one output an item; give -o a folder/ or a name with {{stem}}",
+                     job.batch.shard ? "--shard" : "--skip-existing");
+  }
+  if (std::ranges::any_of(destinations, &Destination::is_per_item))
+    require_distinct_stems(items.leading_files(), "they would have one output");
+  return destinations;
+}
+
+void print_plans(const std::vector<Plan>& plans, const Estimate& estimate, bool gpu) {
+  io::Output out("-");
+  for (const Plan& plan : plans)
+    out.write((&plan == &plans.front() ? "" : "then, on those outputs:\n") + explain(plan));
+  out.write(fmt::format("device: {} (estimates: cpu {:.3g} s, cuda {:.3g} s)\n", gpu ? "cuda, if one is usable" : "cpu",
+                        estimate.cpu, estimate.gpu));
+  out.commit();
+}
+
+bool run_on_threads(const Job& job, int threads) {
+  Timings timings;
+  Console console(job.quiet);
+  Devices devices(job.device, cuda::make_backend, console.warner());
+  if (job.device.choice == DeviceRequest::Choice::Cuda && !job.explain) devices.start_gpu();
+
+  const std::vector<std::string> folders = output_folders(job);
+  Items items(job, folders, !folders.empty());
+  const std::vector<Destination> destinations = destinations_of(job, items);
+  Evaluator evaluator(job, items, destinations.front(), devices, timings, console.warner());
+  Batch batch(job, items, evaluator, console, timings);
+
+  std::optional<FirstItem> first = batch.find_first();
+  if (!first) return batch.conclude();
+  // Items that --skip-existing will pass over count too, so that a resumed batch takes the same device.
+  const std::vector<Plan>& plans = first->opened.recipe->plans();
+  const Estimate times = estimate(plans, items.count().value_or(kAssumedFrames), threads);
+  if (job.explain) {
+    print_plans(plans, times, devices.prefers_gpu(times));
+    return true;
+  }
+  Sink sink(job, items, destinations, first->opened.recipe->kind());
+  if (devices.prefers_gpu(times)) devices.start_gpu();
+
+  bool succeeded = true;
+  if (items.is_batch()) {
+    evaluator.load_shared();
+    batch.run(std::move(*first), sink, devices, threads);
+    succeeded = batch.conclude();
+  } else {
+    const Written written = sink.write(first->item, evaluator.evaluate(std::move(first->opened)));
+    timings.measure(Phase::Encode, [&] {
+      sink.append(first->item, written);
+      sink.finish(0);
+    });
+  }
+  if (job.time) console.say(timings.report(devices.used()));
+  return succeeded;
+}
+
+}  // namespace
+
+int available_threads() { return tbb::info::default_concurrency(); }
+
+bool run_job(const Job& job) {
+  const int threads = job.threads.value_or(available_threads());
+  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
+  return tbb::task_arena(threads).execute([&] { return run_on_threads(job, threads); });
+}
+
+}  // namespace sumac::batch

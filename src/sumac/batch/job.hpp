@@ -1,0 +1,78 @@
+// All that a command line asks for. One file is a batch of one.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sumac/engine/devices.hpp"
+#include "sumac/io/reader.hpp"
+#include "sumac/io/writer.hpp"
+#include "sumac/ops/stage.hpp"
+
+namespace sumac::batch {
+
+using namespace ops;
+
+struct Input {
+  std::string name;
+  /// Files, directories and globs, or "-" alone.
+  std::vector<std::string> paths;
+  /// A file that lists more paths.
+  std::string files_from;
+  /// Whether the files are the slices of one volume.
+  bool stack = false;
+  io::ReadOptions options;
+};
+
+struct OutputRequest {
+  /// A file, a directory, a template with {stem}, or "-".
+  std::string path = "-";
+  /// Overrides the extension.
+  const io::Format* format = nullptr;
+  /// The results are text of the command's own, so the extension means nothing.
+  bool plain_text = false;
+};
+
+struct BatchOptions {
+  /// It is a batch whatever the inputs and outputs are.
+  bool forced = false;
+  bool recursive = false;
+  bool pair_by_order = false;
+  bool skip_existing = false;
+  bool fail_fast = false;
+  struct Shard {
+    i64 index = 0;
+    i64 count = 1;
+  };
+  std::optional<Shard> shard;
+};
+
+struct Job {
+  std::vector<Stage> stages;
+  /// The first input first.
+  std::vector<Input> inputs;
+  /// Files other than images that the command has read, which it must not overwrite either.
+  std::vector<std::string> other_inputs;
+  std::vector<OutputRequest> outputs;
+  io::Compression compression = io::Compression::Fast;
+  bool header = true;
+  bool force = false;
+  BatchOptions batch;
+
+  DeviceRequest device;
+  /// All that the process may use, if not set.
+  std::optional<int> threads;
+  u64 max_memory = memory_limit();
+  bool quiet = false;
+  bool time = false;
+  bool explain = false;
+};
+
+/// How many threads a job uses unless told.
+int available_threads();
+
+/// False if an item of a batch failed, here or earlier in the pipe; that has been reported. Other failures throw.
+bool run_job(const Job& job);
+
+}  // namespace sumac::batch

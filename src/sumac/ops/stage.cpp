@@ -1,0 +1,89 @@
+#include "sumac/ops/stage.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sumac/graph/narrowing.hpp"
+#include "sumac/io/reader.hpp"
+
+namespace sumac::ops {
+namespace {
+
+Channels with_channels(const Channels& image, const std::string& list) {
+  if (list.empty()) return image;
+  Channels chosen = image;
+  chosen.values.clear();
+  chosen.names.clear();
+  for (const std::size_t channel : io::channels_listed(list, image.names)) {
+    chosen.values.push_back(image.values[channel]);
+    chosen.names.push_back(image.names[channel]);
+  }
+  chosen.table = table_of_part(image.info(), chosen.info(), {});
+  return chosen;
+}
+
+void apply_result_options(const Stage& stage, Channels& image) {
+  if (stage.dtype && *stage.dtype != image.type()) image = narrow(image, *stage.dtype, Narrowing::Requested);
+  if (stage.names.empty()) {
+    if (image.is_number() && image.size() == 1) image.names = {"value"};
+    return;
+  }
+  if (stage.names.size() != image.size()) {
+    throw UsageError("--names gives {} names, but the result has {} channels ({})", stage.names.size(), image.size(),
+                     fmt::join(image.names, ","));
+  }
+  image.names = stage.names;
+}
+
+}  // namespace
+
+Shape StageContext::extent() const {
+  if (const std::optional<Shape> shape = scope.extent()) return *shape;
+  throw UsageError("there is no input to give the image's size; name one, or give --size WxH");
+}
+
+std::vector<std::string> Stage::input_names(const std::string& first_input) const {
+  std::vector<std::string> inputs;
+  const auto add = [&](const std::string& name) {
+    if (!name.empty() && !scope.constants.contains(name) && std::ranges::count(inputs, name) == 0)
+      inputs.push_back(name);
+  };
+  if (reads != Reads::Nothing) add(reads == Reads::InputA ? "a" : first_input);
+  for (const Expression& expression : expressions) std::ranges::for_each(expression.free_names(), add);
+  return inputs;
+}
+
+Built build_stages(std::span<const Stage> stages, Graph& graph, const NamedInputs& inputs,
+                   std::optional<Channels> piped, const io::Format* format, u64 max_memory) {
+  std::map<std::string, Channels> visible(inputs.begin(), inputs.end());
+  for (auto stage = stages.begin();; ++stage) {
+    if (piped) visible["a"] = with_channels(*piped, stage->channels);
+    const std::string first_input = piped ? "a" : inputs.empty() ? "" : inputs.front().first;
+    const bool last = stage + 1 == stages.end();
+    StageContext context{graph, stage->scope, last ? format : nullptr, max_memory};
+    if (stage->reads != Stage::Reads::InputA) context.scope.first_input = first_input;
+    io::TypeRequest request{stage->dtype, false};
+    for (const std::string& name : stage->input_names(first_input)) {
+      const Channels& input = context.scope.inputs[name] = visible.at(name);
+      request.wide_input |= size_of(input.values.front().type_in_file()) > 1;
+    }
+
+    graph.set_precision(stage->precision);
+    Built built{stage->build(context), request};
+    if (auto* image = std::get_if<Channels>(&built.product)) apply_result_options(*stage, *image);
+    if (last) return built;
+    piped = handed_on(*stage, built);
+  }
+}
+
+Channels handed_on(const Stage& stage, const Built& built) {
+  const auto* result = std::get_if<Channels>(&built.product);
+  if (result == nullptr) throw UsageError("'{}' gives no image, so it must be the last stage", stage.command);
+  Channels image = as_input(*result);
+  image.is_noted = true;
+  if (image.source.empty()) image.source = fmt::format("the result of '{}'", stage.command);
+  return image;
+}
+
+}  // namespace sumac::ops

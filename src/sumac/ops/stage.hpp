@@ -1,0 +1,69 @@
+// A command as a stage that only builds a graph, and a pipeline as their composition.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "sumac/io/format.hpp"
+#include "sumac/lang/expression.hpp"
+#include "sumac/ops/product.hpp"
+
+namespace sumac::ops {
+
+struct StageContext {
+  Graph& graph;
+  /// It holds only the inputs that the stage reads.
+  Scope scope;
+  /// The format that the user chose for the result, if this is the last stage.
+  const io::Format* format = nullptr;
+  /// For what the stage makes outside the plan.
+  u64 max_memory = 0;
+
+  const Channels& input() const { return scope.inputs.at(scope.first_input); }
+  Channels evaluate(const Expression& expression) const { return expression.build(graph, scope); }
+  /// Throws UsageError if neither an input nor --size gives it.
+  Shape extent() const;
+};
+
+struct Stage {
+  /// What it reads besides the names in its expressions.
+  enum class Reads { Nothing, InputA, FirstInput };
+
+  std::string command;
+  Reads reads = Reads::InputA;
+  std::vector<Expression> expressions;
+  std::function<Product(const StageContext&)> build;
+  /// Its result is text of its own, whatever the output is called.
+  bool gives_text = false;
+
+  /// All but the inputs.
+  Scope scope;
+  Precision precision = Precision::Automatic;
+  /// --channels, for the image that the stage before gives.
+  std::string channels;
+  std::optional<DType> dtype;
+  std::vector<std::string> names;
+
+  /// The inputs that it reads, if `first_input` is the first.
+  std::vector<std::string> input_names(const std::string& first_input) const;
+};
+
+struct Built {
+  Product product;
+  io::TypeRequest request;
+};
+
+/// The job's first input comes first.
+using NamedInputs = std::vector<std::pair<std::string, Channels>>;
+
+/// Composes stages in one graph. `piped` is what the stage before them gave, if there is one.
+Built build_stages(std::span<const Stage> stages, Graph& graph, const NamedInputs& inputs,
+                   std::optional<Channels> piped, const io::Format* format, u64 max_memory);
+/// A stage's result as the next stage finds it. Throws UsageError if it is no image.
+Channels handed_on(const Stage& stage, const Built& built);
+
+}  // namespace sumac::ops
