@@ -57,6 +57,8 @@ find_package(TBB REQUIRED)
 
 add_subdirectory(src/sumac)
 add_subdirectory(apps)
+sumac_precompile(src/sumac)
+sumac_precompile(apps)
 add_subdirectory(packaging)
 if(SUMAC_TESTS)
   enable_testing()

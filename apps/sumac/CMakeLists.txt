@@ -1,3 +1,4 @@
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 # All but main(), so that the manual page and the completions are made from the same tables.
 add_library(sumac_cli OBJECT
   arguments.cpp command.cpp common_options.cpp inputs.cpp jobs.cpp parser.cpp pipeline_text.cpp

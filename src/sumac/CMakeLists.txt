@@ -3,6 +3,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
+include(${PROJECT_SOURCE_DIR}/cmake/precompiled.cmake)
+
 add_subdirectory(core)
 add_subdirectory(io)
 add_subdirectory(graph)
