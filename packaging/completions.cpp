@@ -2,28 +2,26 @@
 
 #include <algorithm>
 
-#include "common_options.hpp"
 #include "describe.hpp"
+#include "job_options.hpp"
 
 namespace sumac::cli {
 namespace {
 
-constexpr Option kHelpOption = {"--help", "", "Show the help"};
-constexpr Option kVersionOption = {"--version", "", "Show the version"};
+constexpr Option kHelpOption = {"--help", Takes::Nothing, "", "Show the help"};
+constexpr Option kVersionOption = {"--version", Takes::Nothing, "", "Show the version"};
 
 bool takes_path(const Option& option) { return option.value == "PATH" || option.value == "FILE"; }
 
 /// The values to offer, separated by spaces. A word with a capital stands for something, and is not offered.
 std::string words_for(const Option& option) {
-  std::vector<std::string> words = split_at('|', option.suggestions.empty() ? option.value : option.suggestions);
-  if (option.value == "TYPE") {
-    for (const DType type : kAllDTypes) words.emplace_back(name_of(type));
-  } else if (option.value == "FORMAT") {
+  std::vector<std::string_view> words = option.all_choices();
+  if (option.value == "FORMAT") {
     for (const io::Format& format : io::all_formats()) {
       if (format.writes_images() || format.writes_lists()) words.emplace_back(format.extensions.front());
     }
   }
-  std::erase_if(words, [](const std::string& word) { return std::ranges::any_of(word, ::isupper); });
+  std::erase_if(words, [](std::string_view word) { return std::ranges::any_of(word, ::isupper); });
   return fmt::format("{}", fmt::join(words, " "));
 }
 
@@ -44,7 +42,7 @@ std::string bash_case(const Command* command) {
   std::string flags;
   std::string valued;
   for (const Option& option : options_of(command)) {
-    if (option.value.empty())
+    if (option.takes == Takes::Nothing)
       flags += fmt::format(" {}", option.name);
     else
       valued += fmt::format(" [{}]='{}'", option.name, takes_path(option) ? "/" : words_for(option));
@@ -65,10 +63,10 @@ std::string escaped(std::string_view text, std::string_view special) {
 std::string zsh_specs(const Command* command) {
   std::string specs;
   for (const Option& option : options_of(command)) {
-    const bool joins_value = !option.value.empty() && option.name.starts_with("--");
+    const bool joins_value = option.takes != Takes::Nothing && option.name.starts_with("--");
     specs += fmt::format(" \\\n      '{}{}{}[{}]", option.repeatable ? "*" : "", option.name, joins_value ? "=" : "",
-                         escaped(option.help, "[]"));
-    if (!option.value.empty()) {
+                         escaped(option.help_with_default(), "[]"));
+    if (option.takes != Takes::Nothing) {
       const std::string words = words_for(option);
       specs += fmt::format(":{}:{}", escaped(option.value, ":"),
                            takes_path(option) ? "_files"

@@ -46,7 +46,7 @@ std::string items_of(const OptionGroup& group) {
   for (const Option& option : group.options) {
     const std::string names =
         fmt::format("{}{}{} {}", option.alias, option.alias.empty() ? "" : ", ", option.name, option.value);
-    text += item(io::trim(names), option.help);
+    text += item(io::trim(names), option.help_with_default());
   }
   return text;
 }

@@ -7,7 +7,8 @@
 #include "baselines.hpp"
 #include "sumac/backend/cpu/kernels/strips.hpp"
 #include "sumac/backend/cpu/parallel.hpp"
-#include "sumac/plan/executable.hpp"
+#include "sumac/engine/explain.hpp"
+#include "sumac/engine/run.hpp"
 
 namespace sumac::bench {
 namespace {
@@ -116,11 +117,12 @@ Measurement measure(const Case& benchmark, const Shape& shape, Backend& backend,
     }
   }
   const std::vector<Value> outputs = benchmark.build(inputs);
-  const Executable executable(make_plan(graph, outputs), backend);
-  if (options.explain) fmt::print(stderr, "{}", explain(executable.plan()));
+  const Executable executable(graph, outputs, backend);
+  if (options.explain) fmt::print(stderr, "{}", explain(executable.plan(), executable.in_memory()));
 
-  const Warn ignore = [](const std::string& /*remark*/) {};
-  for (const Buffer& result : executable.run(planes, ignore)) {
+  const Source source = Source::of(planes);
+  const RunOptions checked{graph.checks(), [](const std::string& /*remark*/) {}};
+  for (const Buffer& result : run_in_memory(executable, source, checked)) {
     outcome.out.push_back({backend.download(result), outputs[outcome.out.size()].type()});
   }
   if (!benchmark.check(outcome)) throw Error("the result is wrong");
@@ -129,7 +131,7 @@ Measurement measure(const Case& benchmark, const Shape& shape, Backend& backend,
   for (const auto* side : {&outcome.in, &outcome.out}) {
     for (const Plane& plane : *side) measurement.bytes += static_cast<f64>(plane.samples.size());
   }
-  measurement.ms = median_ms(backend, [&] { executable.run(planes, ignore); });
+  measurement.ms = median_ms(backend, [&] { run_in_memory(executable, source, checked); });
 #ifdef SUMAC_GPU_BASELINES
   // The baselines count pixels in 32 bits.
   if (options.baselines && is_gpu(backend) && benchmark.plain_table && !shape.is_volume() && shape.pixels() < 1 << 30) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cases.hpp"
-#include "sumac/plan/backend.hpp"
+#include "sumac/backend/backend.hpp"
 
 namespace sumac::bench {
 

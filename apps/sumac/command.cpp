@@ -2,18 +2,26 @@
 
 #include <algorithm>
 
+#include "job_options.hpp"
 #include "sumac/io/output.hpp"
 
 namespace sumac::cli {
+namespace {
+
+Command command_of(const ops::Operation& operation) {
+  Command command{operation};
+  command.shared_options = with_job_options(operation.shared_options);
+  if (operation.gives_text) {
+    std::erase(command.shared_options, &kOutputOptions);
+    command.own_options.options.push_back(kOutputOption);
+  }
+  return command;
+}
+
+}  // namespace
 
 const About kAbout = {SUMAC_VERSION, SUMAC_SUMMARY, "sumac COMMAND [INPUT...] [OPTIONS]",
                       "0 done; 1 an input, output or device failed; 2 the command line is wrong"};
-
-const Option* OptionGroup::find(std::string_view name) const {
-  const auto found = std::ranges::find_if(
-      options, [&](const Option& option) { return option.name == name || (!name.empty() && option.alias == name); });
-  return found == options.end() ? nullptr : &*found;
-}
 
 std::string Command::usage() const {
   std::string text = fmt::format("sumac {}", name);
@@ -23,24 +31,13 @@ std::string Command::usage() const {
   return shared_options.empty() && own_options.options.empty() ? text : text + " [OPTIONS]";
 }
 
-std::vector<const OptionGroup*> Command::option_groups() const {
-  std::vector<const OptionGroup*> groups = shared_options;
-  groups.insert(groups.begin(), &own_options);
-  return groups;
-}
-
-const Option* Command::find_option(std::string_view option) const {
-  for (const OptionGroup* group : option_groups()) {
-    if (const Option* found = group->find(option)) return found;
-  }
-  return nullptr;
-}
-
 std::span<const Command> all_commands() {
-  static const std::vector<Command> commands = {
-      sat_command(),     moments_command(), query_command(),   mask_command(), calc_command(),
-      scan_command(),    split_command(),   normals_command(), run_command(),  info_command(),
-      convert_command(), view_command(),    devices_command()};
+  static const std::vector<Command> commands = [] {
+    std::vector<Command> all(ops::all_operations().size());
+    std::ranges::transform(ops::all_operations(), all.begin(), command_of);
+    all.insert(all.end(), {run_command(), devices_command()});
+    return all;
+  }();
   return commands;
 }
 

@@ -51,7 +51,7 @@ std::vector<Input> name_operands(const Arguments& arguments, const std::set<std:
       unnamed.push_back(operand);
       continue;
     }
-    const std::string name = variable_name(named->name);
+    const std::string name = ops::variable_name(named->name);
     if (io::parse_number(named->value) && !batch::path_exists(named->value))
       throw UsageError("{}: there is no such file; for a constant, write -D {}", named->value, operand);
     if (find_input(inputs, name) != nullptr) throw UsageError("two inputs are named '{}'; rename one", name);
@@ -129,7 +129,7 @@ void apply_input_options(std::vector<Input>& inputs, const Arguments& arguments)
       const auto [name, value] = addressed(text);
       std::string& setting = input_for(option, name).options.*member;
       if (!setting.empty()) throw UsageError("{} is given twice for '{}'; give it once", option, name);
-      if (value.empty()) reject(option, text, "VALUE or NAME=VALUE");
+      if (value.empty()) ops::reject(option, text, "VALUE or NAME=VALUE");
       setting = value;
     }
   }
@@ -143,12 +143,12 @@ void apply_input_options(std::vector<Input>& inputs, const Arguments& arguments)
 }  // namespace
 
 std::optional<Assignment> as_named_input(const std::string& operand) {
-  auto named = parse_assignment(operand);
+  auto named = ops::parse_assignment(operand);
   return named && !batch::path_exists(operand) ? named : std::nullopt;
 }
 
 Assignment addressed(const std::string& option_value) {
-  const auto named = parse_assignment(option_value);
+  const auto named = ops::parse_assignment(option_value);
   return named ? Assignment{canonical_name(named->name), named->value} : Assignment{"a", option_value};
 }
 

@@ -6,95 +6,93 @@
 #include <limits>
 
 #include "inputs.hpp"
+#include "job_options.hpp"
 #include "sumac/io/number_text.hpp"
 #include "sumac/io/text.hpp"
+#include "sumac/ops/shared_options.hpp"
 
 namespace sumac::cli {
 namespace {
 
-constexpr i64 kMostThreads = 1024;
-
-DeviceRequest device_of(const Arguments& arguments) {
+DeviceRequest device_of(const ops::OptionValues& values) {
   using Choice = DeviceRequest::Choice;
   const char* variable = std::getenv("SUMAC_DEVICE");
-  const std::string name = arguments.text("--device").value_or(variable == nullptr ? "" : variable);
+  const std::string name = values.text("--device").value_or(variable == nullptr ? "" : variable);
   if (name.empty() || name == "auto") return {Choice::Auto, 0};
   if (name == "cpu") return {Choice::Cpu, 0};
   if (name == "cuda") return {Choice::Cuda, 0};
   constexpr std::string_view kPrefix = "cuda:";
   const i64 ordinal = name.starts_with(kPrefix) ? io::parse_integer(name.substr(kPrefix.size())).value_or(-1) : -1;
   if (ordinal < 0 || ordinal > std::numeric_limits<int>::max())
-    reject(arguments.has("--device") ? "--device" : "SUMAC_DEVICE", name, "auto, cpu, cuda or cuda:N");
+    ops::reject(values.has("--device") ? "--device" : "SUMAC_DEVICE", name, "auto, cpu, cuda or cuda:N");
   return {Choice::Cuda, static_cast<int>(ordinal)};
 }
 
-u64 parse_memory(const std::string& text) {
-  std::string number = io::lower_case(text);
+std::optional<u64> memory_of(const ops::OptionValues& values, std::string_view option) {
+  const auto text = values.text(option);
+  if (!text) return std::nullopt;
+  std::string number = io::lower_case(*text);
   if (number.ends_with('b')) number.resize(number.size() - (number.ends_with("ib") ? 2 : 1));
   const std::size_t unit = number.empty() ? std::string_view::npos : std::string_view("kmgt").find(number.back());
   const int power = static_cast<int>(unit + 1);
   if (power > 0) number.pop_back();
   const f64 bytes = std::ldexp(io::parse_number(number).value_or(0), 10 * power);
-  if (std::isnan(bytes) || bytes < 1 || bytes > 0x1p62) reject("--max-memory", text, "a size such as 512M or 8G");
+  if (std::isnan(bytes) || bytes < 1 || bytes > 0x1p62) ops::reject(option, *text, "a size such as 512M or 8G");
   return static_cast<u64>(bytes);
 }
 
 batch::BatchOptions::Shard parse_shard(const std::string& text) {
-  const std::vector<std::string> parts = split_at('/', text);
+  const std::vector<std::string> parts = ops::split_at('/', text);
   const batch::BatchOptions::Shard shard{io::parse_integer(parts.front()).value_or(-1),
                                          io::parse_integer(parts.back()).value_or(0)};
   if (parts.size() != 2 || shard.index < 0 || shard.index >= shard.count)
-    reject("--shard", text, "K/N, with K from 0 to N - 1");
+    ops::reject("--shard", text, "K/N, with K from 0 to N - 1");
   return shard;
 }
 
-batch::BatchOptions batch_options_of(const Arguments& arguments) {
-  const auto shard = arguments.text("--shard");
-  return {.forced = arguments.has("--batch"),
-          .recursive = arguments.has("--recursive"),
-          .pair_by_order = arguments.choice("--pair", {"stem", "order"}) == 1,
-          .skip_existing = arguments.has("--skip-existing"),
-          .fail_fast = arguments.has("--fail-fast"),
+batch::BatchOptions batch_options_of(const ops::OptionValues& values) {
+  const auto shard = values.text("--shard");
+  return {.forced = values.has("--batch"),
+          .recursive = values.has("--recursive"),
+          .pair_by_order = values.text("--pair") == "order",
+          .skip_existing = values.has("--skip-existing"),
+          .fail_fast = values.has("--fail-fast"),
           .shard = shard ? std::optional(parse_shard(*shard)) : std::nullopt};
 }
 
-std::vector<batch::OutputRequest> outputs_of(const Arguments& arguments, const ops::Stage& last) {
-  const auto format_name = arguments.text("--format");
+std::vector<batch::OutputRequest> outputs_of(const ops::OptionValues& values, const ops::Stage& last) {
+  const auto format_name = values.text("--format");
   const io::Format* format = format_name ? &io::format_named(*format_name) : nullptr;
-  std::vector<batch::OutputRequest> outputs = {{arguments.text("--output").value_or("-"), format, last.gives_text}};
-  if (const auto rest = arguments.text("--rest"))
-    outputs.push_back({*rest, std::filesystem::path(*rest).has_extension() ? nullptr : format, false});
+  std::vector<batch::OutputRequest> outputs = {{values.text("--output").value_or("-"), format, last.gives_text}};
+  for (const std::string& path : last.further_outputs)
+    outputs.push_back({path, std::filesystem::path(path).has_extension() ? nullptr : format, false});
   return outputs;
 }
 
 }  // namespace
 
 ops::Stage stage_of(const Command& command, Arguments& arguments) {
-  ops::Stage stage = command.make_stage(arguments);
-  stage.command = command.name;
-  return stage;
+  return ops::make_stage(arguments.values_for(command));
 }
 
-bool run_stages(std::vector<ops::Stage> stages, const Arguments& arguments) {
+bool run_stages(std::vector<ops::Stage> stages, Arguments& arguments) {
+  const ops::Operation whole_job{.shared_options = with_job_options({})};
+  const ops::OptionValues values = arguments.values_for(whole_job);
   batch::Job job;
   job.stages = std::move(stages);
-  job.outputs = outputs_of(arguments, job.stages.back());
-  if (const auto level = arguments.choice("--compression", {"none", "fast", "small"}))
-    job.compression = static_cast<io::Compression>(*level);
-  job.header = !arguments.has("--no-header");
-  job.force = arguments.has("--force");
-  job.batch = batch_options_of(arguments);
+  job.outputs = outputs_of(values, job.stages.back());
+  job.compression = static_cast<io::Compression>(*values.choice("--compression"));
+  job.header = !values.has("--no-header");
+  job.force = values.has("--force");
+  job.batch = batch_options_of(values);
 
-  job.device = device_of(arguments);
-  if (const auto threads = arguments.integer("--threads")) {
-    if (*threads < 1 || *threads > kMostThreads)
-      reject("--threads", std::to_string(*threads), fmt::format("a number from 1 to {}", kMostThreads));
-    job.threads = static_cast<int>(*threads);
-  }
-  if (const auto size = arguments.text("--max-memory")) job.max_memory = parse_memory(*size);
-  job.quiet = arguments.has("--quiet");
-  job.time = arguments.has("--time");
-  job.explain = arguments.has("--explain");
+  job.device = device_of(values);
+  if (const auto threads = values.integer("--threads")) job.threads = static_cast<int>(*threads);
+  job.max_memory = memory_of(values, "--max-memory").value_or(job.max_memory);
+  job.max_gpu_memory = memory_of(values, "--max-gpu-memory");
+  job.quiet = values.has("--quiet");
+  job.time = values.has("--time");
+  job.explain = values.has("--explain");
 
   job.inputs = bind_inputs(arguments, job.stages);
   job.other_inputs = arguments.files_read;

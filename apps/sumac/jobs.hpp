@@ -1,4 +1,4 @@
-// From a command line to the driver's job.
+// From a command line to a batch's job.
 #pragma once
 
 #include "command.hpp"
@@ -8,6 +8,6 @@ namespace sumac::cli {
 ops::Stage stage_of(const Command& command, Arguments& arguments);
 
 /// Runs the stages with the inputs, outputs and other settings in `arguments`. False if an item of a batch failed.
-bool run_stages(std::vector<ops::Stage> stages, const Arguments& arguments);
+bool run_stages(std::vector<ops::Stage> stages, Arguments& arguments);
 
 }  // namespace sumac::cli

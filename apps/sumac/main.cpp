@@ -1,7 +1,10 @@
+#include <malloc.h>
+
 #include <algorithm>
+#include <cstdlib>
 #include <new>
 
-#include "common_options.hpp"
+#include "job_options.hpp"
 #include "jobs.hpp"
 #include "parser.hpp"
 #include "sumac/batch/console.hpp"
@@ -19,7 +22,7 @@ std::vector<std::string>::iterator find_command(std::vector<std::string>& words)
   while (word != words.end()) {
     const Option* option = kDeviceOptions.find(word->substr(0, word->find('=')));
     if (option == nullptr) break;
-    const bool value_follows = !option->value.empty() && *word == option->name && word + 1 != words.end();
+    const bool value_follows = option->takes != Takes::Nothing && *word == option->name && word + 1 != words.end();
     word += value_follows ? 2 : 1;
   }
   return word;
@@ -69,6 +72,11 @@ ExitStatus fail(ExitStatus status, std::string_view message) {
 int main(int argc, char** argv) {
   using namespace sumac;
   using namespace sumac::cli;
+  // The driver starts sooner with one queue to the GPU than with its usual eight. The user's own setting stays.
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
+  // By default the heap would hand each item's scratch memory back to the system, and the next would fault it in again.
+  mallopt(M_MMAP_THRESHOLD, 2 << 20);
+  mallopt(M_TRIM_THRESHOLD, 16 << 20);
   try {
     io::guard_outputs_against_signals();
     return run({argv + std::min(argc, 1), argv + argc});
@@ -77,7 +85,7 @@ int main(int argc, char** argv) {
   } catch (const UsageError& error) {
     return fail(kMisused, error.what());
   } catch (const std::bad_alloc&) {
-    return fail(kFailed, "out of memory; take a part with --crop, or use fewer --threads");
+    return fail(kFailed, "out of memory; give a lower --max-memory, or fewer --threads");
   } catch (const std::runtime_error& error) {
     return fail(kFailed, error.what());
   } catch (const std::exception& error) {

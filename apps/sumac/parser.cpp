@@ -16,11 +16,11 @@ void declare_options(CLI::App& app, const Command& command) {
   for (const OptionGroup* group : command.option_groups()) {
     for (const Option& option : group->options) {
       const std::string names = fmt::format("{}{}{}", option.alias, option.alias.empty() ? "" : ",", option.name);
-      const std::string help(option.help);
+      const std::string help = option.help_with_default();
       CLI::Option* declared =
-          option.value.empty() ? app.add_flag(names, help) : app.add_option(names, CLI::callback_t(), help);
+          option.takes == Takes::Nothing ? app.add_flag(names, help) : app.add_option(names, CLI::callback_t(), help);
       declared->group(std::string(group->title));
-      if (!option.value.empty()) declared->option_text(std::string(option.value));
+      if (option.takes != Takes::Nothing) declared->option_text(std::string(option.value));
       if (option.repeatable) declared->take_all();
     }
   }
@@ -55,14 +55,14 @@ class Sorter {
     if (const std::size_t equals = word.find('='); word.starts_with("--") && equals != std::string::npos) {
       name = word.substr(0, equals);
       value = word.substr(equals + 1);
-    } else if (word.starts_with("-D") && parse_assignment(word.substr(2))) {
+    } else if (word.starts_with("-D") && ops::parse_assignment(word.substr(2))) {
       name = "-D";
       value = word.substr(2);
     }
     const Option* option = command_.find_option(name);
     if (option == nullptr) return false;
     options.emplace_back(option->name);
-    if (option->value.empty()) {
+    if (option->takes == Takes::Nothing) {
       if (value) throw UsageError("{} takes no value", name);
       return true;
     }
@@ -114,7 +114,7 @@ Arguments parse(const Command& command, std::span<const std::string> words) {
     app.parse(std::vector<std::string>(sorted.options.rbegin(), sorted.options.rend()));
   } catch (const CLI::ArgumentMismatch& error) {
     // Each option has its value by now, so this is one given twice.
-    throw UsageError("{} is given twice; give it once", split_at(':', error.what()).front());
+    throw UsageError("{} is given twice; give it once", ops::split_at(':', error.what()).front());
   } catch (const CLI::ParseError& error) {
     throw UsageError("{}; see 'sumac {} --help'", error.what(), command.name);
   }

@@ -99,7 +99,28 @@ class Expression {
   std::shared_ptr<const Term> term_;
 };
 
+/// Without `z` and `depth`, it takes every slice.
+struct Crop {
+  std::int64_t x = 0;
+  std::int64_t y = 0;
+  std::int64_t width = 1;
+  std::int64_t height = 1;
+  std::int64_t z = 0;
+  std::optional<std::int64_t> depth = {};
+};
+
+struct LoadOptions {
+  /// Names, layers or numbers, separated by commas.
+  std::string channels = {};
+  std::string part = {};
+  std::string axes = {};
+  /// A number, or "none".
+  std::string nodata = {};
+  std::optional<Crop> crop = {};
+};
+
 Image load(const std::filesystem::path& path);
+Image load(const std::filesystem::path& path, const LoadOptions& options);
 /// The extension gives the format.
 void save(const Expression& image, const std::filesystem::path& path);
 void save(const List& list, const std::filesystem::path& path);
@@ -111,10 +132,42 @@ Image wrap(T* samples, Shape shape, Device device = Device::cpu()) {
   return wrap(samples, type_of<T>(), shape, device, !std::is_const_v<T>);
 }
 
+/// The samples, not bytes, from one pixel to the next on each axis, and from one channel to the next. They may be
+/// negative, and for an input zero.
+struct Strides {
+  constexpr Strides(std::int64_t sx, std::int64_t sy, std::int64_t sz, std::int64_t sc)
+      : x(sx), y(sy), z(sz), channel(sc) {}
+
+  /// Whole pixels one after another, as in RGBRGB.
+  static constexpr Strides interleaved(const Shape& shape) {
+    return {shape.channels, shape.channels * shape.width, shape.channels * shape.width * shape.height, 1};
+  }
+
+  std::int64_t x, y, z, channel;
+};
+
+/// The same for samples that lie any way. `samples` is the first channel of the first pixel.
+Image wrap(const void* samples, Type type, Shape shape, Strides strides, Device device, bool writable);
+template <class T>
+Image wrap(T* samples, Shape shape, Strides strides, Device device = Device::cpu()) {
+  return wrap(samples, type_of<T>(), shape, strides, device, !std::is_const_v<T>);
+}
+
 /// Works on `device`, and leaves the result there. By default that is the first GPU that holds an input, or the CPU.
 Image evaluate(const Expression& expression, std::optional<Device> device = {});
 /// Writes to memory that wrap() was given, converting to its type. It may be an input too.
 void evaluate_into(const Expression& expression, const Image& output);
+
+/// A cudaStream_t of the output's GPU.
+struct Stream {
+  constexpr explicit Stream(void* cuda_stream) : handle(cuda_stream) {}
+
+  void* handle;
+};
+
+/// Queues the work on your stream, and gives no warnings. It waits only if the samples could make it fail. All the
+/// images must be on that GPU, and stay alive until the stream has done the work.
+void evaluate_into(const Expression& expression, const Image& output, Stream stream);
 
 /// Warnings go to `handler` from now on; without one, to stderr.
 void on_warning(std::function<void(const std::string&)> handler);

@@ -174,7 +174,7 @@ TEST_CASE("a failure upstream is never a success downstream") {
   const Outcome killed = sh.run(
       "sumac convert in/f1.png in/f2.png --threads 1 > pipe & writer=$!\n"
       "sumac mask a -o all.csv < pipe & reader=$!\n"
-      "until [ -e .all.csv* ] || ! kill -0 $reader; do sleep 0.01; done; kill -KILL $writer; wait $reader");
+      "await_output $reader; kill -KILL $writer; wait $reader");
   CHECK(killed.status == 1);
   CHECK_THAT(killed.err, mentions("stdin"));
   CHECK(sh.list() == "in/f1.png");

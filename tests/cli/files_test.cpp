@@ -212,10 +212,10 @@ TEST_CASE("what needs too much memory is refused") {
   const Shell sh;
   const std::string capped = kSanitized ? "sumac --max-memory 4G " : "ulimit -v 4000000; sumac ";
   sh.write("bomb.pgm", "P5 100000 100000 255\n0000");
-  sh.refuses(capped + "sat bomb.pgm -o out.npy", 1, {"bomb.pgm", "--max-memory"});
-  sh.refuses(capped + "calc x --size 100000x100000 -o out.npy", 1, {"--max-memory"});
-  sh.ok("sumac calc x --size 500x500 --dtype u8 -o a.png");
-  sh.refuses("sumac sat a.png --max-memory 1M -o out.npy", 1, {"a.png", "--max-memory"});
+  sh.refuses(capped + "sat bomb.pgm -o out.npy", 1, {"bomb.pgm", "cut short"});
+  sh.refuses(capped + "calc x --size 100000x100000x2 -o out.npy", 1, {"needs", "--max-memory"});
+  sh.ok("sumac calc x --size 3000x3000x2 --dtype u8 -o a.tif");
+  sh.refuses("sumac sat a.tif --max-memory 1M -o out.npy", 1, {"a.tif", "needs", "--max-memory"});
 }
 
 TEST_CASE("a failed write keeps the old file") {
@@ -233,10 +233,10 @@ TEST_CASE("a signal in mid-write leaves no trace") {
   sh.ok("sumac calc x --size 5x5 -o a.npy; sumac convert a.npy --batch | head -c -1 > unfinished; mkfifo fifo");
   for (const char* signal : {"INT", "TERM"}) {
     // Job control keeps bash from making the background job ignore SIGINT.
-    const Outcome outcome = sh.run(
-        fmt::format("set -m; sumac mask a -o old.csv < fifo & exec 3> fifo; cat unfinished >&3\n"
-                    "until [ -s .old.csv* ] || ! kill -0 $!; do sleep 0.01; done; kill -{} $!; wait $!; kill -l $?",
-                    signal));
+    const Outcome outcome =
+        sh.run(fmt::format("set -m; sumac mask a -o old.csv < fifo & exec 3> fifo; cat unfinished >&3\n"
+                           "await_output $!; kill -{} $!; wait $!; kill -l $?",
+                           signal));
     CHECK(outcome.out == signal + "\n"s);
     CHECK(sh.list() == "a.npy old.csv unfinished");
     CHECK(sh.read("old.csv") == "old");

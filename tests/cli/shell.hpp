@@ -38,7 +38,8 @@ struct Samples {
   std::vector<f64> last_pixel() const { return pixel(channels.front().size() - 1); }
 };
 
-/// In its scripts, `sumac` runs on the device under test and `prepare` is sumac on the CPU.
+/// In its scripts, `sumac` runs on the device under test and `prepare` is sumac on the CPU. `await_output PID` returns
+/// once that process has begun its file, or has ended.
 class Shell {
  public:
   explicit Shell(std::string device = "cpu") : device_(std::move(device)) {}

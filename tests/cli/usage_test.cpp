@@ -177,13 +177,12 @@ TEST_CASE("run rounds sums as the shell pipe does, in random pipelines", "[devic
   compare_with_pipe(sh, stages, "nrrd", " b=b.nrrd");
 }
 
-TEST_CASE("run fuses its stages unless their sums would round otherwise", "[device]") {
+TEST_CASE("run fuses its stages, and their sums round as in the pipe", "[device]") {
   const Shell sh(GENERATE(from_range(devices())));
   sh.ok("prepare calc '[sin(index), exp(7 * cos(3 * index))]' --precision f64 --size 9000x5 -o a.nrrd");
   compare_with_pipe(sh, {"calc 'a / 3' a.nrrd", "moments --radius 2", "calc 'a * 2'"}, "nrrd");
-  CHECK_THAT(sh.ok("sumac run @pipeline --explain"), mentions("step 1") && !mentions("step 2") && !mentions("then,"));
+  CHECK_THAT(sh.ok("sumac run @pipeline --explain"), mentions("step 1") && !mentions("step 2"));
   compare_with_pipe(sh, {"calc 'boxsum(a, 20)' a.nrrd", "convert --channels 1"}, "nrrd");
-  CHECK_THAT(sh.ok("sumac run @pipeline --explain"), mentions("then,"));
   compare_with_pipe(sh, {"calc 'a / 3 + a * a * sqrt(abs(a))' a.nrrd", "scan --axis flat", "sat"}, "nrrd");
 }
 

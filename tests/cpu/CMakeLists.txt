@@ -1,2 +1,2 @@
 find_package(hwy REQUIRED)
-sumac_add_tests(cpu SOURCES sharing_test.cpp LIBRARIES sumac_cpu sumac_lang hwy::hwy TBB::tbb)
+sumac_add_tests(cpu SOURCES sharing_test.cpp LIBRARIES sumac_engine sumac_lang hwy::hwy TBB::tbb)

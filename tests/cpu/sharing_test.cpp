@@ -9,12 +9,12 @@
 #include <set>
 
 #include "sumac/backend/cpu/backend.hpp"
+#include "sumac/engine/run.hpp"
 #include "sumac/graph/arithmetic.hpp"
 #include "sumac/graph/lists.hpp"
 #include "sumac/graph/scans.hpp"
 #include "sumac/graph/tables.hpp"
 #include "sumac/lang/expression.hpp"
-#include "sumac/plan/executable.hpp"
 #include "support/catch.hpp"
 
 namespace sumac::test {
@@ -56,10 +56,13 @@ Output run(const Input& input, const Build& build, int threads = 5) {
   const std::unique_ptr<Backend> backend = cpu::make_backend();
   Graph graph;
   const Value value = build(graph.input({"a", input.shape, DType::F32, {"Y"}, {}, {}}));
-  const Executable executable(make_plan(graph, {&value, 1}), *backend);
+  const Executable executable(graph, {&value, 1}, *backend);
   Output output;
-  const Buffer result = tbb::task_arena(threads).execute(
-      [&] { return executable.run({input.plane}, [&](const std::string& text) { output.warnings += text; }).at(0); });
+  const Buffer result = tbb::task_arena(threads).execute([&] {
+    return run_in_memory(executable, Source::of({input.plane}),
+                         {graph.checks(), [&](const std::string& text) { output.warnings += text; }})
+        .at(0);
+  });
   output.samples.resize(result.size() / size_of(value.type()));
   for (i64 i = 0; i < std::ssize(output.samples); ++i)
     output.samples[i] = sample_as_f64(result.data(), value.type(), i);

@@ -55,20 +55,12 @@ class Emulator final : public gpu::Device {
     const Buffer whole({mapped, [=](void* start) { munmap(start, usable + page); }}, usable);
     return whole.slice((usable - bytes) / 16 * 16, bytes);
   }
-  Buffer upload(const Buffer& host) override { return copy_of(host); }
+  void upload_into(const Buffer& to, const Buffer& host) override { copy(to, host); }
   Buffer download(const Buffer& device) override { return device; }
   void finish() override {}
 
-  Buffer filled(std::size_t bytes, u8 byte) override {
-    Buffer buffer = allocate(bytes);
-    std::memset(buffer.data(), byte, bytes);
-    return buffer;
-  }
-  Buffer copy_of(const Buffer& buffer) override {
-    Buffer copy = allocate(buffer.size());
-    std::copy_n(buffer.data(), buffer.size(), copy.data());
-    return copy;
-  }
+  void fill(const Buffer& buffer, u8 byte) override { std::memset(buffer.data(), byte, buffer.size()); }
+  void copy(const Buffer& to, const Buffer& from) override { std::copy_n(from.data(), to.size(), to.data()); }
   void exclusive_sum(const Buffer& counts) override {
     const std::span<u64> all = words_of(counts);
     std::exclusive_scan(all.begin(), all.end(), all.begin(), u64{0});
@@ -107,10 +99,11 @@ class Emulator final : public gpu::Device {
 #endif
     const std::string draft = fmt::format("{}.{}", kept.string(), getpid());
     std::ofstream(draft + ".cpp") << source;
+    // Reading the standard libraries would be a third of the time, and this program has them loaded.
     const std::string command = fmt::format(
         "'{0}' -std=c++20 -w -shared -fPIC -ffp-contract=off -fsanitize=alignment,bounds "
         "-fsanitize-undefined-trap-on-error "
-        "-fno-gnu-unique -I'{1}/src' -I'{1}/tests' -include emulator/shim.hpp '{2}.cpp' -o '{2}'",
+        "-fno-gnu-unique -I'{1}/src' -I'{1}/tests' -include emulator/shim.hpp '{2}.cpp' -o '{2}' -nodefaultlibs -lgcc",
         SUMAC_HOST_COMPILER, SUMAC_SOURCE_DIR, draft);
     if (std::system(command.c_str()) != 0) throw Error("cannot compile {}.cpp", draft);
     fs::rename(draft + ".cpp", fs::path(kept).replace_extension("cpp"));

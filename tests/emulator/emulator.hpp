@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "sumac/plan/backend.hpp"
+#include "sumac/backend/backend.hpp"
 
 namespace sumac::test {
 

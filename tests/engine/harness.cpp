@@ -16,13 +16,16 @@ class Poisoning final : public Backend {
   explicit Poisoning(std::unique_ptr<Backend> inner) : inner_(std::move(inner)) {}
 
   std::string name() const override { return inner_->name(); }
+  bool is_host() const override { return inner_->is_host(); }
+  SharingRule sharing_rule() const override { return inner_->sharing_rule(); }
   Buffer allocate(std::size_t bytes) override {
     const Buffer garbage = Buffer::allocate(bytes);
     std::memset(garbage.data(), 0x5a, bytes);
     return inner_->upload(garbage);
   }
   Buffer zeros(std::size_t bytes) override { return inner_->zeros(bytes); }
-  Buffer upload(const Buffer& host) override { return inner_->upload(host); }
+  void copy(const Buffer& to, const Buffer& from) override { inner_->copy(to, from); }
+  void upload_into(const Buffer& to, const Buffer& host) override { inner_->upload_into(to, host); }
   Buffer download(const Buffer& device) override { return inner_->download(device); }
   void finish() override { inner_->finish(); }
   Task prepare(const Step& step) override { return inner_->prepare(step); }
@@ -70,13 +73,15 @@ Outcome run(Backend& backend, const std::vector<Planes>& inputs, const Build& bu
     for (const Grid& grid : input) planes.push_back(upload(backend, grid));
   }
   const Channels result = build(graph, scope);
-  const Executable executable(make_plan(graph, result.values), backend);
+  const Executable executable(graph, result.values, backend);
   Outcome outcome{{}, result.names, {}, executable.plan().stages.size()};
-  const auto outputs = executable.run(planes, [&](const std::string& warning) { outcome.warnings.push_back(warning); });
+  const auto outputs =
+      run_in_memory(executable, Source::of(planes),
+                    {graph.checks(), [&](const std::string& warning) { outcome.warnings.push_back(warning); }});
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const Value value = result.values[i];
     const auto length = static_cast<i64>(outputs[i].size() / size_of(value.type()));
-    const Shape shape = value.node().rows == kNoNode ? value.shape() : Shape{length};
+    const Shape shape = value.node().is_list() ? Shape{length} : value.shape();
     outcome.planes.push_back(Grid::from_buffer(shape, value.type(), backend.download(outputs[i])));
   }
   return outcome;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "reference/grid.hpp"
+#include "sumac/engine/run.hpp"
 #include "sumac/lang/expression.hpp"
-#include "sumac/plan/executable.hpp"
 
 namespace sumac::test {
 

@@ -24,7 +24,8 @@ TEST_CASE("tables, windows, masks and totals address over 2^31 samples", "[.][la
     Scope scope;
     scope.inputs["a"] = graph.input({"large", shape, DType::U8, {"Y"}, {}, {}});
     const Channels result = build(graph, scope);
-    const Buffer output = Executable(make_plan(graph, result.values), backend).run({plane}, {}).front();
+    const Buffer output =
+        run_in_memory(Executable(graph, result.values, backend), Source::of({plane}), {graph.checks()}).front();
     const std::size_t bytes = size_of(result.type());
     return sample_as_f64(backend.download(output.slice(output.size() - bytes, bytes)).data(), result.type(), 0);
   };

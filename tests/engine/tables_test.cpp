@@ -67,7 +67,8 @@ TEST_CASE("tables of images and volumes, padded or not, skip and count missing s
     }
     REQUIRE(outcome.warnings.size() == (missing > 0 ? 1 : 0));
     if (missing > 0) CHECK_THAT(outcome.warnings[0], mentions(fmt::format("a.png: skipped {} ", missing)));
-    CHECK(outcome.steps == (shape.is_volume() ? 2 : 1));
+    // On a GPU, float tables that shared a step would round otherwise.
+    CHECK(outcome.steps == (backend.sharing_rule() == nullptr ? 1U : 2U) + (shape.is_volume() ? 1 : 0));
   }
 }
 
@@ -117,11 +118,10 @@ TEST_CASE("a table takes more channels than a tile has room to keep") {
   for (std::size_t i = 0; i < image.size(); ++i) require_table_of(image[i], outcome[i], DType::F64, false);
 }
 
-TEST_CASE("a volume's table needs no memory beyond its input and output", "[host]") {
+TEST_CASE("a volume's table is summed through its slices in place", "[host]") {
   Graph graph;
-  const Shape shape{40, 30, 20};
-  const Channels table = sat(graph.input({"a", shape, DType::F32, {"Y", "A"}, {}, {}}));
-  CHECK(make_plan(graph, table.values).peak_bytes() == 2 * shape.pixels() * (sizeof(f32) + sizeof(f64)));
+  const Channels table = sat(graph.input({"a", {40, 30, 20}, DType::F32, {"Y", "A"}, {}, {}}));
+  CHECK(make_plan(graph, table.values).stages.back().in_place_of.size() == 2);
 }
 
 TEST_CASE("moment tables hold the count, each channel and each product") {

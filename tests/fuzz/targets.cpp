@@ -10,7 +10,7 @@
 #include "fuzz/compressed.hpp"
 #include "io/helpers.hpp"
 #include "io/libraries.hpp"
-#include "sumac/io/codec.hpp"
+#include "sumac/io/decoder.hpp"
 #include "sumac/lang/expression.hpp"
 #include "sumac/plan/plan.hpp"
 
@@ -77,7 +77,7 @@ using LibraryReader = std::optional<Image> (*)(std::string_view);
 
 /// The library must agree wherever sumac has code of its own: in reading PNG, and in writing either format.
 Verdict read_beside(LibraryReader read_with_library, const std::string& file, std::string_view format) {
-  if (!io::format_named(format).images->recognises(file)) return Verdict::Foreign;
+  if (!io::format_named(format).reader->recognises(file)) return Verdict::Foreign;
   return verdict_of([&] {
     const Image image = decoded(file, {.max_memory = kMaxMemory});
     const auto require_same = [&](std::string_view bytes, const char* complaint) {

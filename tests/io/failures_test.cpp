@@ -33,13 +33,13 @@ struct Received {
 };
 
 /// Through a real pipe, so `bytes` must fit in one.
-Received receive(std::string_view bytes, u64 max_memory = 1 << 20) {
+Received receive(std::string_view bytes) {
   std::array<int, 2> ends{};
   REQUIRE(pipe(ends.data()) == 0);
   REQUIRE(write(ends[1], bytes.data(), bytes.size()) == std::ssize(bytes));
   close(ends[1]);
   const std::shared_ptr<void> closer(nullptr, [&](void*) { close(ends[0]); });
-  io::InputStream stream(ends[0], max_memory);
+  io::InputStream stream(ends[0], 1 << 20);
   Received received{stream.is_batch(), {}};
   while (const std::optional<io::Source> source = stream.next())
     received.images.push_back(io::open_image(*source).read());
@@ -93,19 +93,20 @@ TEST_CASE("compressed data that fails its checksum is an error") {
   CHECK_THROWS_AS(decoded(bytes), Error);
 }
 
-TEST_CASE("a header that claims an enormous image is refused by name") {
-  const io::ReadOptions options{.max_memory = u64{1} << 30U};
+TEST_CASE("a header that claims an enormous image is refused on opening") {
   const std::string huge = GENERATE(
       "P5 2000000 2000000 255\n0"s, "P6 9000000000000000000 9000000000000000000 255\n0"s, "PF 99999 99999 -1\n0"s,
       "NRRD0004\ntype: double\ndimension: 3\nsizes: 9999 9999 9999\nendian: big\nencoding: gzip\n\n0"s,
       "\x93NUMPY\1\0\x42\0{'descr': '<f4', 'fortran_order': False, 'shape': (99999, 99999)}\n"s,
       "FIELDS x y z\nWIDTH 4000000000\nHEIGHT 9\nDATA ascii\n0"s, "\0\0\2\0\0\0\0\0\0\0\0\0\xff\xff\xff\xff\x18\0"s);
   INFO(huge);
-  CHECK_THROWS_WITH(warnings_of(huge, options), mentions("--max-memory"));
-  for (const char* format : {"png", "jpg", "tif", "exr"}) {
-    CHECK_THROWS_WITH(warnings_of(encoded(sample_for(format), format), {.max_memory = 100}),
-                      mentions("9x7 pixels need"));
-  }
+  CHECK_THROWS_WITH(warnings_of(huge), mentions("cut short") || mentions("damaged"));
+}
+
+TEST_CASE("an image larger than memory opens, but is not read whole") {
+  const char* format = GENERATE("png", "jpg", "tif", "exr");
+  const io::Reader reader = io::open_image(source_of(encoded(sample_for(format), format)), {.max_memory = 100});
+  CHECK_THROWS_WITH(reader.read(), mentions("9x7 pixels need") && mentions("--max-memory"));
 }
 
 TEST_CASE("an EXR attribute that claims more than the file has is refused before it is allocated") {
@@ -131,7 +132,6 @@ TEST_CASE("a pipe carries one image of any format") {
   CHECK_FALSE(received.is_batch);
   REQUIRE(received.images.size() == 1);
   CHECK(same_samples(received.images[0], decoded(bytes)));
-  CHECK_THROWS_WITH(receive(bytes, 100), mentions("--max-memory"));
   CHECK_THROWS_WITH(receive(""), mentions("stdin: it is empty"));
 }
 
@@ -203,6 +203,8 @@ TEST_CASE("a write that fails at any point keeps the old file and leaves no othe
   }
 }
 
+// ThreadSanitizer does not follow a child that was forked from several threads.
+#ifndef __SANITIZE_THREAD__
 TEST_CASE("a signal in mid-write keeps the old file and leaves no other") {
   const int signal = GENERATE(SIGINT, SIGTERM, SIGHUP);
   const ScratchFolder folder;
@@ -223,6 +225,7 @@ TEST_CASE("a signal in mid-write keeps the old file and leaves no other") {
   CHECK(read_file(folder / "out") == "old");
   CHECK(files_in(folder) == 1);
 }
+#endif
 
 TEST_CASE("a closed pipe is not an error") {
   std::signal(SIGPIPE, SIG_IGN);

@@ -186,7 +186,7 @@ TEST_CASE("--stack makes slices of files in natural order") {
   write_file(paths[2], "P2 2 1 9 1 2");
   CHECK(summary(io::open_stack(paths).read()) == "2x1x3 x1: 1 2; 3 4; 500 6");
   CHECK(summary(io::open_stack(paths, {.crop = io::parse_box("1,0,1,1,1,2", "")}).read()) == "1x1x2 x1: 4; 6");
-  CHECK_THROWS_WITH(io::open_stack(paths, {.max_memory = 11}), mentions("--max-memory"));
+  CHECK_THROWS_WITH(io::open_stack(paths, {.max_memory = 11}).read(), mentions("--max-memory"));
   write_file(paths[0], "P2 1 1 9 5");
   CHECK_THROWS_WITH(io::open_stack(paths), mentions("s1 is 2x1") && mentions("s10 is 1x1"));
 }

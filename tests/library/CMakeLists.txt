@@ -9,7 +9,8 @@ while(text MATCHES "```([a-z]+)\n([^`]*(`[^`]+)*)```(.*)")
   math(EXPR number "${number} + 1")
 endwhile()
 
-sumac_add_tests(library ON_GPU library_test.cpp GPU_TAG "[device]" LIBRARIES sumac::sumac)
+sumac_add_tests(library SOURCES options_test.cpp ON_GPU callers_test.cpp library_test.cpp GPU_TAG "[device]"
+  LIBRARIES sumac::sumac)
 target_include_directories(test-library PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(test-library sumac)
 if(SUMAC_HAS_CUDA)

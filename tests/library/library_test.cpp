@@ -8,47 +8,13 @@
 #include <thread>
 
 #include "library/callers_memory.hpp"
-#include "support/catch.hpp"
+#include "library/helpers.hpp"
 #include "support/environment.hpp"
 
 namespace sumac::test {
 namespace {
 
 namespace fs = std::filesystem;
-using Floats = std::vector<float>;
-
-bool has_gpu() {
-  if (!is_backend_wanted("cuda")) return false;
-  try {
-    evaluate(0, Device::cuda());
-    return true;
-  } catch (const std::runtime_error& error) {
-    report_missing_gpu(error.what());
-    return false;
-  }
-}
-
-std::vector<Device> devices() {
-  std::vector<Device> found;
-  if (is_backend_wanted("cpu")) found.push_back(Device::cpu());
-  if (has_gpu()) found.push_back(Device::cuda());
-  return found;
-}
-
-template <class T = float>
-std::vector<T> samples_of(const Expression& expression) {
-  const Image image = evaluate(evaluate(expression), Device::cpu());
-  std::vector<T> samples;
-  for (std::int64_t i = 0; i < image.shape().channels; ++i)
-    std::ranges::copy(image.channel(i).as<T>(), std::back_inserter(samples));
-  return samples;
-}
-
-Floats pattern(std::size_t size) {
-  Floats samples(size);
-  for (std::size_t i = 0; i < size; ++i) samples[i] = static_cast<float>(i * 7919 % 1009);
-  return samples;
-}
 
 /// A scratch folder as the working directory, with the program at hand.
 class Workshop {
@@ -217,6 +183,16 @@ TEST_CASE("A very long chain of operators needs no deep stack") {
   CHECK(samples_of(sum + 2) == Floats{2});
 }
 
+TEST_CASE("Loading takes the program's input options") {
+  const Workshop shop(Device::cpu());
+  shop.same(load("colour.exr", {.channels = "B,R", .crop = Crop{3, 4, 10, 5}}),
+            "convert colour.exr --channels B,R --crop 3,4,10,5");
+  shop.same(load("volume.nrrd", {.nodata = "7", .crop = Crop{1, 2, 3, 4, 1, 2}}),
+            "convert volume.nrrd --nodata 7 --crop 1,2,1,3,4,2");
+  CHECK(load("volume.nrrd", {.axes = "cyx"}).shape() == Shape{9, 7, 1, 5});
+  CHECK_THROWS_WITH(load("page.png", {.crop = Crop{30, 0, 10, 5}}), mentions("crop leaves") && !mentions("--"));
+}
+
 TEST_CASE("A loaded image does not change with its file") {
   const Workshop shop(Device::cpu());
   const Floats samples = pattern(4096);
@@ -285,6 +261,10 @@ TEST_CASE("The manual's example on device pointers runs", "[device]") {
   CHECK(std::ranges::equal(output.samples(), samples_of(on_host - boxmean(on_host, 5)),
                            [](float a, float b) { return std::abs(a - b) < 1e-3; }));
   CHECK_THROWS_WITH(wrap(samples.data(), {width, height}, gpu), mentions("not in the memory of cuda:0"));
+
+  void* const stream = nullptr;
+#include "example-4.cpp"  // NOLINT(bugprone-suspicious-include)
+  CHECK((output.samples() == samples_of(boxmax(on_host, 2))));
 }
 
 #ifdef SUMAC_HAS_CUDA

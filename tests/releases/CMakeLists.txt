@@ -11,6 +11,7 @@ foreach(transcript IN LISTS transcripts)
 endforeach()
 
 # With its own header, a release's program stands for one that is already built; with today's, for one that is rebuilt.
+add_compile_options(-O0)
 add_custom_target(test-releases)
 add_dependencies(test-releases sumac)
 file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */program.cpp)

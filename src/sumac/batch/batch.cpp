@@ -4,22 +4,15 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
-#include <condition_variable>
 
 namespace sumac::batch {
 namespace {
 
 /// If this many items in a row refuse the command, the rest are not asked.
 constexpr std::size_t kMostRefusals = 100;
-/// Spare items keep the threads busy while a slow one holds up the ordered end of the pipeline.
-constexpr u64 kItemsAThread = 2;
-
-/// The plan's own memory, and as much again for the decoders' and encoders' working copies.
-u64 bytes_needed(const OpenItem& item) { return 2 * item.recipe->peak_bytes() + 1; }
-
 }  // namespace
 
-struct Batch::Flight {
+struct Batch::Entry {
   Item item;
   std::optional<OpenItem> opened;
   Written written;
@@ -37,38 +30,6 @@ struct Batch::Flight {
       failure = naming_item(item.name, "out of memory; lower --max-memory or --threads");
     }
   }
-};
-
-/// Makes an item wait until it fits beside those at work. One that is alone always fits.
-class Batch::MemoryBudget {
- public:
-  explicit MemoryBudget(u64 bytes) : limit_(bytes) {}
-
-  class Share {
-   public:
-    Share(MemoryBudget& budget, u64 bytes) : budget_(budget), bytes_(bytes) {
-      std::unique_lock lock(budget.mutex_);
-      budget.freed_.wait(lock, [&] { return budget.taken_ == 0 || budget.taken_ + bytes <= budget.limit_; });
-      budget.taken_ += bytes;
-    }
-    ~Share() {
-      const std::scoped_lock lock(budget_.mutex_);
-      budget_.taken_ -= bytes_;
-      budget_.freed_.notify_all();
-    }
-    Share(const Share&) = delete;
-    Share& operator=(const Share&) = delete;
-
-   private:
-    MemoryBudget& budget_;
-    u64 bytes_;
-  };
-
- private:
-  u64 limit_;
-  u64 taken_ = 0;
-  std::mutex mutex_;
-  std::condition_variable freed_;
 };
 
 std::optional<FirstItem> Batch::find_first() {
@@ -91,81 +52,92 @@ std::optional<FirstItem> Batch::find_first() {
   return first;
 }
 
+u64 Batch::items_at_once(const FirstItem& first, Sink& sink, int threads) {
+  const u64 most = kItemsAThread * threads;
+  // Results that wait for their turn, and frames that wait for a thread, are outside the items' own bands.
+  const u64 waiting = sink.holds_results() ? job_.max_memory / 4 : 0;
+  evaluator_.set_aside(waiting + (items_.is_stream() ? job_.max_memory / 8 : 0));
+  sink.hold_in_memory(waiting / most / job_.outputs.size());
+  try {
+    const auto need = static_cast<u64>(evaluator_.schedule(first.item, first.opened).peak.host) + 1;
+    return std::clamp<u64>(job_.max_memory / need, 1, most);
+  } catch (const Error&) {
+    return most;  // It fails again in its turn.
+  }
+}
+
 void Batch::run(FirstItem first, Sink& sink, Devices& devices, int threads) {
-  const u64 in_flight = std::clamp<u64>(job_.max_memory / bytes_needed(first.opened), 1, kItemsAThread * threads);
-  MemoryBudget budget(job_.max_memory);
-  using Token = std::shared_ptr<Flight>;
-  auto waiting = std::make_shared<Flight>(Flight{std::move(first.item), std::move(first.opened), {}, false, {}});
+  const u64 at_once = items_at_once(first, sink, threads);
+  using Token = std::shared_ptr<Entry>;
+  auto waiting = std::make_shared<Entry>(Entry{std::move(first.item), std::move(first.opened), {}, false, {}});
   // The frames before a break in the stream are still finished.
   std::exception_ptr broken_stream;
   // It waits until the pipeline is empty, since a cancelled one never frees its items or removes their files.
   std::exception_ptr failed_job;
 
-  const auto take_off = [&](tbb::flow_control& control) {
-    Token flight = std::exchange(waiting, nullptr);
+  const auto next_item = [&](tbb::flow_control& control) {
+    Token entry = std::exchange(waiting, nullptr);
     try {
-      std::optional<Item> item = flight || stopped_ ? std::nullopt : items_.next();
-      if (item) flight = std::make_shared<Flight>(Flight{std::move(*item), {}, {}, false, {}});
+      std::optional<Item> item = entry || stopped_ ? std::nullopt : items_.next();
+      if (item) entry = std::make_shared<Entry>(Entry{std::move(*item), {}, {}, false, {}});
     } catch (const Error&) {
       broken_stream = std::current_exception();
     }
-    if (flight)
-      flight->attempt([&] { sink.claim(flight->item); });
+    if (entry)
+      entry->attempt([&] { sink.claim(entry->item); });
     else
       control.stop();
-    return flight;
+    return entry;
   };
-  const auto fly = [&](Token flight) {
+  const auto work_on = [&](Token entry) {
     // While it waits for its own loops, a thread must not take up another item: it may hold a lock that that one needs.
-    tbb::this_task_arena::isolate([&] { process(*flight, sink, budget); });
-    return flight;
+    tbb::this_task_arena::isolate([&] { evaluate(*entry, sink); });
+    return entry;
   };
-  const auto touch_down = [&](const Token& flight) {
+  const auto in_order = [&](const Token& entry) {
     try {
-      if (flight->failure) devices.current();  // A GPU that did not start is the job's failure, not each item's.
-      if (!stopped_) tbb::this_task_arena::isolate([&] { land(*flight, sink); });
+      if (entry->failure) devices.current();  // A GPU that did not start is the job's failure, not each item's.
+      if (!stopped_) tbb::this_task_arena::isolate([&] { record(*entry, sink); });
     } catch (...) {
       if (!failed_job) failed_job = std::current_exception();
       stopped_ = true;
     }
   };
-  tbb::parallel_pipeline(in_flight, tbb::make_filter<void, Token>(tbb::filter_mode::serial_in_order, take_off) &
-                                        tbb::make_filter<Token, Token>(tbb::filter_mode::parallel, fly) &
-                                        tbb::make_filter<Token, void>(tbb::filter_mode::serial_in_order, touch_down));
+  tbb::parallel_pipeline(at_once, tbb::make_filter<void, Token>(tbb::filter_mode::serial_in_order, next_item) &
+                                      tbb::make_filter<Token, Token>(tbb::filter_mode::parallel, work_on) &
+                                      tbb::make_filter<Token, void>(tbb::filter_mode::serial_in_order, in_order));
 
   if (failed_job) std::rethrow_exception(failed_job);
   if (broken_stream) std::rethrow_exception(broken_stream);
   if (!stopped_) timings_.measure(Phase::Encode, [&] { sink.finish(tally_.failed + items_.failed_upstream()); });
 }
 
-void Batch::process(Flight& flight, const Sink& sink, MemoryBudget& budget) {
-  flight.attempt([&] {
-    flight.skipped = stopped_ || (job_.batch.skip_existing && sink.has(flight.item));
-    if (flight.skipped) return;
-    OpenItem opened = flight.opened ? std::move(*flight.opened) : evaluator_.open(flight.item);
-    if (opened.recipe->kind() != sink.kind())
+void Batch::evaluate(Entry& entry, Sink& sink) {
+  entry.attempt([&] {
+    entry.skipped = stopped_ || (job_.batch.skip_existing && sink.has(entry.item));
+    if (entry.skipped) return;
+    const OpenItem opened = entry.opened ? *std::exchange(entry.opened, {}) : evaluator_.open(entry.item);
+    if (opened.work->kind != sink.kind())
       throw Error("its result is not of the same kind as those before it; run it by itself");
-    flight.item.origins.clear();
-    const MemoryBudget::Share share(budget, bytes_needed(opened));
-    std::vector<Result> results = evaluator_.evaluate(std::move(opened));
-    timings_.measure(Phase::Encode, [&] {
-      flight.written = sink.write(flight.item, std::move(results));
-      // Otherwise files appear in order, so that none does after the first failure.
-      if (!job_.batch.fail_fast && flight.written.pending.empty()) flight.written.commit();
-    });
+    entry.item.origins.clear();
+    const bool is_alone = items_.count() == 1 && !sink.prints_to_terminal();
+    entry.written = evaluator_.evaluate(entry.item, opened, sink, is_alone ? console_.image_progress() : nullptr);
+    // Otherwise files appear in order, so that none does after the first failure.
+    if (!job_.batch.fail_fast && entry.written.pending.empty())
+      timings_.measure(Phase::Encode, [&] { entry.written.commit(); });
   });
 }
 
-void Batch::land(Flight& flight, Sink& sink) {
-  flight.attempt([&] {
-    sink.require_fit(flight.item, flight.written);
-    flight.written.commit();
+void Batch::record(Entry& entry, Sink& sink) {
+  entry.attempt([&] {
+    sink.require_fit(entry.item, entry.written);
+    entry.written.commit();
   });
-  if (flight.failure) {
-    report_failure(*flight.failure);
+  if (entry.failure) {
+    report_failure(*entry.failure);
   } else {
-    timings_.measure(Phase::Encode, [&] { sink.append(flight.item, flight.written); });
-    ++(flight.skipped ? tally_.skipped : tally_.done);
+    timings_.measure(Phase::Encode, [&] { sink.append(entry.item, entry.written); });
+    ++(entry.skipped ? tally_.skipped : tally_.done);
   }
   if (!sink.prints_to_terminal()) console_.show_progress(tally_, items_.count());
 }

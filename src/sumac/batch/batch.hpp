@@ -26,11 +26,12 @@ class Batch {
   bool conclude();
 
  private:
-  struct Flight;
-  class MemoryBudget;
+  /// An item on its way through the batch.
+  struct Entry;
 
-  void process(Flight& flight, const Sink& sink, MemoryBudget& budget);
-  void land(Flight& flight, Sink& sink);
+  u64 items_at_once(const FirstItem& first, Sink& sink, int threads);
+  void evaluate(Entry& entry, Sink& sink);
+  void record(Entry& entry, Sink& sink);
   void report_failure(const std::string& message);
 
   const Job& job_;

@@ -9,10 +9,16 @@ namespace sumac::batch {
 namespace {
 
 constexpr f64 kRedrawSeconds = 0.1;
+/// An image that is done sooner needs no bar.
+constexpr f64 kLongImageSeconds = 0.5;
 constexpr i64 kBarWidth = 20;
 
 /// A failure here could be reported nowhere.
 void write_to_stderr(const std::string& text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+
+std::string bar_text(f64 share) {
+  return fmt::format("[{:<{}}]", std::string(static_cast<std::size_t>(kBarWidth * share), '#'), kBarWidth);
+}
 
 std::string clock_text(f64 seconds) {
   const i64 whole = std::lround(seconds);
@@ -48,19 +54,32 @@ Warn Console::warner() {
 
 void Console::show_progress(const Tally& tally, std::optional<i64> total) {
   if (quiet_ || !terminal_) return;
+  draw_progress([&](f64 now) {
+    const i64 passed = tally.done + tally.skipped + tally.failed;
+    const f64 rate = static_cast<f64>(tally.done + tally.failed) / now;
+    if (!total || rate == 0) return fmt::format("{} items, {:.1f}/s", passed, rate);
+    return fmt::format("{} {}/{} items, {:.1f}/s, {} left",
+                       bar_text(static_cast<f64>(passed) / static_cast<f64>(*total)), passed, *total, rate,
+                       clock_text(static_cast<f64>(*total - passed) / rate));
+  });
+}
+
+std::function<void(f64)> Console::image_progress() {
+  if (quiet_ || !terminal_) return nullptr;
+  return [this](f64 share) {
+    if (watch_.seconds() < kLongImageSeconds || share < 1e-3) return;
+    draw_progress([&](f64 now) {
+      return fmt::format("{} {:.0f}%, {} left", bar_text(share), 100 * share, clock_text(now * (1 - share) / share));
+    });
+  };
+}
+
+void Console::draw_progress(const std::function<std::string(f64)>& text) {
   const std::scoped_lock lock(mutex_);
   const f64 now = watch_.seconds();
   if (last_drawn_ > 0 && now - last_drawn_ < kRedrawSeconds) return;
   last_drawn_ = now;
-
-  const i64 passed = tally.done + tally.skipped + tally.failed;
-  const f64 rate = static_cast<f64>(tally.done + tally.failed) / now;
-  std::string line = fmt::format("{} items, {:.1f}/s", passed, rate);
-  if (total && rate > 0) {
-    line = fmt::format("[{:<{}}] {}/{} items, {:.1f}/s, {} left", std::string(kBarWidth * passed / *total, '#'),
-                       kBarWidth, passed, *total, rate, clock_text(static_cast<f64>(*total - passed) / rate));
-  }
-  write_to_stderr("\r" + line + "\x1b[K");
+  write_to_stderr("\r" + text(now) + "\x1b[K");
   progress_visible_ = true;
 }
 

@@ -1,4 +1,4 @@
-// All that goes to stderr: errors, warnings, and a batch's progress and summary.
+// All that goes to stderr: errors, warnings, progress, and a batch's summary.
 #pragma once
 
 #include <mutex>
@@ -33,9 +33,13 @@ class Console {
   Warn warner();
   /// Only on a terminal, and a few times a second at most.
   void show_progress(const Tally& tally, std::optional<i64> total);
+  /// Likewise for the share of one long image that is done. It is empty if it would show nothing.
+  std::function<void(f64)> image_progress();
   void summarise(const Tally& tally);
 
  private:
+  /// Draws the line that `text` gives for the seconds so far, if it is time to.
+  void draw_progress(const std::function<std::string(f64)>& text);
   void erase_progress();
 
   bool quiet_;

@@ -18,6 +18,8 @@ class Destination {
 
   const std::string& path() const { return path_; }
   bool is_per_item() const { return per_item_; }
+  /// Whether what is written cannot be taken back.
+  bool is_stream() const { return stream_; }
   bool is_terminal() const;
   /// What --format or the extension names, if either does.
   const io::Format* chosen_format() const { return format_; }

@@ -1,30 +1,14 @@
 #include "sumac/batch/evaluator.hpp"
 
-#include <tbb/parallel_for.h>
+#include <algorithm>
+
+#include "sumac/engine/run.hpp"
 
 namespace sumac::batch {
 namespace {
 
-/// Puts the item's names into whatever `work` throws.
-template <class Work>
-auto naming_sources(const std::vector<ImageInfo>& headers, const Work& work) {
-  try {
-    return work();
-  } catch (const UsageError& error) {
-    throw UsageError("{}", fill_in_sources(error.what(), headers));
-  } catch (const Error& error) {
-    throw Error("{}", fill_in_sources(error.what(), headers));
-  }
-}
-
-std::vector<Image> decode(std::vector<io::Reader> readers) {
-  std::vector<Image> images(readers.size());
-  const auto decode_one = [&](std::size_t i) {
-    if (readers[i].read) images[i] = std::exchange(readers[i].read, {})();
-  };
-  tbb::parallel_for(std::size_t{0}, readers.size(), decode_one);
-  return images;
-}
+/// The program's own code and stacks, which --max-memory does not count.
+constexpr u64 kProgramBytes = u64{24} << 20U;
 
 /// A 2D input may leave the slices of --crop to a volume, but then there must be one.
 void require_cropped_slices(const std::vector<ImageInfo>& headers, const std::optional<io::Box>& crop) {
@@ -35,103 +19,209 @@ void require_cropped_slices(const std::vector<ImageInfo>& headers, const std::op
     throw UsageError("{}: --crop takes slices, but no input is a volume; give x,y,w,h", headers.front().source);
 }
 
+Buffer bytes_of(std::string text) {
+  const auto kept = std::make_shared<std::string>(std::move(text));
+  return {{kept, kept->data()}, kept->size()};
+}
+
+void write_whole(Sink::ItemWriter& writer, const Item& item, Result result) {
+  if (auto* image = std::get_if<Image>(&result)) {
+    image->info.source = item.name;
+    writer.write(0, image->info, {0, image->info.shape.layers()}, image->planes);
+  } else if (auto* list = std::get_if<List>(&result)) {
+    std::vector<Buffer> columns;
+    columns.reserve(list->columns.size());
+    for (Column& column : list->columns)
+      columns.push_back(std::exchange(column.values, {}).slice(0, list->rows * size_of(column.dtype)));
+    writer.write(0, *list, {}, columns);
+  } else {
+    writer.write(0, TextHeader{}, {}, std::array{bytes_of(std::get<std::string>(std::move(result)))});
+  }
+}
+
 }  // namespace
+
+struct Evaluator::Attempt {
+  std::shared_ptr<const Executable> executable;
+  std::vector<Source> sources;
+  /// They do not yet take anything.
+  std::vector<Consumer> consumers;
+  std::unique_ptr<Digest> digest;
+  Limits limits;
+  Schedule schedule;
+};
 
 Evaluator::Evaluator(const Job& job, const Items& items, const Destination& destination, Devices& devices,
                      Timings& timings, Warn warn)
     : job_(job),
       items_(items),
+      destination_(destination),
       devices_(devices),
       timings_(timings),
-      warn_(std::move(warn)),
-      recipes_(job, destination) {
-  // The only item of a job owns all its inputs, so that each is freed as soon as the plan is done with it.
+      warn_(std::move(warn)) {
+  // The only item of a job reads all its inputs by bands.
   if (items.leading_files().size() == 1) return;
+  u64 room = job.max_memory / 4;
   for (std::size_t input = 0; input < job.inputs.size(); ++input) {
-    if (items.shared()[input]) shared_[input].reader = open_input(input, *items.shared()[input]);
+    if (!items.shared()[input]) continue;
+    io::Reader reader = open_input(input, *items.shared()[input]);
+    // One that is too large to keep is read again for each item, if it can be.
+    const u64 bytes = reader.info.plane_bytes() * reader.info.channels.size();
+    if (bytes > room && reader.access != io::Reader::Access::Once) continue;
+    room -= std::min(bytes, room);
+    shared_[input].reader = std::move(reader);
   }
 }
 
 io::Reader Evaluator::open_input(std::size_t input, const Origin& origin) {
   io::ReadOptions options = job_.inputs[input].options;
-  options.max_memory = job_.max_memory;
+  options.max_memory = job_.max_memory / job_.inputs.size();
   options.may_broadcast = job_.inputs.size() > 1;
   options.warn = warn_;
   return timings_.measure(Phase::Decode, [&] { return origin.open(options); });
 }
 
 void Evaluator::load_shared() {
-  for (auto& [input, shared] : shared_)
-    shared.planes[&devices_.cpu()] = timings_.measure(Phase::Decode, std::exchange(shared.reader.read, {})).planes;
+  for (auto& [input, shared] : shared_) {
+    shared.planes[&devices_.cpu()] =
+        timings_.measure(Phase::Decode, [&reader = shared.reader] { return reader.read(); }).planes;
+    shared.reader = {shared.reader.info};
+  }
+  limits_.clear();
 }
 
 OpenItem Evaluator::open(const Item& item) {
-  OpenItem opened{item.name, {}, std::vector<io::Reader>(item.origins.size()), {}};
+  OpenItem opened;
+  std::vector<ImageInfo> headers;
   for (std::size_t input = 0; input < item.origins.size(); ++input) {
     const auto shared = shared_.find(input);
-    if (shared == shared_.end())
-      opened.readers[input] = open_input(input, item.origins[input] ? *item.origins[input] : *items_.shared()[input]);
-    opened.headers.push_back(shared == shared_.end() ? opened.readers[input].info : shared->second.reader.info);
+    opened.readers.push_back(
+        shared != shared_.end()
+            ? io::Reader{shared->second.reader.info}
+            : open_input(input, item.origins[input] ? *item.origins[input] : *items_.shared()[input]));
+    headers.push_back(opened.readers.back().info);
   }
-  if (!job_.inputs.empty()) require_cropped_slices(opened.headers, job_.inputs.front().options.crop);
-  opened.recipe = timings_.measure(
-      Phase::StartUp, [&] { return naming_sources(opened.headers, [&] { return recipes_.find(opened.headers); }); });
+  if (!job_.inputs.empty()) require_cropped_slices(headers, job_.inputs.front().options.crop);
+  opened.work =
+      timings_.measure(Phase::StartUp, [&] { return std::make_unique<ItemGraph>(job_, destination_, headers); });
   return opened;
 }
 
-std::vector<Result> Evaluator::evaluate(OpenItem item) {
-  std::vector<Image> images = timings_.measure(Phase::Decode, [&] { return decode(std::move(item.readers)); });
-  Computed computed{{}, item.name, [&](const std::string& remark) {
-                      const std::string named = fill_in_sources(remark, item.headers);
-                      warn_(items_.is_batch() ? naming_item(item.name, named) : named);
-                    }};
-  return naming_sources(item.headers, [&] {
-    const auto compute_on = [&](Backend& backend) {
-      computed.buffers = compute(images, *item.recipe, backend, computed.warn);
-    };
-    timings_.measure(Phase::StartUp, [&] { devices_.current(); });
-    if (item.recipe->has_no_steps())
-      compute_on(devices_.cpu());
-    else
-      devices_.run(compute_on);
-    return timings_.measure(Phase::Compute, [&] { return item.recipe->assemble(computed); });
-  });
+std::shared_ptr<const Executable> Evaluator::plan(const OpenItem& opened) {
+  return timings_.measure(Phase::StartUp,
+                          [&] { return plans_.find(opened.work->graph, opened.work->values, devices_.cpu()); });
+}
+
+Schedule Evaluator::schedule(const Item& item, const OpenItem& opened) {
+  return prepare(item, opened, devices_.cpu()).schedule;
 }
 
 std::vector<Buffer> Evaluator::shared_planes(std::size_t input, Backend& backend) {
-  const std::scoped_lock lock(shared_mutex_);
-  auto& planes = shared_.at(input).planes;
-  if (!planes.contains(&backend)) {
-    std::vector<Buffer> uploaded = planes.at(&devices_.cpu());
+  const std::scoped_lock lock(mutex_);
+  Shared& shared = shared_.at(input);
+  if (shared.planes.empty()) return std::vector<Buffer>(shared.reader.info.channels.size());  // Nothing will run.
+  if (!shared.planes.contains(&backend)) {
+    std::vector<Buffer> uploaded = shared.planes.at(&devices_.cpu());
     for (Buffer& plane : uploaded) plane = backend.upload(plane);
-    planes[&backend] = std::move(uploaded);
+    shared.planes[&backend] = std::move(uploaded);
   }
-  return planes.at(&backend);
+  return shared.planes.at(&backend);
 }
 
-std::vector<Buffer> Evaluator::upload(std::vector<Image>& images, const Recipe& recipe, Backend& backend) {
-  std::vector<Buffer> planes;
-  for (std::size_t input = 0; input < images.size(); ++input) {
-    if (shared_.contains(input)) std::ranges::move(shared_planes(input, backend), std::back_inserter(planes));
-    for (const Buffer& plane : images[input].planes)
-      planes.push_back(recipe.reads(planes.size()) ? backend.upload(plane) : Buffer());
+/// What is in memory when a back end gets its first item stays there: the plan, the shared inputs, a GPU's driver.
+Limits Evaluator::limits_on(Backend& backend) {
+  const std::scoped_lock lock(mutex_);
+  const auto [known, is_new] = limits_.try_emplace(&backend);
+  if (is_new) {
+    const u64 taken = std::max(resident_bytes(), kProgramBytes) - kProgramBytes;
+    if (!backend.is_host() && taken > job_.max_memory) {
+      warn_(fmt::format("the GPU's driver and compiler take {} of the host's memory, which is over --max-memory",
+                        bytes_text(static_cast<f64>(taken))));
+    }
+    known->second.host_bytes = job_.max_memory - std::min(taken, job_.max_memory / 4 * 3);
+    // The pool's blocks are not all of one size, so it needs some room to spare.
+    if (!backend.is_host())
+      known->second.device_bytes = std::min(backend.free_bytes() / 4 * 3, job_.max_gpu_memory.value_or(Limits::kNone));
   }
-  // Work on the GPU may have to start again, if its memory runs out.
-  if (&backend == &devices_.cpu()) images.clear();
-  return planes;
+  Limits limits = known->second;
+  limits.host_bytes -= std::min(aside_, limits.host_bytes / 2);
+  return limits;
 }
 
-std::vector<Buffer> Evaluator::compute(std::vector<Image>& images, Recipe& recipe, Backend& backend, const Warn& warn) {
-  timings_.measure(Phase::StartUp, [&] { recipe.prepare(backend); });
-  std::vector<Buffer> planes = timings_.measure(Phase::Transfer, [&] { return upload(images, recipe, backend); });
-  timings_.measure(Phase::Compute, [&] {
-    planes = recipe.run(std::move(planes), backend, warn);
-    if (job_.time) backend.finish();
-  });
-  timings_.measure(Phase::Transfer, [&] {
-    for (Buffer& plane : planes) plane = backend.download(plane);
-  });
-  return planes;
+Warn Evaluator::warner_for(const Item& item) const {
+  return
+      [this, &item](const std::string& remark) { warn_(items_.is_batch() ? naming_item(item.name, remark) : remark); };
+}
+
+Evaluator::Attempt Evaluator::prepare(const Item& item, const OpenItem& opened, Backend& backend) {
+  const ItemGraph& work = *opened.work;
+  Attempt attempt;
+  attempt.executable = timings_.measure(Phase::StartUp, [&] { return plans_.find(work.graph, work.values, backend); });
+  for (std::size_t input = 0; input < opened.readers.size(); ++input) {
+    attempt.sources.push_back(shared_.contains(input) ? Source::of(shared_planes(input, backend))
+                                                      : Source{&opened.readers[input]});
+  }
+  if (work.digest) {
+    attempt.digest = work.digest(item.name, warner_for(item));
+    attempt.consumers.push_back(
+        {.outputs = work.values.size(), .working_bytes = attempt.digest->bytes(), .wanted = attempt.digest->wanted()});
+  }
+  for (const ItemGraph::Result& result : work.results) {
+    Consumer& consumer = attempt.consumers.emplace_back(Consumer{result.values});
+    if (const auto* image = std::get_if<ImageInfo>(&result.header)) {
+      const io::WriterNeeds needs =
+          io::writer_needs(destination_.format_for(Kind::Image), *image, job_.compression, writers_share(job_));
+      consumer.working_bytes = needs.working_bytes;
+      consumer.grain = needs.grain;
+    }
+  }
+  attempt.limits = limits_on(backend);
+  try {
+    attempt.schedule = make_schedule(*attempt.executable, attempt.sources, attempt.consumers, attempt.limits);
+  } catch (const MemoryLimitError& error) {
+    throw Error("{}", naming_item(item.name, error.what()));
+  }
+  return attempt;
+}
+
+Written Evaluator::evaluate(const Item& item, const OpenItem& opened, Sink& sink,
+                            const std::function<void(f64)>& progress) {
+  const ItemGraph& work = *opened.work;
+  Written written;
+  bool has_read_a_pipe = false;
+  const auto run_on = [&](Backend& backend) {
+    if (has_read_a_pipe)
+      throw Error("{}: the GPU ran out of memory after the pipe was read; lower --max-gpu-memory", item.name);
+    Attempt attempt = prepare(item, opened, backend);
+    const MemoryBudget::Share share(budget_, attempt.schedule.peak, attempt.limits);
+    Sink::ItemWriter writer = sink.open(item);
+    if (attempt.digest)
+      attempt.consumers.front().take = [&](Band layers, const auto& planes) { attempt.digest->add(layers, planes); };
+    for (std::size_t output = 0; output < work.results.size(); ++output) {
+      ResultHeader header = work.results[output].header;
+      if (auto* image = std::get_if<ImageInfo>(&header)) image->source = item.name;
+      attempt.consumers[output].take = [&writer, output, header](Band layers, const auto& buffers) {
+        writer.write(output, header, layers, buffers);
+      };
+    }
+    has_read_a_pipe = std::ranges::count(opened.readers, io::Reader::Access::Once, &io::Reader::access) > 0;
+    run(*attempt.executable, attempt.schedule, attempt.sources, attempt.consumers,
+        {.checks = work.graph.checks(),
+         .warn = warner_for(item),
+         .progress = progress,
+         .timings = job_.time ? &timings_ : nullptr});
+    if (attempt.digest)
+      write_whole(writer, item, timings_.measure(Phase::Compute, [&] { return attempt.digest->finish(); }));
+    written = timings_.measure(Phase::Encode, [&] { return writer.finish(); });
+  };
+
+  timings_.measure(Phase::StartUp, [&] { devices_.current(); });
+  try {
+    plan(opened)->plan().stages.empty() ? run_on(devices_.cpu()) : devices_.run(run_on);
+  } catch (const MemoryLimitError& error) {
+    throw Error("{}", naming_item(item.name, error.what()));
+  }
+  return written;
 }
 
 }  // namespace sumac::batch

@@ -7,6 +7,13 @@
 
 namespace sumac::batch {
 
+namespace {
+
+/// The frames of a pipe that may be under way, which share its memory.
+u64 frames_at_once(const Job& job) { return kItemsAThread * job.threads.value_or(available_threads()); }
+
+}  // namespace
+
 io::Reader Origin::open(const io::ReadOptions& options) const {
   if (piped) return io::open_image(*piped, options);
   if (stack) return io::open_stack({paths.begin(), paths.end()}, options);
@@ -37,7 +44,7 @@ void Items::add_input(std::size_t input, const std::vector<std::string>& output_
     files_[input] = list_files(given, job_.batch.recursive, output_folders);
   } else if (given.paths.front() != "-") {
     shared_[input] = Origin{given.paths, false, {}};
-  } else if (io::InputStream stream(STDIN_FILENO, job_.max_memory); stream.is_batch()) {
+  } else if (io::InputStream stream(STDIN_FILENO, job_.max_memory / frames_at_once(job_)); stream.is_batch()) {
     stream_ = std::move(stream);
     lead_ = input;
   } else {

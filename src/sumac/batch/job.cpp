@@ -8,12 +8,15 @@
 
 #include "sumac/backend/cuda/backend.hpp"
 #include "sumac/batch/batch.hpp"
+#include "sumac/engine/explain.hpp"
 
 namespace sumac::batch {
 namespace {
 
 /// What --device auto takes the length of a batch in a pipe to be, which it cannot know.
 constexpr i64 kAssumedFrames = 100;
+/// With less, --device auto leaves the GPU alone: its driver and compiler take much of the host's memory.
+constexpr u64 kLeastMemoryWithGpu = u64{1} << 30U;
 
 std::vector<std::string> output_folders(const Job& job) {
   std::vector<std::string> folders;
@@ -36,10 +39,9 @@ std::vector<Destination> destinations_of(const Job& job, const Items& items) {
   return destinations;
 }
 
-void print_plans(const std::vector<Plan>& plans, const Estimate& estimate, bool gpu) {
+void print_plan(const Plan& plan, const Schedule& schedule, const Estimate& estimate, bool gpu) {
   io::Output out("-");
-  for (const Plan& plan : plans)
-    out.write((&plan == &plans.front() ? "" : "then, on those outputs:\n") + explain(plan));
+  out.write(explain(plan, schedule));
   out.write(fmt::format("device: {} (estimates: cpu {:.3g} s, cuda {:.3g} s)\n", gpu ? "cuda, if one is usable" : "cpu",
                         estimate.cpu, estimate.gpu));
   out.commit();
@@ -60,14 +62,16 @@ bool run_on_threads(const Job& job, int threads) {
   std::optional<FirstItem> first = batch.find_first();
   if (!first) return batch.conclude();
   // Items that --skip-existing will pass over count too, so that a resumed batch takes the same device.
-  const std::vector<Plan>& plans = first->opened.recipe->plans();
-  const Estimate times = estimate(plans, items.count().value_or(kAssumedFrames), threads);
+  const std::shared_ptr<const Executable> on_cpu = evaluator.plan(first->opened);
+  const Estimate times = estimate(on_cpu->plan(), items.count().value_or(kAssumedFrames), threads);
+  const bool may_use_gpu = job.device.choice != DeviceRequest::Choice::Auto || job.max_memory >= kLeastMemoryWithGpu;
+  const bool wants_gpu = may_use_gpu && devices.prefers_gpu(times);
   if (job.explain) {
-    print_plans(plans, times, devices.prefers_gpu(times));
+    print_plan(on_cpu->plan(), evaluator.schedule(first->item, first->opened), times, wants_gpu);
     return true;
   }
-  Sink sink(job, items, destinations, first->opened.recipe->kind());
-  if (devices.prefers_gpu(times)) devices.start_gpu();
+  Sink sink(job, items, destinations, first->opened.work->kind);
+  if (wants_gpu) devices.start_gpu();
 
   bool succeeded = true;
   if (items.is_batch()) {
@@ -75,11 +79,9 @@ bool run_on_threads(const Job& job, int threads) {
     batch.run(std::move(*first), sink, devices, threads);
     succeeded = batch.conclude();
   } else {
-    const Written written = sink.write(first->item, evaluator.evaluate(std::move(first->opened)));
-    timings.measure(Phase::Encode, [&] {
-      sink.append(first->item, written);
-      sink.finish(0);
-    });
+    evaluator.evaluate(first->item, first->opened, sink,
+                       sink.prints_to_terminal() ? nullptr : console.image_progress());
+    timings.measure(Phase::Encode, [&] { sink.finish(0); });
   }
   if (job.time) console.say(timings.report(devices.used()));
   return succeeded;

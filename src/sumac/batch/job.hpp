@@ -64,10 +64,14 @@ struct Job {
   /// All that the process may use, if not set.
   std::optional<int> threads;
   u64 max_memory = memory_limit();
+  std::optional<u64> max_gpu_memory;
   bool quiet = false;
   bool time = false;
   bool explain = false;
 };
+
+/// Spare items keep the threads busy while a slow one holds up the ordered end of a batch.
+inline constexpr u64 kItemsAThread = 2;
 
 /// How many threads a job uses unless told.
 int available_threads();

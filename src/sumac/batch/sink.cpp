@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "sumac/io/number_text.hpp"
-
 namespace sumac::batch {
 namespace {
 
@@ -60,13 +58,6 @@ void create_folders_for(const std::string& path) {
   if (error) throw Error("{}: cannot create this folder: {}", folder.string(), error.message());
 }
 
-std::string bare_numbers(const List& numbers) {
-  std::string line;
-  for (const Column& column : numbers.columns) line += io::sample_text(column.values.data(), column.dtype, 0) + ' ';
-  line.back() = '\n';
-  return line;
-}
-
 }  // namespace
 
 void Written::commit() {
@@ -79,9 +70,7 @@ Sink::Sink(const Job& job, const Items& items, const std::vector<Destination>& d
   require_distinct(destinations, kind);
   require_inputs_spared(items.leading_files());
   for (const Destination& destination : destinations) {
-    if (destination.is_per_item()) continue;
-    if (items.is_batch()) create_folders_for(destination.path());
-    shared_.push_back(open(destination, destination.path()));
+    shared_.push_back(destination.is_per_item() ? nullptr : open_file(destination, destination.path()));
   }
 }
 
@@ -105,7 +94,7 @@ void Sink::require_inputs_spared(const std::vector<ListedFile>& items) {
 }
 
 void Sink::claim(const Item& item) {
-  if (!items_.is_stream() || shared_.size() == destinations_.size()) return;
+  if (!items_.is_stream() || std::ranges::none_of(destinations_, &Destination::is_per_item)) return;
   require_inputs_spared({ListedFile::mirroring(item.name, item.mirrored_folders())});
   if (!claimed_stems_.insert(item.stem).second)
     throw Error("{}: an earlier frame has the same stem, so they would have one output; rename one", item.name);
@@ -117,62 +106,78 @@ bool Sink::has(const Item& item) const {
   });
 }
 
-Sink::Open Sink::open(const Destination& destination, const std::string& path) const {
-  Open opened{std::make_unique<io::Output>(path), nullptr, destination.format_for(kind_),
-              items_.is_batch() && !destination.is_per_item()};
-  if (kind_ != Kind::Image && opened.format != nullptr)
-    opened.list = io::open_list(*opened.output, *opened.format, {job_.header, opened.combined});
-  return opened;
+bool Sink::holds_results() const {
+  return items_.is_batch() && !std::ranges::all_of(destinations_, &Destination::is_per_item);
 }
 
-void Sink::put(Open& open, const Result& result, const Item& item) const {
-  if (const auto* text = std::get_if<std::string>(&result)) {
-    open.output->write(*text);
-  } else if (const auto* list = std::get_if<List>(&result)) {
-    if (open.list)
-      open.list->append(*list, item.name);
-    else
-      open.output->write(bare_numbers(*list));
-  } else if (open.format != nullptr) {
-    io::write_image(*open.output, *open.format, std::get<Image>(result), job_.compression);
-  } else {
-    io::write_frame(*open.output, std::get<Image>(result), {item.name, open.combined, item.mirrored_folders()});
+std::unique_ptr<ResultFile> Sink::open_file(const Destination& destination, const std::string& path) const {
+  if (items_.is_batch()) create_folders_for(path);
+  return std::make_unique<ResultFile>(job_, path, destination.format_for(kind_), kind_,
+                                      items_.is_batch() && !destination.is_per_item(), writers_share(job_));
+}
+
+Sink::ItemWriter Sink::open(const Item& item) {
+  for (std::size_t i = 0; i < shared_.size() && !items_.is_batch(); ++i) {
+    if (shared_[i]->is_untouched()) continue;
+    if (destinations_[i].is_stream())
+      throw Error("{}: the GPU ran out of memory after part of the result was sent; lower --max-gpu-memory", item.name);
+    shared_[i] = open_file(destinations_[i], destinations_[i].path());
   }
+  return {*this, item};
 }
 
-Written Sink::write(const Item& item, std::vector<Result> results) const {
-  Written written;
-  for (std::size_t i = 0; i < destinations_.size(); ++i) {
-    if (!destinations_[i].is_per_item()) {
-      written.pending.push_back(std::move(results[i]));
-      continue;
+Sink::ItemWriter::ItemWriter(Sink& sink, const Item& item)
+    : sink_(sink), item_(item), targets_(sink.destinations_.size()) {}
+
+void Sink::ItemWriter::write(std::size_t output, const ResultHeader& header, Band layers,
+                             std::span<const Buffer> buffers) {
+  Target& target = targets_[output];
+  if (target.file == nullptr && !target.held) {
+    const Destination& destination = sink_.destinations_[output];
+    if (destination.is_per_item()) {
+      target.own_file = sink_.open_file(destination, destination.path_for(item_.stem, sink_.kind_));
+      target.file = target.own_file.get();
+    } else if (sink_.items_.is_batch()) {
+      target.held.emplace(header, sink_.held_bytes_);
+    } else {
+      target.file = sink_.shared_[output].get();
     }
-    const std::string path = destinations_[i].path_for(item.stem, kind_);
-    create_folders_for(path);
-    Open file = open(destinations_[i], path);
-    put(file, results[i], item);
-    if (file.list) file.list->finish();
-    written.files.push_back(std::move(file.output));
+    if (target.file != nullptr) target.file->begin(header, item_);
+  }
+  target.held ? target.held->add(layers, buffers) : target.file->write(layers, buffers);
+}
+
+Written Sink::ItemWriter::finish() {
+  Written written;
+  for (Target& target : targets_) {
+    if (target.held) written.pending.push_back(std::move(*target.held));
+    if (target.file != nullptr) target.file->end();
+    if (target.own_file) written.files.emplace_back(std::move(target.own_file))->finish(0);
   }
   return written;
 }
 
 void Sink::require_fit(const Item& item, const Written& written) const {
-  for (std::size_t i = 0; i < written.pending.size(); ++i) {
-    if (shared_[i].list) shared_[i].list->require_fit(std::get<List>(written.pending[i]), item.name);
+  auto held = written.pending.begin();
+  for (const auto& file : shared_) {
+    if (file && held != written.pending.end()) file->require_fit((held++)->header(), item);
   }
 }
 
 void Sink::append(const Item& item, const Written& written) {
-  for (std::size_t i = 0; i < written.pending.size(); ++i) put(shared_[i], written.pending[i], item);
+  auto held = written.pending.begin();
+  for (const auto& file : shared_) {
+    if (!file || held == written.pending.end()) continue;
+    file->begin(held->header(), item);
+    (held++)->replay([&](Band layers, std::span<const Buffer> buffers) { file->write(layers, buffers); });
+    file->end();
+  }
 }
 
 void Sink::finish(i64 failed_items) {
-  for (Open& open : shared_) {
-    if (open.list) open.list->finish();
-    if (kind_ == Kind::Image && open.combined) io::write_batch_end(*open.output, failed_items);
-  }
-  for (Open& open : shared_) open.output->commit();
+  std::erase(shared_, nullptr);
+  for (const auto& file : shared_) file->finish(failed_items);
+  for (const auto& file : shared_) file->commit();
 }
 
 }  // namespace sumac::batch

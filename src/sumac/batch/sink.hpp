@@ -4,34 +4,62 @@
 #include <memory>
 #include <set>
 
-#include "sumac/batch/destination.hpp"
-#include "sumac/batch/items.hpp"
+#include "sumac/batch/result_file.hpp"
 
 namespace sumac::batch {
 
 /// What is left to do for an item once its own files are written.
 struct Written {
   /// They appear on commit().
-  std::vector<std::unique_ptr<io::Output>> files;
-  /// For each output that all items share.
-  std::vector<Result> pending;
+  std::vector<std::unique_ptr<ResultFile>> files;
+  /// For each output that the items of a batch share.
+  std::vector<HeldResult> pending;
 
   void commit();
 };
 
+/// The share of --max-memory that a writer takes, if it can do with so little.
+inline u64 writers_share(const Job& job) { return job.max_memory / 8; }
+
 class Sink {
  public:
+  /// Takes one item's results, one for each output, in parts.
+  class ItemWriter {
+   public:
+    /// The result begins with its first part.
+    void write(std::size_t output, const ResultHeader& header, Band layers, std::span<const Buffer> buffers);
+    Written finish();
+
+   private:
+    friend Sink;
+    ItemWriter(Sink& sink, const Item& item);
+
+    struct Target {
+      std::unique_ptr<ResultFile> own_file;
+      ResultFile* file = nullptr;
+      std::optional<HeldResult> held;
+    };
+
+    Sink& sink_;
+    const Item& item_;
+    std::vector<Target> targets_;
+  };
+
   /// Throws if results of this kind cannot go there, or would replace an input or each other.
   Sink(const Job& job, const Items& items, const std::vector<Destination>& destinations, Kind kind);
 
   Kind kind() const { return kind_; }
   bool prints_to_terminal() const { return destinations_.front().is_terminal(); }
+  /// Whether results wait for their turn; and how much of each may do so in memory.
+  bool holds_results() const;
+  void hold_in_memory(u64 bytes) { held_bytes_ = bytes; }
   /// Notes that a frame of a stream will be written. Throws Error if an earlier one took its name.
   void claim(const Item& item);
   /// Whether all of the item's files exist.
   bool has(const Item& item) const;
-  /// Any thread may call this.
-  Written write(const Item& item, std::vector<Result> results) const;
+
+  /// Any thread may call this, and again if the item's work starts over. That throws Error if a pipe has some already.
+  ItemWriter open(const Item& item);
   /// Throws Error if the results cannot join those before them.
   void require_fit(const Item& item, const Written& written) const;
   /// Call in the items' order. If it throws, the shared outputs are of no use.
@@ -39,24 +67,16 @@ class Sink {
   void finish(i64 failed_items);
 
  private:
-  /// An output that is being written.
-  struct Open {
-    std::unique_ptr<io::Output> output;
-    std::unique_ptr<io::ListWriter> list;
-    const io::Format* format = nullptr;
-    /// Whether it takes the results of many items.
-    bool combined = false;
-  };
-
-  Open open(const Destination& destination, const std::string& path) const;
-  void put(Open& open, const Result& result, const Item& item) const;
+  std::unique_ptr<ResultFile> open_file(const Destination& destination, const std::string& path) const;
   void require_inputs_spared(const std::vector<ListedFile>& items);
 
   const Job& job_;
   const Items& items_;
   const std::vector<Destination>& destinations_;
   Kind kind_;
-  std::vector<Open> shared_;
+  /// For each output; null for one that is a file for each item.
+  std::vector<std::unique_ptr<ResultFile>> shared_;
+  u64 held_bytes_ = 0;
   std::set<std::string> claimed_stems_;
   /// The device and inode of each input, sorted. It is filled when an output first turns out to exist.
   std::optional<std::vector<std::pair<u64, u64>>> input_ids_;

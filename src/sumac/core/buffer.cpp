@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <cstdlib>
 #include <map>
 #include <mutex>
@@ -24,6 +25,18 @@ void* allocate_aligned(std::size_t alignment, std::size_t bytes) {
   return memory;
 }
 
+/// Straight from the system, since the heap would keep what is freed, in pieces that fit nothing else.
+void* map_block(std::size_t bytes) {
+  void* mapped = mmap(nullptr, bytes + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) throw Error("out of memory: could not allocate {} MB", bytes >> 20U);
+  const std::size_t before = -reinterpret_cast<std::uintptr_t>(mapped) % kHugePage;
+  std::byte* const block = static_cast<std::byte*>(mapped) + before;
+  if (before > 0) munmap(mapped, before);
+  munmap(block + bytes, kHugePage - before);
+  madvise(block, bytes, MADV_HUGEPAGE);  // Only advice: small pages work too.
+  return block;
+}
+
 /// Keeps freed blocks for the next request of their size. A request that none of them serves first frees as many
 /// bytes as it takes, so the pool never raises the peak.
 class BlockPool {
@@ -32,15 +45,18 @@ class BlockPool {
     {
       const std::scoped_lock lock(mutex_);
       if (auto block = idle_.extract(bytes)) return block.mapped();
-      for (std::size_t freed = 0; freed < bytes && !idle_.empty();) {
-        const auto block = idle_.extract(idle_.begin());
-        std::free(block.mapped());
-        freed += block.key();
-      }
     }
-    void* memory = allocate_aligned(kHugePage, bytes);
-    madvise(memory, bytes, MADV_HUGEPAGE);  // Only advice: small pages work too.
-    return memory;
+    release(bytes);
+    return map_block(bytes);
+  }
+
+  void release(std::size_t bytes) {
+    const std::scoped_lock lock(mutex_);
+    for (std::size_t freed = 0; freed < bytes && !idle_.empty();) {
+      const auto block = idle_.extract(idle_.begin());
+      munmap(block.mapped(), block.key());
+      freed += block.key();
+    }
   }
 
   void give_back(void* memory, std::size_t bytes) {
@@ -59,6 +75,12 @@ BlockPool& pool() {
 }
 
 }  // namespace
+
+std::size_t Buffer::footprint(std::size_t bytes) {
+  return bytes < kSmallestRecycled ? bytes : round_up(bytes, kHugePage);
+}
+
+void Buffer::release_idle() { pool().release(SIZE_MAX); }
 
 Buffer Buffer::allocate(std::size_t bytes) {
   if (bytes > std::size_t{1} << 62U) throw Error("out of memory: could not allocate {} MB", bytes >> 20U);

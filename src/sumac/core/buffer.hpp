@@ -17,6 +17,16 @@ class Buffer {
   /// first touch of a page costs more than most kernels do. Throws Error when memory runs out.
   static Buffer allocate(std::size_t bytes);
 
+  /// Memory that someone else keeps alive.
+  static Buffer borrow(const void* memory, std::size_t bytes) {
+    return {{std::shared_ptr<void>(), const_cast<void*>(memory)}, bytes};
+  }
+
+  /// How much resident memory allocate() takes for so many bytes.
+  static std::size_t footprint(std::size_t bytes);
+  /// Hands the blocks that wait to be recycled back to the system.
+  static void release_idle();
+
   /// A part of this buffer that keeps all of it alive.
   Buffer slice(std::size_t offset, std::size_t bytes) const { return {{owner_, data() + offset}, bytes}; }
 

@@ -23,6 +23,12 @@ class UsageError : public Error {
   using Error::Error;
 };
 
+/// The work does not fit --max-memory. The message does not yet name the input.
+class MemoryLimitError : public Error {
+ public:
+  using Error::Error;
+};
+
 /// The GPU has too little free memory; the CPU may still manage.
 class DeviceMemoryError : public Error {
  public:

@@ -49,6 +49,7 @@ struct ImageInfo {
 
   DType type_in_file() const { return reading.type.value_or(dtype); }
   std::size_t plane_bytes() const { return static_cast<std::size_t>(shape.pixels()) * size_of(dtype); }
+  bool operator==(const ImageInfo&) const = default;
 };
 
 /// One dense plane for each channel, in raster order. A plane need only be aligned to its sample size.

@@ -45,6 +45,13 @@ u64 memory_limit() {
   return limit;
 }
 
+u64 resident_bytes() {
+  u64 mapped = 0;
+  u64 resident = 0;
+  std::ifstream("/proc/self/statm") >> mapped >> resident;
+  return resident * static_cast<u64>(sysconf(_SC_PAGESIZE));
+}
+
 std::string bytes_text(f64 bytes) {
   constexpr f64 kStep = 1024;
   if (bytes < kStep) return fmt::format("{} bytes", bytes);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <compare>
 #include <string>
@@ -23,6 +24,11 @@ struct Band {
   constexpr i64 end() const { return first + count; }
   bool operator==(const Band&) const = default;
 };
+
+/// `band` with `margin` more on each side, as far as `length` allows.
+constexpr Band widened(Band band, i64 margin, i64 length) {
+  return Band::between(std::max<i64>(band.first - margin, 0), std::min(band.end() + margin, length));
+}
 
 struct Shape {
   i64 width = 1;

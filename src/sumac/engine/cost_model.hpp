@@ -11,6 +11,6 @@ struct Estimate {
   f64 gpu = 0;
 };
 
-Estimate estimate(const std::vector<Plan>& plans, i64 items, int threads);
+Estimate estimate(const Plan& plan, i64 items, int threads);
 
 }  // namespace sumac

@@ -6,8 +6,8 @@
 #include <memory>
 #include <shared_mutex>
 
+#include "sumac/backend/backend.hpp"
 #include "sumac/engine/cost_model.hpp"
-#include "sumac/plan/backend.hpp"
 
 namespace sumac {
 

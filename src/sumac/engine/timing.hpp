@@ -20,7 +20,7 @@ class Stopwatch {
 
 enum class Phase { StartUp, Decode, Transfer, Compute, Encode };
 
-/// Sums over the items of a job, so where they overlap the phases add up to more than the total.
+/// Sums over the bands and items of a job, so where they overlap the phases add up to more than the total.
 class Timings {
  public:
   template <class Work>
@@ -42,5 +42,11 @@ class Timings {
   Stopwatch total_;
   std::array<std::atomic<f64>, 5> seconds_{};
 };
+
+/// Does the work, and times it if there are timings.
+template <class Work>
+auto measure(Timings* timings, Phase phase, const Work& work) {
+  return timings == nullptr ? work() : timings->measure(phase, work);
+}
 
 }  // namespace sumac

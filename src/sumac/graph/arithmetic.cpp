@@ -9,15 +9,10 @@
 namespace sumac {
 namespace {
 
-using Kind = Node::Kind;
-
 bool is_wide(DType type) { return !holds(DType::F32, type); }
 
 Value make_constant(Graph& graph, f64 number, DType type) {
-  Node node;
-  node.type = type;
-  node.is_number = true;
-  node.constant_bits = bits_as<u64>(number);
+  Node node{.kind = node::Constant{bits_as<u64>(number)}, .type = type, .is_number = true};
   node.range.finite = std::isfinite(number);
   node.range.whole = std::isnan(number);
   if (node.range.finite && number == std::floor(number)) node.range = Range::between(number, number);
@@ -25,11 +20,7 @@ Value make_constant(Graph& graph, f64 number, DType type) {
 }
 
 Value make_scalar(Op op, DType type, const Range& range, std::initializer_list<Value> operands) {
-  Node node;
-  node.kind = Kind::Scalar;
-  node.op = op;
-  node.type = type;
-  node.range = range;
+  Node node{.kind = node::Scalar{op}, .type = type, .range = range};
   for (const Value& operand : operands) node.operands.push_back(operand.id());
   return operands.begin()->graph().add(node);
 }
@@ -42,7 +33,7 @@ Value spread_like(Value value, Value model) {
 }
 
 std::optional<bool> known_truth(Value value) {
-  while (value.node().kind == Kind::Alias) value = value.operand(0);
+  while (value.node().is<node::Alias>()) value = value.operand(0);
   const auto number = as_constant(value);
   return number ? std::optional(*number != 0) : std::nullopt;
 }
@@ -83,7 +74,7 @@ DType type_for(const Range& result, std::initializer_list<Value> operands) {
 }
 
 Value fold_constants(Op op, Value a, Value b) {
-  const f64 result = evaluate(op, a.node().constant(), b.node().constant(), 0);
+  const f64 result = evaluate(op, *as_constant(a), *as_constant(b), 0);
   const Signature signature = traits_of(op).signature;
   if (signature != Signature::Float && signature != Signature::Ring) return constant(a.graph(), result, DType::Bool);
   return arithmetic_type({a, b}) == DType::F64 ? constant(a.graph(), result, DType::F64) : literal(a.graph(), result);
@@ -160,15 +151,12 @@ Value constant(Graph& graph, f64 number, DType type) {
 }
 
 std::optional<f64> as_constant(Value value) {
-  return value.node().kind == Kind::Constant ? std::optional(value.node().constant()) : std::nullopt;
+  return value.node().is<node::Constant>() ? std::optional(value.node().as<node::Constant>().value()) : std::nullopt;
 }
 
 Value position(Graph& graph, Axis axis, const Shape& shape) {
-  Node node;
-  node.kind = Kind::Position;
-  node.order.axis = axis;
-  node.shape = shape;
-  const i64 length = axis == Axis::Flat ? shape.pixels() : shape[static_cast<int>(axis)];
+  Node node{.kind = node::Position{axis}, .shape = shape};
+  const i64 length = line_length(shape, axis);
   node.range = Range::between(0, static_cast<f64>(length - 1));
   const bool wide = axis == Axis::Flat || node.range.high > kExactInF32 || graph.precision() == Precision::F64;
   node.type = wide ? DType::F64 : DType::F32;
@@ -179,9 +167,8 @@ Value convert(Value value, DType type) {
   if (value.type() == type) return value;
   if (const auto number = as_constant(value)) return constant(value.graph(), *number, type);
   const Range& from = value.range();
-  const Node& node = value.node();
   // A widening loses nothing, so convert straight from what it widened.
-  if (node.kind == Kind::Scalar && node.op == Op::Convert && holds(value.type(), value.operand(0).type())) {
+  if (value.node().is_op(Op::Convert) && holds(value.type(), value.operand(0).type())) {
     return convert(value.operand(0), type);
   }
   const f64 exact = type == DType::F32 ? kExactInF32 : kExactInF64;
@@ -201,14 +188,14 @@ Value apply(Op op, std::initializer_list<Value> operands) {
 
 Value spread(Value value, const Shape& shape) {
   if (!value.is_number() && value.shape() == shape) return value;
-  Node node = node_over(Kind::Alias, value);
+  Node node = node_over(node::Alias{}, value);
   node.shape = shape;
   return value.graph().add(node);
 }
 
 Value spread_over_rows(Value value, Value rows) {
   if (value.node().rows == rows.id()) return value;
-  Node node = node_over(Kind::Alias, value);
+  Node node = node_over(node::Alias{}, value);
   node.shape = {};
   node.operands.push_back(rows.id());
   node.rows = rows.id();
@@ -228,7 +215,7 @@ Value calculate(Op op, Value a) {
   switch (traits_of(op).signature) {
     case Signature::Logic:
       if (const auto known = known_truth(a)) return truth_like(!*known, a);
-      return a.node().kind == Kind::Scalar && a.node().op == Op::Not ? a.operand(0) : apply(op, {a});
+      return a.node().is_op(Op::Not) ? a.operand(0) : apply(op, {a});
     case Signature::Test: return a.range().finite ? truth_like(op == Op::IsFinite, a) : apply(op, {as_float(a)});
     default: break;
   }

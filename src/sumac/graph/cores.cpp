@@ -8,84 +8,66 @@
 
 namespace sumac {
 
-using Kind = Node::Kind;
-
 Value stored(Value value) {
   if (!value.node().is_pointwise()) return value;
-  Node node = node_over(Kind::Stored, value);
+  Node node = node_over(node::Stored{}, value);
+  node.rows = value.node().rows;
   node.is_number = value.is_number();
   return value.graph().add(node);
 }
 
 Value settled(Value value) {
-  const auto is_plane_result = [](Value leaf) { return leaf.node().kind == Kind::Result && !leaf.is_number(); };
+  const auto is_plane_result = [](Value leaf) { return leaf.node().is<node::Result>() && !leaf.is_number(); };
   // A core's kernel holds dozens of copies of its load, and a volume's neighbours would take minutes to compile.
   constexpr int kMostShifts = 9;
   const std::vector<Value> cone = cone_of(value);
-  const auto shifts = std::ranges::count(cone, Kind::Shift, [](Value part) { return part.node().kind; });
+  const auto shifts = std::ranges::count_if(cone, [](Value part) { return part.node().is<node::Shifted>(); });
   return shifts > kMostShifts || std::ranges::any_of(cone, is_plane_result) ? stored(value) : value;
 }
 
-Value gather(Value plane, Value indices) {
-  Node node = node_over(Kind::Gather, stored(plane));
+Value gather(Value plane, Value indices, const Margin& margin, Value wider) {
+  Node node = node_over(node::Gather{margin}, stored(plane));
   node.operands.push_back(indices.id());
+  if (wider.id() != kNoNode) node.operands.push_back(stored(wider).id());
   node.shape = indices.shape();
   node.rows = indices.node().rows;
   return plane.graph().add(node);
 }
 
-Node core_node(Kind kind, std::span<const Value> operands) {
-  Node node;
-  node.kind = kind;
-  node.shape = operands.front().shape();
+Value add_core(node::Core core, std::span<const Value> operands, std::optional<Shape> shape) {
+  Node node{.kind = std::move(core), .shape = shape.value_or(operands.front().shape())};
   for (const Value& operand : operands) node.operands.push_back(operand.id());
-  return node;
-}
-
-Node fold_node(Kind kind, Fold::Kind fold, Value operand) {
-  Node node = core_node(kind, {&operand, 1});
-  node.fold = {fold, operand.type()};
-  return node;
+  return operands.front().graph().add(std::move(node));
 }
 
 Value result_of(Value core, DType type, int index) {
-  Node node;
-  node.kind = Kind::Result;
-  node.type = type;
-  node.operands = {core.id()};
-  node.index = index;
-  node.range = Range::of(type);
-  node.shape = core.shape();
-  if (core.node().kind == Kind::Reduce) {
-    node.shape = reduced_shape(core.shape(), core.node().order.axis);
-    node.is_number = core.node().order.axis == Axis::Flat;
-  }
-  return core.graph().add(node);
+  const Method& how = core.node().as<node::Core>().method;
+  return core.graph().add({.kind = node::Result{index},
+                           .type = type,
+                           .operands = {core.id()},
+                           .shape = result_shape(how, core.shape()),
+                           .is_number = how == Method(method::Reduce{Axis::Flat}),
+                           .range = Range::of(type)});
 }
 
-Value add_fold(Graph& graph, const Node& core) { return result_of(graph.add(core), core.fold.type); }
-
-Value reduce(Fold::Kind fold, Value operand, Axis axis) {
-  Node node = fold_node(Kind::Reduce, fold, operand);
-  node.order.axis = axis;
-  return add_fold(operand.graph(), node);
+Value fold_plane(Method method, Fold::Kind fold, Value operand) {
+  return result_of(add_core({std::move(method), {{fold, operand.type()}}}, {&operand, 1}), operand.type());
 }
+
+Value reduce(Fold::Kind fold, Value operand, Axis axis) { return fold_plane(method::Reduce{axis}, fold, operand); }
 
 NodeId tally(TallyKind kind, Value value, Value beside) {
-  Node node;
-  node.kind = Kind::Tally;
-  node.tally = kind;
-  node.shape = value.shape();
-  node.is_number = value.is_number();
-  node.operands = {value.id()};
+  Node node{
+      .kind = node::Tally{kind}, .operands = {value.id()}, .shape = value.shape(), .is_number = value.is_number()};
   if (beside.id() != kNoNode) node.operands.push_back(beside.operand(0).id());
   return value.graph().add(node).id();
 }
 
 void forbid(Value fault, const std::string& message, Value beside) {
-  fault.graph().add(Check{{tally(TallyKind::Sum, fault, beside)}, [message](std::span<const u64> faults, const Warn&) {
-                            if (faults.front() != 0) throw Error("{}", message);
-                          }});
+  const auto refuse = [message](std::span<const u64> faults, const Warn&) {
+    if (faults.front() != 0) throw Error("{}", message);
+  };
+  fault.graph().add(Check{{tally(TallyKind::Sum, fault, beside)}, refuse, true});
 }
 
 Value summand(Value value) {
@@ -118,6 +100,12 @@ std::vector<Value> centred(const Channels& image, const std::vector<f64>& origin
     channels.push_back(origin.empty() ? channel : convert(channel, DType::F64) - origin[i]);
   }
   return channels;
+}
+
+Value all_channels_finite(std::span<const Value> channels) {
+  const Value finite = all_finite(channels);
+  // The moments of more channels take many steps, and each would test them all again.
+  return channels.size() > kMostMomentChannels + 1 && !channels.front().range().finite ? stored(finite) : finite;
 }
 
 std::vector<std::string> moment_names(const Channels& image, const std::string& first, const std::string& second) {

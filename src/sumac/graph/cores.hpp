@@ -1,6 +1,7 @@
 // What the builders share: the nodes that are not pointwise, and the rules for what a sum or an extreme works on.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 
@@ -13,17 +14,16 @@ Value stored(Value value);
 /// stored(), if the value is computed from a core's results. That core's step then writes one plane, not its results.
 /// Likewise if it reads many other pixels.
 Value settled(Value value);
-/// `plane` at the raster indices in the i64 `indices`.
-Value gather(Value plane, Value indices);
+/// `plane` at the raster indices in the i64 `indices`. They lie within `margin` of each pixel's own layer, and `wider`
+/// more if that i64 number is given; or they are a list of the plane's own pixels.
+Value gather(Value plane, Value indices, const Margin& margin = {}, Value wider = {});
 
-/// A core node over its first operand's shape. The caller sets its parameters and adds it.
-Node core_node(Node::Kind kind, std::span<const Value> operands);
-/// A core that folds one plane in that plane's type.
-Node fold_node(Node::Kind kind, Fold::Kind fold, Value operand);
+/// Adds a core, over its first operand's shape unless another is given.
+Value add_core(node::Core core, std::span<const Value> operands, std::optional<Shape> shape = {});
 /// Result `index` of `core`, with the core's shape unless it is a reduction.
 Value result_of(Value core, DType type, int index = 0);
-/// Adds a core from fold_node(), and gives its result.
-Value add_fold(Graph& graph, const Node& core);
+/// The result of a core that folds one plane in that plane's type.
+Value fold_plane(Method method, Fold::Kind fold, Value operand);
 Value reduce(Fold::Kind fold, Value operand, Axis axis = Axis::Flat);
 
 /// Counts `value` on the side; in the same pass as the core of the result `beside`, if that can be done.
@@ -40,6 +40,10 @@ Value comparable(Value value);
 
 /// Each channel of `image` in f64, less its part of `origin`; or unchanged, if `origin` is empty.
 std::vector<Value> centred(const Channels& image, const std::vector<f64>& origin);
+/// One fold takes the moments of this many channels at most.
+inline constexpr std::size_t kMostMomentChannels = 3;
+/// Where a pixel counts towards the moments of these channels.
+Value all_channels_finite(std::span<const Value> channels);
 /// n, then FIRST_X for each channel, then SECOND_X_Y for each pair in upper-triangle order.
 std::vector<std::string> moment_names(const Channels& image, const std::string& first, const std::string& second);
 

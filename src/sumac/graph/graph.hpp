@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <functional>
 #include <map>
 #include <span>
@@ -26,7 +25,7 @@ class Value {
   const Node& node() const;
   DType type() const { return node().type; }
   /// For an input, the type before its missing samples became NaN.
-  DType type_in_file() const { return node().reading.type.value_or(type()); }
+  DType type_in_file() const { return node().reading().type.value_or(type()); }
   const Shape& shape() const { return node().shape; }
   const Range& range() const { return node().range; }
   bool is_number() const { return node().is_number; }
@@ -65,6 +64,8 @@ struct Channels {
 struct Check {
   std::vector<NodeId> tallies;
   std::function<void(std::span<const u64> values, const Warn& warn)> report;
+  /// If not, it only warns. If so, tallies that make it throw still do when more pixels have been counted.
+  bool may_fail = false;
 };
 
 enum class Precision : u8 { Automatic, F64 };
@@ -83,7 +84,7 @@ class Graph {
   Value add(Node node);
   void add(Check check) { checks_.push_back(std::move(check)); }
 
-  const Node& operator[](NodeId id) const { return nodes_[id]; }
+  const Node& operator[](NodeId id) const { return *nodes_[id]; }
   NodeId size() const { return static_cast<NodeId>(nodes_.size()); }
   int input_planes() const { return input_planes_; }
   const std::vector<Check>& checks() const { return checks_; }
@@ -94,8 +95,8 @@ class Graph {
 
  private:
   Precision precision_;
-  std::deque<Node> nodes_;
   std::map<Node, NodeId> ids_;
+  std::vector<const Node*> nodes_;
   std::vector<Check> checks_;
   int input_planes_ = 0;
 };

@@ -10,8 +10,6 @@
 namespace sumac {
 namespace {
 
-using Kind = Node::Kind;
-
 Value only_channel(const Channels& image, const char* role, const char* remedy) {
   if (image.size() != 1) {
     throw UsageError("{}: {} has {} channels but must have one; {}", image.source, role, image.size(), remedy);
@@ -42,11 +40,7 @@ class BitLogic {
     line_of(predicate);
   }
 
-  Value select() const {
-    Node node = core_node(Kind::Select, tests_);
-    node.logic = lines_;
-    return tests_.front().graph().add(node);
-  }
+  Value select(bool counts = false) const { return add_core({method::Select{lines_, counts}}, tests_); }
 
  private:
   /// Each brings at most one test, and the last may bring two.
@@ -54,11 +48,11 @@ class BitLogic {
 
   static bool is_connective(Value value) {
     const Node& node = value.node();
-    if (node.kind == Kind::Alias) return node.neighbour_test == kNoNode;
-    return node.kind == Kind::Scalar && traits_of(node.op).signature == Signature::Logic;
+    if (node.is<node::Alias>()) return node.as<node::Alias>().neighbour_test == kNoNode;
+    return node.is<node::Scalar>() && traits_of(node.as<node::Scalar>().op).signature == Signature::Logic;
   }
   bool is_neighbour_test(Value value) const {
-    return value.node().neighbour_test != kNoNode && value.shape() == shape_;
+    return value.node().is<node::Alias>() && !is_connective(value) && value.shape() == shape_;
   }
 
   int test_of(Value value) {
@@ -79,16 +73,15 @@ class BitLogic {
 
   void add_line(Value value) {
     const Node& node = value.node();
-    if (node.neighbour_test != kNoNode) {
-      BitOp line = node.logic.front();
-      line.a = test_of({value.graph(), node.neighbour_test});
-      push(value, line);
-    } else if (node.kind == Kind::Alias) {
+    if (is_neighbour_test(value)) {
+      const auto& [test, neighbourhood] = node.as<node::Alias>();
+      push(value, {BitOp::Kind::AnyNeighbour, test_of({value.graph(), test}), 0, neighbourhood});
+    } else if (node.is<node::Alias>()) {
       line_numbers_[value.id()] = line_of(value.operand(0));
-    } else if (node.op == Op::Not) {
+    } else if (node.is_op(Op::Not)) {
       push(value, {BitOp::Kind::Not, line_of(value.operand(0)), 0, {}});
     } else {
-      const BitOp::Kind kind = node.op == Op::And ? BitOp::Kind::And : BitOp::Kind::Or;
+      const BitOp::Kind kind = node.is_op(Op::And) ? BitOp::Kind::And : BitOp::Kind::Or;
       push(value, {kind, line_of(value.operand(0)), line_of(value.operand(1)), {}});
     }
   }
@@ -99,12 +92,13 @@ class BitLogic {
   std::map<NodeId, int> line_numbers_;
 };
 
-/// The first result of a Select or Pick, as the column that the others take their length from.
+Value list_result(Value core, DType type, const Range& range, int index = 0) {
+  return core.graph().add({.kind = node::Result{index, true}, .type = type, .operands = {core.id()}, .range = range});
+}
+
+/// The result of a Select or Pick, as the column that the others take their length from.
 Value indices_of(Value core) {
-  Node found = result_of(core, DType::I64).node();
-  found.range = Range::between(0, static_cast<f64>(core.shape().pixels() - 1));
-  found.shape = {};
-  const Value rows = core.graph().add(found);
+  const Value rows = list_result(core, DType::I64, Range::between(0, static_cast<f64>(core.shape().pixels() - 1)));
   return spread_over_rows(rows, rows);
 }
 
@@ -117,12 +111,17 @@ class ListBuilder {
     if (std::ranges::find(columns_.names, name) != columns_.names.end()) {
       throw UsageError("the list would have two columns named '{}'; give --emit another name", name);
     }
+    columns_.names.push_back(name);
+    columns_.values.push_back(column_of(plane));
+  }
+
+  Value column_of(Value plane) const {
     const Value column = replace_leaves(plane, [&](Value leaf) {
-      if (leaf.node().kind == Kind::Position) return convert(coordinate(leaf.node().order.axis), leaf.type());
+      if (leaf.node().is<node::Position>())
+        return convert(coordinate(leaf.node().as<node::Position>().axis), leaf.type());
       return gather(spread(leaf, shape_), indices_);
     });
-    columns_.names.push_back(name);
-    columns_.values.push_back(spread_over_rows(column, indices_.operand(0)));
+    return spread_over_rows(column, indices_.operand(0));
   }
 
   void add_position() {
@@ -160,6 +159,12 @@ class ListBuilder {
 
 }  // namespace
 
+List Columns::header() const {
+  List list;
+  for (std::size_t i = 0; i < values.size(); ++i) list.columns.push_back({names[i], values[i].type(), {}});
+  return list;
+}
+
 Channels mask_image(const Channels& predicate, const Shape& shape) {
   Channels image = predicate;
   image.values = {predicate_of(predicate, shape)};
@@ -172,10 +177,12 @@ Value mask_indices(const Channels& predicate, const Shape& shape) {
 }
 
 Value mask_count(const Channels& predicate, const Shape& shape) {
-  Node count = result_of(BitLogic(predicate_of(predicate, shape)).select(), DType::I64, 1).node();
-  count.shape = {};
-  count.is_number = true;
-  return predicate.values.front().graph().add(count);
+  const Value core = BitLogic(predicate_of(predicate, shape)).select(true);
+  return core.graph().add({.kind = node::Result{},
+                           .type = DType::I64,
+                           .operands = {core.id()},
+                           .is_number = true,
+                           .range = Range::of(DType::I64)});
 }
 
 Columns mask(const Channels& predicate, const Shape& shape, const std::vector<Emit>& emits) {
@@ -208,18 +215,29 @@ Split split(const SplitOptions& options, const Shape& shape) {
   }
 
   const Value rank = apply(options.greatest ? Op::ReverseRank : Op::Rank, {comparable(value)});
-  const std::array operands{takes_part, key_rank, rank, lowest, highest};
-  const Value pick = key.graph().add(core_node(Kind::Pick, operands));
-  const Value rest = BitLogic(takes_part && !result_of(pick, DType::Bool, 1)).select();
-
-  const auto columns = [&](Value core) {
-    ListBuilder list(indices_of(core), shape);
+  const auto columns = [&](Value indices) {
+    ListBuilder list(indices, shape);
     list.add("key", whole_key);
     list.add_position();
     list.add("value", value);
     return list.finish(options.emits);
   };
-  return {columns(pick), columns(rest)};
+
+  // Each band has its own extremes, of which a merge keeps the best.
+  const Value picked =
+      indices_of(add_core({method::Pick{}, {}, 2}, std::array{takes_part, key_rank, rank, lowest, highest}));
+  const ListBuilder order(picked, shape);
+  Columns extremes = columns(picked);
+  std::vector<Value> merged{order.column_of(key_rank), convert(order.column_of(rank), DType::U64), picked};
+  merged.insert(merged.end(), extremes.values.begin(), extremes.values.end());
+  for (Value& column : merged) column = stored(column);
+  const Value merge = add_core({method::Merge{}, {}, merged.size()}, merged, shape);
+  for (int index = 1; Value & column : extremes.values)
+    column = list_result(merge, column.type(), column.range(), index++);
+
+  const Value best = list_result(merge, DType::I64, picked.range());
+  const Value is_best = result_of(add_core({method::Mark{}, {}, 1}, {&best, 1}, shape), DType::Bool);
+  return {extremes, columns(indices_of(BitLogic(takes_part && !is_best).select()))};
 }
 
 }  // namespace sumac

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "sumac/core/list.hpp"
 #include "sumac/graph/graph.hpp"
 
 namespace sumac {
@@ -11,6 +12,9 @@ namespace sumac {
 struct Columns {
   std::vector<Value> values;
   std::vector<std::string> names;
+
+  /// The list that evaluating this gives, without its rows.
+  List header() const;
 };
 
 /// An image to be read at each listed pixel. It gives the column NAME, or NAME.R, NAME.G... for several channels.

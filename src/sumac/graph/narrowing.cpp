@@ -89,9 +89,9 @@ Channels spread(const Channels& image, const Shape& shape) {
 Channels as_input(const Channels& image) {
   Channels result = image;
   for (Value& value : result.values) {
-    const bool is_plain = value.range() == Range::of(value.type()) && value.node().reading == Reading{};
+    const bool is_plain = value.range() == Range::of(value.type()) && value.node().reading() == Reading{};
     if (!value.is_number() && !value.node().is_pointwise() && is_plain) continue;
-    Node node = node_over(Node::Kind::Alias, value);
+    Node node = node_over(node::Alias{}, value);
     node.range = Range::of(value.type());
     value = value.graph().add(node);
   }

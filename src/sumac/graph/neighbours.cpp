@@ -10,16 +10,13 @@
 namespace sumac {
 namespace {
 
-using Kind = Node::Kind;
-
 /// Up to this much work is repeated at the other pixel; more is cheaper to store once and read back.
 constexpr std::size_t kMostRepeatedNodes = 16;
 
 bool is_cheap_to_move(Value value) {
   const std::vector<Value> cone = cone_of(value, &Value::is_number);
   return cone.size() <= kMostRepeatedNodes && std::ranges::none_of(cone, [](Value part) {
-           const Kind kind = part.node().kind;
-           return kind == Kind::Position || kind == Kind::Shift || kind == Kind::Gather;
+           return part.node().is<node::Position, node::Shifted, node::Gather>();
          });
 }
 
@@ -43,7 +40,7 @@ struct Term {
 Term substitute(Value body, const std::function<Value(Value)>& read) {
   Value exists = constant(body.graph(), 1, DType::Bool);
   const Value value = replace_leaves(body, [&](Value leaf) {
-    if (leaf.node().kind != Kind::Around) return leaf;
+    if (!leaf.node().is<node::Around>()) return leaf;
     const Value sample = read(leaf.operand(0));
     exists = exists && !is_nan(sample);
     return sample;
@@ -65,7 +62,7 @@ std::vector<Term> terms_of(Value body, const Neighbourhood& neighbourhood, const
 /// A comparison with NaN is false already, so the commonest tests need not ask whether their sample exists.
 Value exists_and_holds(const Term& term) {
   const Node& test = term.value.node();
-  if (test.kind == Kind::Scalar && (test.op == Op::Less || test.op == Op::LessEqual || test.op == Op::Equal)) {
+  if (test.is_op(Op::Less) || test.is_op(Op::LessEqual) || test.is_op(Op::Equal)) {
     for (const std::size_t side : {0, 1}) {
       if (term.exists == !is_nan(term.value.operand(side))) return term.value;
     }
@@ -77,22 +74,48 @@ bool reads_only_neighbours(Value body) {
   return std::ranges::all_of(cone_of(body), [](Value part) { return part.is_number() || part.node().awaits_fold; });
 }
 
+Value any_neighbour(Value body, const Neighbourhood& neighbourhood, const Shape& shape);
+
+/// A selection sees only the layers next to its band, so where a volume's ends are joined, the slices on both sides
+/// are first brought to each pixel by shifts. What is left lies within a slice.
+Value any_in_joined_slices(Value test, const Neighbourhood& neighbourhood, const Shape& shape) {
+  const auto within_slice = [&](Value plane, int steps) {
+    const Periodic& joined = neighbourhood.periodic;
+    return any_neighbour(around(plane), {steps == 1 ? 4 : 8, {joined[0], joined[1], false}}, shape);
+  };
+  test = stored(test);
+  const auto beside = [&](i64 step) { return shift(test, {{0, 0, step}, neighbourhood.periodic}, shape); };
+  const Value across = beside(-1) || beside(1);
+  const int steps = neighbourhood.most_steps();
+  const Value any = within_slice(test, steps) || across;
+  return steps == 1 ? any : any || within_slice(stored(across), steps - 1);
+}
+
 Value any_neighbour(Value body, const Neighbourhood& neighbourhood, const Shape& shape) {
+  const auto own_test = [&] {
+    return spread(exists_and_holds(substitute(body, [](Value plane) { return plane; })), shape);
+  };
+  const bool joins_layers =
+      neighbourhood.periodic.at(shape.layer_axis()) && (!shape.is_volume() || neighbourhood.reach_z() > 0);
+  if (joins_layers && shape.is_volume() && reads_only_neighbours(body))
+    return any_in_joined_slices(own_test(), neighbourhood, shape);
+
   Value any = constant(body.graph(), 0, DType::Bool);
   for (const Term& term : terms_of(body, neighbourhood, shape)) any = any || (term.exists && term.value);
   any = spread(any, shape);
-  if (!reads_only_neighbours(body)) return any;
+  if (joins_layers || !reads_only_neighbours(body)) return any;
+  return body.graph().add(node_over(node::Alias{own_test().id(), neighbourhood}, any));
+}
 
-  const Term own = substitute(body, [](Value plane) { return plane; });
-  Node node;
-  node.kind = Kind::Alias;
-  node.type = DType::Bool;
-  node.range = Range::of(DType::Bool);
-  node.shape = shape;
-  node.operands = {any.id()};
-  node.neighbour_test = spread(exists_and_holds(own), shape).id();
-  node.logic = {{BitOp::Kind::AnyNeighbour, 0, 0, neighbourhood}};
-  return body.graph().add(node);
+/// The same shift of a plane of `shape`, the shorter way round on each periodic axis.
+Shift shortest(Shift move, const Shape& shape) {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!move.periodic.at(axis)) continue;
+    i64& offset = move.offset.at(axis);
+    offset = (offset % shape[axis] + shape[axis]) % shape[axis];
+    if (2 * offset > shape[axis]) offset -= shape[axis];
+  }
+  return move;
 }
 
 Value count_of(const std::vector<Term>& terms) {
@@ -139,9 +162,8 @@ std::vector<Triple> Neighbourhood::offsets() const {
 
 Value shift(Value value, const Shift& move, const Shape& shape) {
   const auto read = [&](Value plane) {
-    Node node = node_over(Kind::Shift, plane);
+    Node node = node_over(node::Shifted{shortest(move, plane.shape())}, plane);
     node.shape = shape;
-    node.shift = move;
     return plane.graph().add(node);
   };
   if (move.offset == Triple{} && shape == value.shape()) return value;
@@ -149,7 +171,7 @@ Value shift(Value value, const Shift& move, const Shape& shape) {
   return spread(is_cheap_to_move(value) ? replace_leaves(value, read) : read(stored(value)), shape);
 }
 
-Value around(Value value) { return value.graph().add(node_over(Kind::Around, value)); }
+Value around(Value value) { return value.graph().add(node_over(node::Around{}, value)); }
 
 Value fold_neighbours(NeighbourFold fold, Value body, const Neighbourhood& neighbourhood, const Shape& shape) {
   if (fold == NeighbourFold::Any) return any_neighbour(truth(body), neighbourhood, shape);

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <compare>
+#include <variant>
 #include <vector>
 
 #include "sumac/core/image.hpp"
+#include "sumac/graph/methods.hpp"
 #include "sumac/graph/op.hpp"
-#include "sumac/graph/parameters.hpp"
 
 namespace sumac {
 
@@ -26,60 +27,114 @@ struct Range {
   auto operator<=>(const Range&) const = default;
 };
 
-struct Node {
-  enum class Kind : u8 {
-    // Pointwise: these become instructions.
-    Constant,  ///< `constant`, which may hold more digits than `type` does.
-    Position,  ///< The coordinate on `order.axis`.
-    Scalar,    ///< `op` of the operands.
-    Alias,     ///< The first operand, spread over a shape or with less known about its range.
-    Shift,     ///< The stored operand, moved by `shift`.
-    Gather,    ///< The stored first operand, at the raster index that the second gives.
-    // In memory.
-    Input,   ///< Input plane number `index`, which was read as `reading` says.
-    Stored,  ///< The operand, written out so that it is computed once.
-    Result,  ///< Result number `index` of the operand, which is a core.
-    // Cores: these become steps.
-    Table,
-    Window,
-    Scan,
-    Reduce,
-    Select,
-    Pick,
-    /// Counts its first operand; within the step of the second, if there is one.
-    Tally,
-    /// The operand at each neighbour in turn. Folding replaces it, so no plan holds one.
-    Around,
-  };
+/// The kinds of node.
+namespace node {
 
-  Kind kind = Kind::Constant;
+// Pointwise: these become instructions.
+
+/// It may hold more digits than the node's type does.
+struct Constant {
+  u64 bits = 0;
+
+  f64 value() const { return bits_as<f64>(bits); }
+  auto operator<=>(const Constant&) const = default;
+};
+struct Position {
+  Axis axis = Axis::X;
+  auto operator<=>(const Position&) const = default;
+};
+struct Scalar {
+  Op op = Op::Add;
+  auto operator<=>(const Scalar&) const = default;
+};
+/// The first operand, spread over a shape or with less known about its range.
+struct Alias {
+  /// If the operand is "any neighbour passes a test": that test. A selection then works on bits instead.
+  NodeId neighbour_test = kNoNode;
+  Neighbourhood neighbourhood = {};
+  auto operator<=>(const Alias&) const = default;
+};
+/// The stored operand, moved.
+struct Shifted {
+  Shift shift;
+  auto operator<=>(const Shifted&) const = default;
+};
+/// The stored first operand, at the raster index that the second gives. That lies within `margin` of the pixel's own
+/// layer, plus the i64 number in the third operand if there is one.
+struct Gather {
+  Margin margin;
+  auto operator<=>(const Gather&) const = default;
+};
+/// The operand at each neighbour in turn. Folding replaces it, so no plan holds one.
+struct Around {
+  auto operator<=>(const Around&) const = default;
+};
+
+// In memory.
+
+struct Input {
+  int plane = 0;
+  Reading reading;
+  auto operator<=>(const Input&) const = default;
+};
+/// The operand, written out so that it is computed once.
+struct Stored {
+  auto operator<=>(const Stored&) const = default;
+};
+/// One result of the operand, which is a core.
+struct Result {
+  int index = 0;
+  /// Whether it is a list, whose length the core decides.
+  bool is_list = false;
+  auto operator<=>(const Result&) const = default;
+};
+
+/// Work across pixels, which becomes a step.
+struct Core {
+  Method method;
+  /// They take the operands in turn. A core with folds has a store program, and may share its step with others.
+  std::vector<Fold> folds = {};
+  /// How many of the last operands it reads from memory by itself. Its load program gives the others.
+  std::size_t stored_operands = 0;
+  auto operator<=>(const Core&) const = default;
+};
+/// Counts its first operand; within the step of the second, if there is one.
+struct Tally {
+  TallyKind kind = TallyKind::Sum;
+  auto operator<=>(const Tally&) const = default;
+};
+
+}  // namespace node
+
+struct Node {
+  using Kind = std::variant<node::Constant, node::Position, node::Scalar, node::Alias, node::Shifted, node::Gather,
+                            node::Around, node::Input, node::Stored, node::Result, node::Core, node::Tally>;
+
+  Kind kind;
   DType type = DType::F32;
-  std::vector<NodeId> operands;
-  Shape shape;
+  std::vector<NodeId> operands = {};
+  Shape shape = {};
   /// It does not vary with position, and so goes with any shape.
   bool is_number = false;
-  /// If it is a column of a list: the Result of the Select or Pick that gives its length.
+  /// If it is a column computed from a list of pixels: that list.
   NodeId rows = kNoNode;
-  Range range;
+  Range range = {};
   /// It is computed from an Around that has not been folded.
   bool awaits_fold = false;
 
-  Op op = Op::Add;
-  u64 constant_bits = 0;
-  int index = 0;
-  Reading reading;
-  Shift shift;
-  Fold fold;
-  Triple radius{};
-  ScanOrder order;
-  std::vector<BitOp> logic;
-  TallyKind tally = TallyKind::Sum;
-  /// If it is "any neighbour passes a test": that test, with `logic` naming the neighbours. Select uses bits for it.
-  NodeId neighbour_test = kNoNode;
-
-  f64 constant() const { return bits_as<f64>(constant_bits); }
-  bool is_pointwise() const { return kind <= Kind::Gather || kind == Kind::Around; }
-  bool is_core() const { return kind >= Kind::Table && kind <= Kind::Pick; }
+  template <class... Kinds>
+  bool is() const {
+    return (std::holds_alternative<Kinds>(kind) || ...);
+  }
+  template <class One>
+  const One& as() const {
+    return std::get<One>(kind);
+  }
+  bool is_op(Op op) const { return is<node::Scalar>() && as<node::Scalar>().op == op; }
+  bool is_pointwise() const { return !is<node::Input, node::Stored, node::Result, node::Core, node::Tally>(); }
+  bool is_list() const { return rows != kNoNode || (is<node::Result>() && as<node::Result>().is_list); }
+  /// For anything but an input, nothing was changed in reading it.
+  Reading reading() const { return is<node::Input>() ? as<node::Input>().reading : Reading{}; }
   auto operator<=>(const Node&) const = default;
 };
 

@@ -39,7 +39,7 @@ Vector3 points_of_depth_map(const Channels& image, const NormalsOptions& options
   const Value depth = convert(settled(image.values.front()), DType::F64);
   const Value z = keep_if(not_equal(depth, 0.0), depth * (1 / options.depth_scale.value_or(1)), NAN);
   // The intrinsics are the camera's, so they count pixels from the corner of the whole frame.
-  const Triple corner = image.values.front().node().reading.corner;
+  const Triple corner = image.values.front().node().reading().corner;
   const auto pixel = [&](Axis axis, f64 centre) {
     const auto start = static_cast<f64>(corner.at(static_cast<std::size_t>(axis)));
     return convert(position(z.graph(), axis, image.shape()), DType::F64) - (centre - start);

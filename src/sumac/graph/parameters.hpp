@@ -19,11 +19,35 @@ inline Shape reduced_shape(const Shape& shape, Axis axis) {
   return {axis == Axis::X ? 1 : shape.width, axis == Axis::Y ? 1 : shape.height, axis == Axis::Z ? 1 : shape.depth};
 }
 
+/// The pixels in a line along `axis`, and the raster indices from one to the next. No line leaves a row of a 2D image
+/// along z, so there the lines of each row count as a group of their own.
+inline i64 line_length(const Shape& shape, Axis axis) {
+  return axis == Axis::Flat ? shape.pixels() : shape[static_cast<int>(axis)];
+}
+inline i64 line_stride(const Shape& shape, Axis axis) {
+  return axis == Axis::Y ? shape.width : axis == Axis::Z ? shape.layer_pixels() : 1;
+}
+
+/// Whether lines along `axis` run from one layer of the shape to the next.
+inline bool crosses_layers(const Shape& shape, Axis axis) {
+  return axis == Axis::Flat || static_cast<int>(axis) == shape.layer_axis();
+}
+
+/// How many layers before and after its own a pixel reads.
+struct Margin {
+  i64 before = 0;
+  i64 after = 0;
+
+  Margin operator+(const Margin& other) const { return {before + other.before, after + other.after}; }
+  auto operator<=>(const Margin&) const = default;
+};
+
 /// For each of x, y and z, whether opposite edges are joined.
 using Periodic = std::array<bool, 3>;
 
 /// Reads a plane at the pixel's position plus `offset`. Each coordinate that leaves the plane wraps around if its
-/// axis is periodic, and is otherwise clamped; so an axis of length 1 broadcasts. An offset may be of any size.
+/// axis is periodic, and is otherwise clamped; so an axis of length 1 broadcasts. An offset may be of any size, but in
+/// a node a periodic one is at most half the axis.
 struct Shift {
   Triple offset{};
   Periodic periodic{};
@@ -56,6 +80,8 @@ struct Fold {
 
   int operands() const { return kind == Kind::Moments ? 1 + channels : 1; }
   int results() const { return kind == Kind::Moments ? 1 + channels + channels * (channels + 1) / 2 : 1; }
+  /// Whether its result depends on the order in which it takes its samples.
+  bool rounds() const { return kind == Kind::Moments || (kind == Kind::Sum && is_float(type)); }
   auto operator<=>(const Fold&) const = default;
 };
 
@@ -67,6 +93,9 @@ struct ScanOrder {
 
   auto operator<=>(const ScanOrder&) const = default;
 };
+
+/// No step has more folds or tests than this; the planner makes another step instead.
+inline constexpr int kMostFolds = 12;
 
 /// One line of a program over planes of bits. Its result is its last line's.
 struct BitOp {

@@ -6,7 +6,7 @@
 namespace sumac {
 namespace {
 
-bool is_inner(const Node& node) { return node.kind == Node::Kind::Scalar || node.kind == Node::Kind::Alias; }
+bool is_inner(const Node& node) { return node.is<node::Scalar, node::Alias>(); }
 
 }  // namespace
 
@@ -40,7 +40,7 @@ Value replace_leaves(Value root, const std::function<Value(Value)>& replace) {
       result = value;
     } else if (!is_inner(value.node())) {
       result = replace(value);
-    } else if (value.node().kind == Node::Kind::Alias) {
+    } else if (value.node().is<node::Alias>()) {
       result = replaced.at(value.node().operands.front());
     } else {
       Node node = value.node();

@@ -11,9 +11,7 @@ namespace {
 
 Value fold_lines(Value operand, const ScanOptions& options) {
   if (options.last) return reduce(options.op, operand, options.order.axis);
-  Node node = fold_node(Node::Kind::Scan, options.op, operand);
-  node.order = options.order;
-  return add_fold(operand.graph(), node);
+  return fold_plane(method::Scan{options.order}, options.op, operand);
 }
 
 bool type_holds(Graph& graph, DType type, f64 number) {

@@ -1,5 +1,6 @@
 #include "sumac/graph/tables.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -7,6 +8,7 @@
 #include "sumac/graph/cores.hpp"
 #include "sumac/graph/narrowing.hpp"
 #include "sumac/graph/neighbours.hpp"
+#include "sumac/graph/rewrite.hpp"
 
 namespace sumac {
 namespace {
@@ -35,17 +37,30 @@ class Source {
   Value inside_;
 };
 
-/// The table of each slice on its own.
-Value slice_tables(Value terms) {
-  guard_sum(terms);
-  return add_fold(terms.graph(), fold_node(Node::Kind::Table, Fold::Kind::Sum, terms));
+/// The tables of each slice on its own, for terms of one type. Those of one call round alike wherever they are used.
+std::vector<Value> slice_tables(std::span<const Value> terms) {
+  const DType type = terms.front().type();
+  std::ranges::for_each(terms, guard_sum);
+  std::vector<Value> tables;
+  while (!terms.empty()) {
+    const std::size_t count = std::min<std::size_t>(terms.size(), kMostFolds);
+    const Value core = add_core({method::Table{type}, {count, {Fold::Kind::Sum, type}}}, terms.first(count));
+    for (std::size_t i = 0; i < count; ++i) tables.push_back(result_of(core, type, static_cast<int>(i)));
+    terms = terms.subspan(count);
+  }
+  return tables;
 }
 
+Value slice_tables(Value terms) { return slice_tables({&terms, 1}).front(); }
+
 Value through_slices(Value tables) {
-  if (!tables.shape().is_volume()) return tables;
-  Node node = fold_node(Node::Kind::Scan, Fold::Kind::Sum, tables);
-  node.order.axis = Axis::Z;
-  return add_fold(tables.graph(), node);
+  return tables.shape().is_volume() ? fold_plane(method::Scan{{Axis::Z}}, Fold::Kind::Sum, tables) : tables;
+}
+
+/// A table's step repeats the work behind each of its channels, and its compile time grows faster than that work.
+Value stored_if_long(Value channel) {
+  constexpr std::size_t kMostNodes = 64;
+  return cone_of(channel).size() > kMostNodes ? stored(channel) : channel;
 }
 
 void warn_of_skipped(Graph& graph, std::vector<NodeId> tallies, const std::string& source, const char* noun) {
@@ -68,12 +83,12 @@ bool can_build_in_u32(const Channels& image, const TableOptions& options) {
 
 Value table_in_u32(Value samples, DType type, const std::string& source) {
   const Value tables = slice_tables(convert(samples, DType::U32));
-  samples.graph().add(Check{{tally(TallyKind::Sum, samples, tables)}, [=](std::span<const u64> total, const Warn&) {
-                              if (total.front() <= static_cast<u64>(highest_of(type))) return;
-                              throw Error(
-                                  "{}: the table reaches {}, which does not fit {}; leave out --dtype to get i64",
-                                  source, total.front(), name_of(type));
-                            }});
+  const auto require_fit = [=](std::span<const u64> total, const Warn&) {
+    if (total.front() <= static_cast<u64>(highest_of(type))) return;
+    throw Error("{}: the table reaches {}, which does not fit {}; leave out --dtype to get i64", source, total.front(),
+                name_of(type));
+  };
+  samples.graph().add(Check{{tally(TallyKind::Sum, samples, tables)}, require_fit, true});
   return convert(through_slices(tables), type);
 }
 
@@ -99,6 +114,9 @@ struct Box {
   std::array<std::array<Value, 2>, 3> ends;
   int axes = 2;
   Value has_radius;
+  /// How far its ends lie from the pixel, as gather() takes it.
+  Margin margin = {};
+  Value wider = {};
 };
 
 Box box_of(const Shape& shape, Value radius) {
@@ -107,6 +125,15 @@ Box box_of(const Shape& shape, Value radius) {
   if (as_constant(radius).value_or(0) < 0) throw UsageError("{}", negative);
   if (!as_constant(radius)) forbid(radius < 0.0, negative);
   const Value reach = floor(choose(radius > 0.0, convert(radius, DType::F64), 0.0));
+  const auto layers = static_cast<f64>(shape.layers());
+  if (const auto fixed = as_constant(radius)) {
+    const auto whole = static_cast<i64>(std::isnan(*fixed) ? 0 : std::min(*fixed, layers));
+    box.margin = {whole, whole + 1};
+  } else {
+    const Value widest = min(reach, layers);
+    box.margin = {0, 1};
+    box.wider = convert(widest.is_number() ? widest : reduce(Fold::Kind::Max, widest), DType::I64);
+  }
   for (int axis = 0; axis < box.axes; ++axis) {
     const Value at = position(radius.graph(), static_cast<Axis>(axis), shape);
     box.ends.at(axis) = {max(at - reach, 0.0), min(at + reach + 1.0, static_cast<f64>(shape[axis]))};
@@ -119,7 +146,7 @@ Value box_total(Value table, const Box& box, int axis, const Operand& row) {
   std::array<Value, 2> totals;
   for (int end = 0; end < 2; ++end) {
     const Value index = row + box.ends.at(axis).at(end);
-    totals.at(end) = axis == 0 ? gather(table, convert(index, DType::I64))
+    totals.at(end) = axis == 0 ? gather(table, convert(index, DType::I64), box.margin, box.wider)
                                : box_total(table, box, axis - 1, index * static_cast<f64>(table.shape()[axis - 1]));
   }
   return apply(Op::Subtract, {totals[1], totals[0]});
@@ -154,23 +181,22 @@ Channels moments(const Channels& image, const TableOptions& options) {
   const DType type = exact ? DType::I64 : DType::F64;
   const Source source(graph, image.shape(), options.pad);
   std::vector<Value> channels =
-      centred(each_channel(image, [&](Value one) { return source.read(one); }), options.origin);
-  const Value finite = all_finite(channels);
+      centred(each_channel(image, [&](Value one) { return source.read(stored_if_long(one)); }), options.origin);
+  const Value finite = all_channels_finite(channels);
   const Value counts = source.inside() && finite;
   for (Value& channel : channels) channel = keep_if(counts, exact ? channel : as_float(channel), 0);
 
+  std::vector<Value> terms{convert(counts, type)};
+  for (const Value& channel : channels) terms.push_back(convert(channel, type));
+  for (std::size_t i = 0; i < channels.size(); ++i) {
+    for (std::size_t j = i; j < channels.size(); ++j) terms.push_back(product_term(channels[i], channels[j], type));
+  }
   Channels table = image;
   table.names = moment_names(image, "sum", "sum");
-  table.values = {slice_tables(convert(counts, type))};
+  table.values = slice_tables(terms);
   if (is_float(image.type())) {
     warn_of_skipped(graph, {tally(TallyKind::Sum, source.inside() && !finite, table.values.front())}, image.source,
                     "pixel");
-  }
-  for (const Value& channel : channels) table.values.push_back(slice_tables(convert(channel, type)));
-  for (std::size_t i = 0; i < channels.size(); ++i) {
-    for (std::size_t j = i; j < channels.size(); ++j) {
-      table.values.push_back(slice_tables(product_term(channels[i], channels[j], type)));
-    }
   }
   return finish(each_channel(table, through_slices), TableInfo::Kind::Moments, options);
 }

@@ -10,11 +10,10 @@ namespace {
 
 /// For a value that fits. A product of small unsigned samples need not pass through floats.
 Value as_u32(Value value) {
-  const auto is_op = [](Value one, Op op) { return one.node().kind == Node::Kind::Scalar && one.node().op == op; };
   const auto was_unsigned = [&](Value one) {
-    return is_op(one, Op::Convert) && holds(DType::U16, one.operand(0).type()) && holds(one.type(), DType::U16);
+    return one.node().is_op(Op::Convert) && holds(DType::U16, one.operand(0).type()) && holds(one.type(), DType::U16);
   };
-  if (!is_op(value, Op::Multiply) || !was_unsigned(value.operand(0)) || !was_unsigned(value.operand(1)))
+  if (!value.node().is_op(Op::Multiply) || !was_unsigned(value.operand(0)) || !was_unsigned(value.operand(1)))
     return convert(value, DType::U32);
   return apply(Op::Multiply, {convert(value.operand(0), DType::U32), convert(value.operand(1), DType::U32)});
 }
@@ -31,16 +30,10 @@ class Window {
   }
 
   Value fold(Fold::Kind kind, Value operand) const {
-    Node node = fold_node(Node::Kind::Window, kind, spread(operand, shape_));
-    node.radius = radius_;
-    return add_fold(*graph_, node);
+    return fold_plane(method::Window{radius_}, kind, spread(operand, shape_));
   }
 
-  /// In u32 where that cannot wrap, else in f64.
-  Value sum(Value value) const {
-    if (fits_u32(value.range())) return fold(Fold::Kind::Sum, as_u32(value));
-    return fold(Fold::Kind::Sum, convert(summand(value), DType::F64));
-  }
+  Value sum(Value value) const { return fold(Fold::Kind::Sum, term_of(value)); }
 
   /// How many finite samples each box holds.
   Value count(Value value) const {
@@ -59,7 +52,8 @@ class Window {
   Value mean(Value value, DType type) const {
     const bool exact = is_finite_whole(value) && std::max(value.range().magnitude(), 1.0) * most_pixels_ <= kExactInF32;
     const DType working = exact ? type : DType::F64;
-    return convert(convert(sum(value), working) / convert(count(value), working), type);
+    const auto [total, pixels] = sum_and_count(value);
+    return convert(convert(total, working) / convert(pixels, working), type);
   }
 
   /// Whether f64 holds the count times a sum of products exactly, so that nothing cancels in a covariance.
@@ -84,10 +78,8 @@ class Window {
   Value moments(Value present, std::span<const Value> channels) const {
     std::vector<Value> operands{spread(present, shape_)};
     for (const Value& channel : channels) operands.push_back(spread(convert(channel, DType::F64), shape_));
-    Node node = core_node(Node::Kind::Window, operands);
-    node.fold = {Fold::Kind::Moments, DType::F64, static_cast<int>(channels.size())};
-    node.radius = radius_;
-    return graph_->add(node);
+    return add_core({method::Window{radius_}, {{Fold::Kind::Moments, DType::F64, static_cast<int>(channels.size())}}},
+                    operands);
   }
 
   Value pivoted_variance(Value value) const {
@@ -96,6 +88,20 @@ class Window {
 
  private:
   static bool is_finite_whole(Value value) { return value.range().whole && value.range().finite; }
+
+  /// In u32 where its sum cannot wrap, else in f64.
+  Value term_of(Value value) const {
+    return spread(fits_u32(value.range()) ? as_u32(value) : convert(summand(value), DType::F64), shape_);
+  }
+
+  /// Where samples may be missing they are one core, so that they always share a step.
+  std::pair<Value, Value> sum_and_count(Value value) const {
+    if (value.range().finite) return {sum(value), count(value)};
+    const std::array terms{term_of(value), term_of(is_finite(value))};
+    const Value core = add_core(
+        {method::Window{radius_}, {{Fold::Kind::Sum, terms[0].type()}, {Fold::Kind::Sum, terms[1].type()}}}, terms);
+    return {result_of(core, terms[0].type(), 0), result_of(core, terms[1].type(), 1)};
+  }
 
   bool fits_u32(const Range& range) const {
     return range.whole && range.finite && range.low >= 0 && range.high * most_pixels_ <= highest_of(DType::U32);
@@ -111,8 +117,7 @@ Value box_extreme(Fold::Kind kind, Value value, const Triple& radius) {
   return convert(Window(value, radius).fold(kind, comparable(settled(value))), value.type());
 }
 
-/// A fold takes three channels at most, so more are taken in pairs.
-constexpr std::size_t kMostMomentChannels = 3;
+/// More channels than one fold takes are taken in pairs.
 constexpr int kCovarianceOfPair = 4;
 
 }  // namespace
@@ -157,7 +162,7 @@ Value box_max(Value value, const Triple& radius) { return box_extreme(Fold::Kind
 std::vector<Value> box_statistics(std::span<const Value> channels, const Triple& radius) {
   const Window window(channels.front(), radius);
   const bool exact = window.has_exact_moments(channels);
-  const Value present = all_finite(channels);
+  const Value present = all_channels_finite(channels);
   const auto statistic = [&](std::span<const Value> some, std::size_t index) {
     return result_of(window.moments(present, some), DType::F64, static_cast<int>(index));
   };

@@ -24,15 +24,14 @@ void require_axes(std::string_view letters, std::span<const i64> lengths) {
   }
 }
 
-Decoder array_decoder(std::span<const i64> lengths, std::string_view letters, DType dtype) {
+Array dense_array(std::span<const i64> lengths, std::string_view letters, DType dtype) {
   const auto length_of = [&](char letter) {
     const std::size_t axis = letters.find(letter);
     return axis == std::string_view::npos ? 1 : lengths[axis];
   };
-  Decoder decoder;
-  decoder.info =
+  const ImageInfo info =
       checked_info({length_of('x'), length_of('y'), length_of('z')}, length_of('c'), dtype, numbered_channel_names);
-  Layout& layout = decoder.layout.emplace(Layout{.dtype = dtype});
+  Layout layout{.dtype = dtype};
   auto step = static_cast<i64>(size_of(dtype));
   for (std::size_t axis = lengths.size(); axis-- > 0;) {
     const std::size_t role = kLetters.find(letters[axis]);
@@ -40,7 +39,7 @@ Decoder array_decoder(std::span<const i64> lengths, std::string_view letters, DT
     (letters[axis] == 'c' ? layout.channel_step : layout.steps[role]) = step;
     step *= lengths[axis];
   }
-  return decoder;
+  return {info, layout};
 }
 
 std::string lengths_text(std::span<const i64> lengths) {

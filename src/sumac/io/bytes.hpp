@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "sumac/core/samples.hpp"
+#include "sumac/core/image.hpp"
 
 namespace sumac::io {
 
@@ -33,5 +33,7 @@ inline u32 packed_sample(const std::byte* row, i64 index, int bits) {
   for (i64 byte = index * bits / 8; byte * 8 < end; ++byte) value = value << 8U | static_cast<u8>(row[byte]);
   return value >> (-end & 7) & ((1U << bits) - 1);
 }
+
+inline std::size_t pixel_bytes(const ImageInfo& info) { return info.channels.size() * size_of(info.dtype); }
 
 }  // namespace sumac::io

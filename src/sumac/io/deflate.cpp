@@ -6,11 +6,10 @@
 #include <zlib.h>
 
 #include <array>
+#include <cstring>
 #include <memory>
 #include <new>
-#include <vector>
 
-#include "sumac/core/shape.hpp"
 #include "sumac/io/bytes.hpp"
 
 namespace sumac::io {
@@ -43,42 +42,31 @@ void append_deflated(std::string_view bytes, Compression compression, bool last,
   } while (!bytes.empty());
 }
 
-template <class T>
-std::unique_ptr<T, void (*)(T*)> owned(T* pointer, void (*release)(T*)) {
-  if (pointer == nullptr) throw std::bad_alloc();
-  return {pointer, release};
-}
-
 }  // namespace
 
-void deflate_bands(i64 items, i64 band_size, Wrapper wrapper, Compression compression,
-                   const std::function<void(Band, std::string&)>& produce,
-                   const std::function<void(std::string_view)>& emit) {
+void DeflateStream::compress(std::string_view bytes, bool first, bool last, std::string& part) const {
   using namespace std::string_view_literals;
-  struct Checksum {
-    u32 value;
-    i64 bytes;
-  };
-  const bool gzip = wrapper == Wrapper::Gzip;
-  const std::string_view header = gzip ? "\x1f\x8b\x08\0\0\0\0\0\0\x03"sv : "\x78\x01"sv;
-  std::vector<Checksum> checksums(divide_up(items, band_size));
-  Checksum whole{gzip ? 0U : 1U, 0};
-  const auto encode = [&](Band band, std::string& compressed) {
-    thread_local std::string bytes;
-    produce(band, bytes);
-    const u32 sum =
-        gzip ? libdeflate_crc32(0, bytes.data(), bytes.size()) : libdeflate_adler32(1, bytes.data(), bytes.size());
-    checksums[band.first / band_size] = {sum, std::ssize(bytes)};
-    compressed = band.first == 0 ? header : "";
-    append_deflated(bytes, compression, band.end() == items, compressed);
-  };
-  encode_in_order(items, band_size, encode, emit);
+  part.clear();
+  part.reserve(most_deflated(bytes.size()));
+  if (first) part = gzip_ ? "\x1f\x8b\x08\0\0\0\0\0\0\x03"sv : "\x78\x01"sv;
+  append_deflated(bytes, compression_, last, part);
+  const Checksum checksum{
+      gzip_ ? libdeflate_crc32(0, bytes.data(), bytes.size()) : libdeflate_adler32(1, bytes.data(), bytes.size()),
+      std::ssize(bytes)};
+  part.append(reinterpret_cast<const char*>(&checksum), sizeof checksum);
+}
 
-  for (const Checksum& part : checksums) {
-    whole = {static_cast<u32>((gzip ? crc32_combine : adler32_combine)(whole.value, part.value, part.bytes)),
-             whole.bytes + part.bytes};
-  }
-  emit(gzip ? little_endian(whole.value) + little_endian(static_cast<u32>(whole.bytes)) : big_endian(whole.value));
+std::string_view DeflateStream::join(std::string_view part) {
+  Checksum checksum{};
+  const std::size_t size = part.size() - sizeof checksum;
+  std::memcpy(&checksum, &part[size], sizeof checksum);
+  whole_ = {(gzip_ ? crc32_combine : adler32_combine)(whole_.value, checksum.value, checksum.bytes),
+            whole_.bytes + checksum.bytes};
+  return part.substr(0, size);
+}
+
+std::string DeflateStream::trailer() const {
+  return gzip_ ? little_endian(whole_.value) + little_endian(static_cast<u32>(whole_.bytes)) : big_endian(whole_.value);
 }
 
 void deflate_block(std::string_view bytes, Compression compression, std::string& compressed) {
@@ -87,22 +75,6 @@ void deflate_block(std::string_view bytes, Compression compression, std::string&
   compressed.resize(libdeflate_zlib_compress_bound(compressor.get(), bytes.size()));
   compressed.resize(
       libdeflate_zlib_compress(compressor.get(), bytes.data(), bytes.size(), compressed.data(), compressed.size()));
-}
-
-bool inflate_exactly(std::string_view compressed, Wrapper wrapper, std::span<std::byte> bytes) {
-  const auto decompressor = owned(libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-  const auto inflate_member = wrapper == Wrapper::Gzip ? libdeflate_gzip_decompress_ex : libdeflate_zlib_decompress_ex;
-  do {  // A gzip file may be several streams in a row.
-    std::size_t taken = 0;
-    std::size_t given = 0;
-    if (inflate_member(decompressor.get(), compressed.data(), compressed.size(), bytes.data(), bytes.size(), &taken,
-                       &given) != LIBDEFLATE_SUCCESS) {
-      return false;
-    }
-    compressed.remove_prefix(taken);
-    bytes = bytes.subspan(given);
-  } while (!bytes.empty() && wrapper == Wrapper::Gzip);
-  return bytes.empty();
 }
 
 }  // namespace sumac::io

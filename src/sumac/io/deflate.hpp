@@ -1,28 +1,47 @@
-// One deflate stream from many threads, and whole-buffer inflation.
+// One deflate stream from many threads.
 #pragma once
 
-#include <functional>
-#include <span>
 #include <string>
 #include <string_view>
 
-#include "sumac/io/parallel.hpp"
 #include "sumac/io/writer.hpp"
+#include "sumac/io/zlib_wrapper.hpp"
 
 namespace sumac::io {
 
-enum class Wrapper { Zlib, Gzip };
+/// The most that either library allocates to compress.
+constexpr u64 compressor_bytes(Compression compression) {
+  return compression == Compression::Small ? 800'000 : 400'000;
+}
+/// The most that deflating makes of `size` bytes. A string that holds both in turn should reserve it, or it doubles.
+constexpr u64 most_deflated(u64 size) { return size + size / 256 + 64; }
 
-/// Compresses each band that `produce` makes on its own, and joins them into one stream, which `emit` gets in pieces.
+/// Parts that are compressed each on its own, and joined into one stream.
 /// Compression::Fast looks only for runs, so it suits data that a predictor has been over.
-void deflate_bands(i64 items, i64 band_size, Wrapper wrapper, Compression compression,
-                   const std::function<void(Band, std::string&)>& produce,
-                   const std::function<void(std::string_view)>& emit);
+class DeflateStream {
+ public:
+  DeflateStream(Wrapper wrapper, Compression compression)
+      : gzip_(wrapper == Wrapper::Gzip), compression_(compression), whole_{gzip_ ? 0U : 1U, 0} {}
+
+  /// Replaces `part`. Threads may call this at once, and beside join().
+  void compress(std::string_view bytes, bool first, bool last, std::string& part) const;
+  /// Takes the parts in order, and returns what of each belongs in the stream.
+  std::string_view join(std::string_view part);
+  std::string trailer() const;
+
+ private:
+  /// It follows the bytes of each part.
+  struct Checksum {
+    u64 value;
+    i64 bytes;
+  };
+
+  bool gzip_;
+  Compression compression_;
+  Checksum whole_;
+};
 
 /// Replaces `compressed` with a zlib stream of `bytes`.
 void deflate_block(std::string_view bytes, Compression compression, std::string& compressed);
-
-/// False unless `compressed` is whole, passes its checksum and gives exactly as many bytes as `bytes` has.
-bool inflate_exactly(std::string_view compressed, Wrapper wrapper, std::span<std::byte> bytes);
 
 }  // namespace sumac::io

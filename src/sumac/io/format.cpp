@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "sumac/io/codec.hpp"
+#include "sumac/io/decoder.hpp"
+#include "sumac/io/encoder.hpp"
 #include "sumac/io/text.hpp"
 
 namespace sumac::io {
@@ -10,39 +11,37 @@ namespace sumac::io {
 std::span<const Format> all_formats() {
   // Signatures are tried in this order. TGA's is only a plausible header, so it comes last.
   static const std::vector<Format> formats = {
-      {"PNG", {"png"}, &kPng},
-      {"JPEG", {"jpg", "jpeg"}, &kJpeg},
-      {"TIFF", {"tif", "tiff", "btf"}, &kTiff},
-      {"OpenEXR", {"exr"}, &kExr},
-      {"NPY", {"npy"}, &kNpy, &kNpyList},
-      {"NRRD", {"nrrd"}, &kNrrd},
-      {"detached NRRD", {"nhdr"}, &kDetachedNrrd},
-      {"PGM", {"pgm"}, &kPgm},
-      {"PPM", {"ppm"}, &kPpm},
-      {"PNM", {"pnm"}, &kPnm},
-      {"PBM", {"pbm"}, &kPbm},
-      {"PFM", {"pfm"}, &kPfm},
-      {"PCD", {"pcd"}, &kPcd},
-      {"PLY", {"ply"}, &kPly},
-      {"BMP", {"bmp"}, &kBmp},
-      {"Radiance HDR", {"hdr"}, &kHdr},
-      {"TGA", {"tga"}, &kTga},
-      {"CSV", {"csv"}, &kCsvGrid, &kCsvList},
-      {"TSV", {"tsv"}, &kTsvGrid, &kTsvList},
-      {"TXT", {"txt"}, &kTxtGrid, &kTxtList},
-      {"JSON Lines", {"jsonl", "ndjson"}, nullptr, &kJsonLines},
+      {"PNG", {"png"}, &kPngReader, &kPngWriter},
+      {"JPEG", {"jpg", "jpeg"}, &kJpegReader, &kJpegWriter},
+      {"TIFF", {"tif", "tiff", "btf"}, &kTiffReader, &kTiffWriter},
+      {"OpenEXR", {"exr"}, &kExrReader, &kExrWriter},
+      {"NPY", {"npy"}, &kNpyReader, &kNpyWriter, &kNpyList},
+      {"NRRD", {"nrrd"}, &kNrrdReader, &kNrrdWriter},
+      {"detached NRRD", {"nhdr"}, &kNrrdReader},
+      {"PGM", {"pgm"}, &kPnmReader, &kPgmWriter},
+      {"PPM", {"ppm"}, &kPnmReader, &kPpmWriter},
+      {"PNM", {"pnm"}, &kPnmReader, &kPnmWriter},
+      {"PBM", {"pbm"}, &kPnmReader},
+      {"PFM", {"pfm"}, &kPfmReader, &kPfmWriter},
+      {"PCD", {"pcd"}, &kPcdReader, &kPcdWriter},
+      {"PLY", {"ply"}, nullptr, &kPlyWriter},
+      {"BMP", {"bmp"}, &kBmpReader},
+      {"Radiance HDR", {"hdr"}, &kHdrReader},
+      {"TGA", {"tga"}, &kTgaReader},
+      {"CSV", {"csv"}, &kGridReader, &kCsvWriter, &kCsvList},
+      {"TSV", {"tsv"}, &kGridReader, &kTsvWriter, &kTsvList},
+      {"TXT", {"txt"}, &kGridReader, &kTxtWriter, &kTxtList},
+      {"JSON Lines", {"jsonl", "ndjson"}, nullptr, nullptr, &kJsonLines},
   };
   return formats;
 }
 
-bool Format::reads_images() const { return images != nullptr && images->open != nullptr; }
-bool Format::writes_images() const { return images != nullptr && images->write != nullptr; }
-bool Format::is_point_cloud() const { return images != nullptr && images->is_point_cloud; }
+bool Format::is_point_cloud() const { return writer != nullptr && writer->is_point_cloud; }
 
 namespace {
 
 bool is_written(const Format& format) { return format.writes_images() || format.writes_lists(); }
-bool has_signature(const Format& format) { return format.reads_images() && format.images->recognises != nullptr; }
+bool has_signature(const Format& format) { return format.reads_images() && format.reader->recognises != nullptr; }
 
 const Format* find_format(std::string_view extension) {
   const std::string wanted = lower_case(extension.substr(extension.starts_with('.') ? 1 : 0));
@@ -61,7 +60,7 @@ std::string formats_that(const Predicate& predicate) {
   return join(names, ", ");
 }
 
-bool takes(const ImageCodec& codec, DType type) {
+bool takes(const WriteCodec& codec, DType type) {
   return codec.types.empty() || std::ranges::count(codec.types, type) > 0;
 }
 
@@ -74,7 +73,7 @@ std::string alternatives(const std::vector<T>& items, ToText to_text) {
 }
 
 void require_shape(const Format& format, const ImageInfo& result) {
-  const ImageCodec& codec = *format.images;
+  const WriteCodec& codec = *format.writer;
   const std::vector<std::size_t>& counts = codec.channel_counts;
   std::string objection;
   if (result.shape.is_volume() && !codec.holds_volumes) {
@@ -97,7 +96,7 @@ DType table_type(const Format& format, DType type) {
   if (size_of(type) < 4) {
     throw UsageError("a table is never saturated, so it cannot be {}. Use --dtype u32, i32 or f32", name_of(type));
   }
-  if (takes(*format.images, type) || format.images->splits_tables) return type;
+  if (takes(*format.writer, type) || format.writer->splits_tables) return type;
   throw UsageError("{} cannot hold a table of {}. Write tif, exr, nrrd or npy", format.title, name_of(type));
 }
 
@@ -125,7 +124,7 @@ bool is_batch_input(const std::filesystem::path& path) {
 
 const Format& format_of_source(const Source& source) {
   for (const Format& format : all_formats()) {
-    if (has_signature(format) && format.images->recognises(source.text())) return format;
+    if (has_signature(format) && format.reader->recognises(source.text())) return format;
   }
   const Format* named = find_format(source.path.extension().native());
   if (named != nullptr && !named->reads_images()) throw Error("{} is written but not read", named->title);
@@ -144,7 +143,7 @@ DType stored_type(const Format& format, const ImageInfo& result, const TypeReque
                      formats_that(std::mem_fn(&Format::writes_images)));
   }
   require_shape(format, result);
-  const ImageCodec& codec = *format.images;
+  const WriteCodec& codec = *format.writer;
   const DType type = request.dtype.value_or(result.dtype);
   if (result.table) return table_type(format, type);
   if (takes(codec, type) || type == DType::Bool) return type;

@@ -11,7 +11,8 @@
 
 namespace sumac::io {
 
-struct ImageCodec;
+struct ReadCodec;
+struct WriteCodec;
 struct ListCodec;
 
 struct Format {
@@ -19,11 +20,12 @@ struct Format {
   std::string_view title;
   /// In lower case, without the dot. Each is also a name for --format, and the first is the usual one.
   std::vector<std::string_view> extensions;
-  const ImageCodec* images = nullptr;
+  const ReadCodec* reader = nullptr;
+  const WriteCodec* writer = nullptr;
   const ListCodec* lists = nullptr;
 
-  bool reads_images() const;
-  bool writes_images() const;
+  bool reads_images() const { return reader != nullptr; }
+  bool writes_images() const { return writer != nullptr; }
   bool writes_lists() const { return lists != nullptr; }
   /// PCD and PLY. They store points X,Y,Z, or normals X,Y,Z with an optional `curvature` and their points P.X,P.Y,P.Z.
   bool is_point_cloud() const;

@@ -1,23 +1,28 @@
-// Between the order of samples in a file and one plane for each channel.
+// From the order of samples in a file to one plane for each channel.
 #pragma once
 
-#include <array>
+#include <functional>
 #include <span>
-#include <string_view>
 #include <vector>
 
-#include "sumac/core/image.hpp"
 #include "sumac/io/bytes.hpp"
-#include "sumac/io/output.hpp"
 #include "sumac/io/parallel.hpp"
+#include "sumac/io/reader.hpp"
 
 namespace sumac::io {
 
-/// The numbers of the channels to decode, without repeats.
 using ChannelList = std::vector<std::size_t>;
+/// For each channel of a file, where the samples of a box go; null if it is not wanted.
+using Planes = std::span<std::byte* const>;
 
 /// Where the samples of an uncompressed array lie.
 struct Layout {
+  struct Field {
+    /// From the start of a pixel.
+    i64 offset;
+    DType dtype;
+  };
+
   DType dtype = DType::U8;
   bool big_endian = false;
   /// Of the first sample, in bytes.
@@ -25,12 +30,16 @@ struct Layout {
   /// Bytes to the next sample along x, y and z. They may be negative.
   Triple steps{};
   i64 channel_step = 0;
+  /// Where pixels are records, their channels in rising order. They take the place of `dtype` and `channel_step`.
+  std::vector<Field> fields = {};
 
   /// Whole pixels in raster order.
   static Layout interleaved(const Shape& shape, std::size_t channels, DType dtype);
   /// Reverses an axis of the given length.
   void flip(int axis, i64 length);
-  void move_to(const Triple& corner);
+
+  i64 offset_of(const Triple& pixel) const;
+  Field field(std::size_t channel) const;
 };
 
 /// Throws Error unless the file has `needed` bytes.
@@ -38,35 +47,17 @@ void require_bytes(std::size_t present, f64 needed);
 /// One past the last byte of the array. A float, since a damaged header may put it anywhere.
 f64 end_of(const Layout& layout, const Shape& shape, std::size_t channels);
 
-/// New planes, filled run by run from pixels in a file's layout. Threads may fill different runs.
-class PlaneFiller {
- public:
-  PlaneFiller(const Layout& layout, const Shape& shape, ChannelList channels);
+/// Copies the bytes at an offset of an array.
+using Fetch = std::function<void(i64 offset, std::span<std::byte> into)>;
 
-  /// `pixels` is channel 0 of the run's first pixel.
-  void fill(Band run, const std::byte* pixels) const;
-  const std::vector<Buffer>& planes() const { return planes_; }
+/// Fills planes with a box of an array in memory.
+void gather(const std::byte* array, const Layout& layout, const Box& box, Planes planes);
+/// The same from many threads, which fetch little more than the box.
+void gather(const Fetch& fetch, const Layout& layout, const Box& box, Planes planes);
+/// The same from one thread. If the array holds whole pixels in raster order, each fetch is beyond the last.
+void gather_in_order(const Fetch& fetch, const Layout& layout, const Box& box, Planes planes);
 
- private:
-  Layout layout_;
-  ChannelList channels_;
-  std::vector<Buffer> planes_;
-  bool whole_pixels_;
-};
-
-/// The planes of an array. Those that `bytes` already holds as planes are not copied.
-std::vector<Buffer> gather(const Buffer& bytes, const Layout& layout, const Shape& shape, const ChannelList& channels);
-
-struct Packing {
-  bool big_endian = false;
-  /// Bool as 0 and 255.
-  bool white = false;
-};
-
-inline std::size_t pixel_bytes(const ImageInfo& info) { return info.channels.size() * size_of(info.dtype); }
-
-/// Replaces `bytes` with a run of whole pixels.
-void interleave(const Image& image, Band run, std::string& bytes, Packing packing = {});
-void write_interleaved(Output& output, const Image& image, Packing packing = {});
+/// The most that each thread fetches at once.
+inline constexpr u64 kGatherBytes = 1 << 20;
 
 }  // namespace sumac::io

@@ -121,8 +121,6 @@ class CellParser {
  public:
   explicit CellParser(bool takes_labels) : takes_labels_(takes_labels) {}
 
-  bool takes_labels() const { return takes_labels_; }
-
   f64 parse(std::string_view cell, i64 line, std::size_t column) {
     if (const std::optional<f64> number = parse_number(cell)) {
       if (!point_.is_decimal) point_.note(cell, '.', line);
@@ -193,24 +191,27 @@ void require_title(const Line& line, const std::vector<std::string_view>& cells,
 }
 
 /// Many instruments end every row with a separator. A column with a name is meant, though.
-void drop_empty_columns(NumberTable& table, i64 used, const Warn& warn) {
+void drop_empty_columns(TableOutline& table, i64 used, const Warn& warn) {
   const bool is_named = std::ssize(table.header) == table.columns && !table.header.back().empty();
   if (used == table.columns || is_named) return;
   warn(fmt::format("line {}: every row ends in a separator, and the empty cells after column {} are left out",
-                   table.lines.front(), used));
-  for (i64 row = 1; row < table.rows(); ++row) {
-    std::copy_n(table.values.begin() + row * table.columns, used, table.values.begin() + row * used);
-  }
+                   table.first_line, used));
   table.columns = used;
-  table.values.resize(table.rows() * used);
 }
 
-void read_rows(Lines lines, i64 first_line, char separator, CellParser parser, NumberTable& table, const Warn& warn) {
+void require_utf8(std::string_view text) {
+  if (text.find('\0') != kNowhere) throw Error("it is not UTF-8 text, but UTF-16 or binary. Save it as CSV in UTF-8");
+}
+
+void read_rows(Lines lines, i64 first_line, char separator, CellParser parser, TableOutline& table, const Warn& warn,
+               const std::function<void(const NumberRow&)>& take) {
+  std::vector<f64> values;
   std::vector<std::string_view> cells;
   i64 used_columns = 0;
   i64 first_empty_row = 0;
   i64 last_blank = 0;
   while (const std::optional<Line> line = lines.next()) {
+    require_utf8(line->text);
     if (line->number < first_line || is_comment(line->text)) continue;
     split_cells(line->text, separator, cells);
     if (are_empty(cells)) {
@@ -219,17 +220,20 @@ void read_rows(Lines lines, i64 first_line, char separator, CellParser parser, N
       continue;
     }
     first_empty_row = last_blank;
+    values.clear();
     for (std::size_t column = 0; column < cells.size(); ++column) {
-      table.values.push_back(parser.parse(cells[column], line->number, column));
+      values.push_back(parser.parse(cells[column], line->number, column));
       if (!cells[column].empty()) used_columns = std::max(used_columns, static_cast<i64>(column) + 1);
     }
-    if (table.lines.empty()) table.columns = std::ssize(cells);
-    table.lines.push_back(line->number);
-    if (parser.takes_labels()) table.labels.push_back(cells.front());
+    if (table.first_line == 0) {
+      table.first_line = line->number;
+      table.columns = std::ssize(cells);
+    }
     if (std::ssize(cells) != table.columns) {
       throw Error("line {} has {} cells, but line {} has {}. Make the rows equally long, and start titles with #",
-                  line->number, cells.size(), table.lines.front(), table.columns);
+                  line->number, cells.size(), table.first_line, table.columns);
     }
+    take({line->number, cells.front(), values});
   }
   parser.require_one_reading(separator, warn);
   if (table.columns > 1) first_empty_row = last_blank;
@@ -240,8 +244,10 @@ void read_rows(Lines lines, i64 first_line, char separator, CellParser parser, N
 
 }  // namespace
 
-NumberTable parse_number_table(std::string_view text, const Warn& warn, i64 least_numbers) {
-  if (text.find('\0') != kNowhere) throw Error("it is not UTF-8 text, but UTF-16 or binary. Save it as CSV in UTF-8");
+TableOutline scan_number_table(std::string_view text, const Warn& warn, i64 least_numbers,
+                               const std::function<void(const NumberRow&)>& take) {
+  constexpr std::size_t kGlance = 1 << 16;
+  require_utf8(text.substr(0, kGlance));
   text = without_byte_order_mark(text);
   Lines lines(text);
   std::vector<Line> above;
@@ -256,7 +262,7 @@ NumberTable parse_number_table(std::string_view text, const Warn& warn, i64 leas
   split_cells(model, separator, cells);
   const i64 columns = std::ssize(cells);
 
-  NumberTable table;
+  TableOutline table;
   for (const Line& line : above) {
     split_cells(line.text, separator, cells);
     if (are_empty(cells)) {
@@ -269,7 +275,22 @@ NumberTable parse_number_table(std::string_view text, const Warn& warn, i64 leas
     table.header.assign(cells.begin(), cells.end());
     ++table.title_lines;
   }
-  if (first_row) read_rows(Lines(text), first_row->number, separator, CellParser(least_numbers > 0), table, warn);
+  if (first_row) read_rows(Lines(text), first_row->number, separator, CellParser(least_numbers > 0), table, warn, take);
+  return table;
+}
+
+NumberTable parse_number_table(std::string_view text, const Warn& warn, i64 least_numbers) {
+  NumberTable table;
+  i64 cells = 0;
+  static_cast<TableOutline&>(table) = scan_number_table(text, warn, least_numbers, [&](const NumberRow& row) {
+    table.values.insert(table.values.end(), row.values.begin(), row.values.end());
+    table.lines.push_back(row.line);
+    if (least_numbers > 0) table.labels.push_back(row.first_cell);
+    cells = std::ssize(row.values);
+  });
+  for (i64 row = 1; row < table.rows() && table.columns < cells; ++row)
+    std::copy_n(table.values.begin() + row * cells, table.columns, table.values.begin() + row * table.columns);
+  table.values.resize(table.rows() * table.columns);
   return table;
 }
 

@@ -1,57 +1,19 @@
 #include "sumac/io/output.hpp"
 
 #include <fcntl.h>
-#include <semaphore.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <atomic>
+#include <algorithm>
 #include <cerrno>
-#include <csignal>
-#include <cstdlib>
-#include <mutex>
-#include <set>
 #include <system_error>
-#include <thread>
 #include <utility>
-#include <vector>
 
 #include "sumac/core/error.hpp"
+#include "sumac/io/system_calls.hpp"
 
 namespace sumac::io {
 namespace {
-
-/// The hidden files that exist now. Each is created and registered under the lock, so a signal misses none.
-struct Unfinished {
-  std::mutex mutex;
-  std::set<std::filesystem::path> paths;
-  unsigned long created = 0;
-};
-
-Unfinished& unfinished() {
-  static auto* const instance = new Unfinished;  // Never destroyed: a signal may come while the program exits.
-  return *instance;
-}
-
-std::atomic<bool> guarded = false;
-std::atomic<int> caught_signal = 0;
-sem_t signal_caught;
-
-/// A handler may not take a lock, so it wakes this thread.
-void clean_up_after_signal() {
-  while (sem_wait(&signal_caught) != 0) {
-  }
-  const std::scoped_lock lock(unfinished().mutex);
-  for (const std::filesystem::path& path : unfinished().paths) unlink(path.c_str());
-  std::signal(caught_signal, SIG_DFL);
-  std::raise(caught_signal);
-}
-
-void on_signal(int number) {
-  caught_signal = number;
-  sem_post(&signal_caught);
-}
 
 bool is_stdout(const struct stat& file) {
   struct stat out{};
@@ -66,50 +28,20 @@ std::filesystem::path follow_links(std::filesystem::path path) {
   return path;
 }
 
+/// Without privileges, a nameless file can be linked only through this path.
+std::string path_of(int descriptor) { return fmt::format("/proc/self/fd/{}", descriptor); }
+
+/// -1 if the file system has no such files, or this one could not be given a name later.
+int open_nameless_beside(const std::filesystem::path& target) {
+  const int descriptor = open((target.parent_path() / ".").c_str(), O_RDWR | O_TMPFILE | O_CLOEXEC, DEFFILEMODE);
+  if (descriptor < 0 || access(path_of(descriptor).c_str(), F_OK) == 0) return descriptor;
+  close(descriptor);
+  return -1;
+}
+
 }  // namespace
 
-void guard_outputs_against_signals() {
-  if (guarded.exchange(true)) return;
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
-  sem_init(&signal_caught, 0, 0);
-  std::thread(clean_up_after_signal).detach();
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-    struct sigaction action{};
-    sigaction(number, nullptr, &action);
-    if (action.sa_handler == SIG_IGN) continue;  // As under nohup.
-    action.sa_handler = on_signal;
-    action.sa_flags = SA_RESTART;
-    sigaction(number, &action, nullptr);
-  }
-}
-
-ScratchFile::ScratchFile(std::filesystem::path folder) : folder_(std::move(folder)) {
-  std::string name = folder_ / ".sumac.XXXXXX";
-  const std::scoped_lock lock(unfinished().mutex);  // A signal waits until the name is gone.
-  const int descriptor = mkostemp(name.data(), O_CLOEXEC);
-  require(descriptor >= 0);
-  unlink(name.c_str());
-  file_.reset(fdopen(descriptor, "w+"));
-  require(file_ != nullptr);
-}
-
-void ScratchFile::write(const void* bytes, std::size_t size) {
-  require(size == 0 || std::fwrite(bytes, size, 1, file_.get()) == 1);
-}
-
-void ScratchFile::rewind() { require(std::fseek(file_.get(), 0, SEEK_SET) == 0); }
-
-void ScratchFile::read(void* bytes, std::size_t size) {
-  require(size == 0 || std::fread(bytes, size, 1, file_.get()) == 1);
-}
-
-void ScratchFile::require(bool succeeded) const {
-  if (!succeeded)
-    throw Error("{}: cannot keep a temporary file there: {}", folder_.native(), std::generic_category().message(errno));
-}
-
-Output::Output(const std::filesystem::path& path) : name_(path == "-" ? "stdout" : path.native()) {
+Output::Output(const std::filesystem::path& path, Staging staging) : name_(path == "-" ? "stdout" : path.native()) {
   struct stat old{};
   const bool exists = path != "-" && stat(path.c_str(), &old) == 0;
   if (path != "-" && !exists && errno != ENOENT) fail(errno);
@@ -120,70 +52,91 @@ Output::Output(const std::filesystem::path& path) : name_(path == "-" ? "stdout"
   } else {
     if (exists && access(path.c_str(), W_OK) != 0) fail(errno);
     target_ = follow_links(path);
-    create_hidden_file();
+    create_file(staging);
     if (exists) fchmod(descriptor_, old.st_mode & ACCESSPERMS);
   }
   if (descriptor_ < 0) fail(errno);
   constexpr int kPipeBytes = 1 << 20;
-  if (hidden_.empty()) fcntl(descriptor_, F_SETPIPE_SZ, kPipeBytes);  // Fewer switches of process, if it is a pipe.
+  if (!is_file()) fcntl(descriptor_, F_SETPIPE_SZ, kPipeBytes);  // Fewer switches of process, if it is a pipe.
 }
 
-void Output::create_hidden_file() {
-  constexpr std::size_t kLongestStem = 128;
-  const std::scoped_lock lock(unfinished().mutex);
-  do {
-    hidden_ = target_.parent_path() / fmt::format(".{}.{}-{}.tmp", target_.filename().native().substr(0, kLongestStem),
-                                                  getpid(), unfinished().created++);
-    descriptor_ = open(hidden_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
-  } while (descriptor_ < 0 && errno == EEXIST);
-  if (descriptor_ < 0) fail(errno);
-  unfinished().paths.insert(hidden_);
+void Output::create_file(Staging staging) {
+  if (staging == Staging::Nameless) descriptor_ = open_nameless_beside(target_);
+  if (descriptor_ >= 0) return;
+  require(hidden_.create_beside(target_, [&](const char* name) {
+    descriptor_ = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+    return descriptor_ >= 0;
+  }));
 }
 
 Output::~Output() {
-  if (spool_ >= 0) close(spool_);
   if (descriptor_ >= 0) close(descriptor_);
-  if (hidden_.empty()) return;
-  const std::scoped_lock lock(unfinished().mutex);
-  if (unfinished().paths.erase(hidden_) > 0) unlink(hidden_.c_str());
 }
 
-void Output::write(const void* bytes, std::size_t size) { write_to(spool_ >= 0 ? spool_ : descriptor_, bytes, size); }
+void Output::write(const void* bytes, std::size_t size) {
+  if (is_file() || spool_) return write_at(size_, bytes, size);
+  require(write_all(descriptor_, bytes, size));
+}
 
-void Output::write_to(int descriptor, const void* bytes, std::size_t size) const {
-  for (std::size_t done = 0; done < size;) {
-    const ssize_t written = ::write(descriptor, static_cast<const char*>(bytes) + done, size - done);
-    if (written < 0 && errno != EINTR) fail(errno);
-    if (written > 0) done += written;
+void Output::allow_seeking() {
+  if (!is_file() && !spool_) spool_.emplace();
+}
+
+void Output::write_at(u64 offset, const void* bytes, std::size_t size) {
+  size_ = std::max(size_, offset + size);
+  if (spool_) return spool_->write_at(offset, bytes, size);
+  require(write_all_at(descriptor_, offset, bytes, size));
+}
+
+void Output::read_at(u64 offset, void* bytes, std::size_t size) const {
+  if (spool_) return spool_->read_at(offset, bytes, size);
+  require(read_all_at(descriptor_, offset, bytes, size));
+}
+
+void Output::replace_header(std::size_t old_size, std::string_view header) {
+  const u64 body = size_ - old_size;
+  std::string block;
+  for (u64 moved = 0; header.size() != old_size && moved < body; moved += block.size()) {
+    block.resize(std::min<u64>(kBlockBytes, body - moved));
+    const u64 offset = header.size() < old_size ? moved : body - moved - block.size();
+    read_at(old_size + offset, block.data(), block.size());
+    write_at(header.size() + offset, block.data(), block.size());
   }
+  write_at(0, header.data(), header.size());
+  size_ = header.size() + body;
+  if (is_file() && header.size() < old_size) require(ftruncate(descriptor_, static_cast<off_t>(size_)) == 0);
 }
 
-int Output::seekable_descriptor() {
-  if (!hidden_.empty()) return descriptor_;
-  if (spool_ < 0) spool_ = memfd_create("sumac", MFD_CLOEXEC);
-  if (spool_ < 0) fail(errno);
-  return spool_;
+void Output::send_spool() {
+  std::string block;
+  for (u64 sent = 0; sent < size_; sent += block.size()) {
+    block.resize(std::min<u64>(kBlockBytes, size_ - sent));
+    spool_->read_at(sent, block.data(), block.size());
+    require(write_all(descriptor_, block.data(), block.size()));
+  }
+  spool_.reset();
 }
 
-ScratchFile Output::scratch_file() const {
-  return ScratchFile(hidden_.empty() ? std::filesystem::temp_directory_path()
-                                     : std::filesystem::absolute(hidden_).parent_path());
+/// A link cannot replace a file, so an old one is replaced by way of a hidden name.
+void Output::link_file() {
+  const auto link_as = [path = path_of(descriptor_)](const char* name) {
+    return linkat(AT_FDCWD, path.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+  };
+  // Some file systems report a full disk only when a descriptor is closed.
+  const int duplicate = fcntl(descriptor_, F_DUPFD_CLOEXEC, 0);
+  require(duplicate >= 0 && close(duplicate) == 0);
+  require(link_as(target_.c_str()) || (errno == EEXIST && hidden_.create_beside(target_, link_as)));
 }
 
 void Output::commit() {
-  if (spool_ >= 0) {
-    std::vector<char> block(std::size_t{1} << 18U);
-    lseek(spool_, 0, SEEK_SET);
-    while (const ssize_t size = read(spool_, block.data(), block.size())) {
-      if (size < 0) fail(errno);
-      write_to(descriptor_, block.data(), size);
-    }
-  }
-  if (close(std::exchange(descriptor_, -1)) != 0) fail(errno);  // Network file systems report a full disk only now.
-  if (hidden_.empty()) return;
-  if (rename(hidden_.c_str(), target_.c_str()) != 0) fail(errno);
-  const std::scoped_lock lock(unfinished().mutex);
-  unfinished().paths.erase(hidden_);
+  if (spool_) send_spool();
+  if (is_file() && !hidden_.exists()) link_file();
+  require(close(std::exchange(descriptor_, -1)) == 0);
+  if (hidden_.exists()) require(hidden_.rename_to(target_));
+}
+
+void Output::require(bool succeeded) const {
+  if (!succeeded) fail(errno);
 }
 
 void Output::fail(int error) const {

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdio>
 #include <exception>
 #include <filesystem>
-#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
+
+#include "sumac/io/hidden_name.hpp"
+#include "sumac/io/scratch_file.hpp"
 
 namespace sumac::io {
 
@@ -17,63 +19,57 @@ class ClosedPipe : public std::exception {
   const char* what() const noexcept override { return "the pipe was closed"; }
 };
 
-/// Call once from main(). SIGINT, SIGTERM and SIGHUP then remove unfinished files before they end the process, and
-/// a closed pipe or a file size limit makes the write throw.
-void guard_outputs_against_signals();
-
-/// A file without a name, for what must wait and may not fit in memory. It is written, and then read from its start.
-class ScratchFile {
- public:
-  /// Every failure throws Error, which names the folder.
-  explicit ScratchFile(std::filesystem::path folder);
-
-  void write(const void* bytes, std::size_t size);
-  void rewind();
-  void read(void* bytes, std::size_t size);
-
- private:
-  void require(bool succeeded) const;
-
-  std::filesystem::path folder_;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{nullptr, std::fclose};
-};
-
-/// A file that is written under a hidden name beside its target, and takes the target's place on commit().
+/// A file that is written beside its target, and takes the target's place on commit().
 /// Devices, FIFOs and "-" (stdout) are written directly. Different outputs may be used on different threads.
 class Output {
  public:
+  /// How an unfinished file is kept. A nameless one is gone even after SIGKILL; where the file system has none, a
+  /// hidden name stands in.
+  enum class Staging { Nameless, Hidden };
+
+  static constexpr std::size_t kBlockBytes = std::size_t{1} << 18U;
+  /// The most memory that allow_seeking() takes.
+  static constexpr u64 kSeekingBytes = Spool::kMostInMemory + kBlockBytes;
+
   /// Throws Error if the folder is missing or cannot be written.
-  explicit Output(const std::filesystem::path& path);
-  /// Removes the hidden file, unless it was committed.
+  explicit Output(const std::filesystem::path& path, Staging staging = Staging::Nameless);
+  /// Removes the file, unless it was committed.
   ~Output();
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
 
-  /// Unbuffered. Throws Error or ClosedPipe.
+  /// Appends, unbuffered. Throws Error or ClosedPipe.
   void write(const void* bytes, std::size_t size);
   void write(std::string_view text) { write(text.data(), text.size()); }
   void commit();
 
-  /// For formats that go back over what they wrote: the descriptor that write() uses from now on, open for reading
-  /// and seeking too. For a pipe it is a file in memory, which commit() sends on.
-  int seekable_descriptor();
-  /// Beside the target, or for a pipe or device in $TMPDIR.
-  ScratchFile scratch_file() const;
+  /// For formats that go back over what they wrote, before they write. What is meant for a pipe or device then waits
+  /// in $TMPDIR until commit(). The next four need it.
+  void allow_seeking();
+  void write_at(u64 offset, const void* bytes, std::size_t size);
+  void read_at(u64 offset, void* bytes, std::size_t size) const;
+  /// Replaces the first `old_size` bytes. All the rest must be moved if the sizes differ.
+  void replace_header(std::size_t old_size, std::string_view header);
+  u64 size() const { return size_; }
+
   /// The path, or "stdout".
   const std::string& name() const { return name_; }
 
+ private:
+  bool is_file() const { return !target_.empty(); }
+  void create_file(Staging staging);
+  void link_file();
+  void send_spool();
+  void require(bool succeeded) const;
   /// Throws what an errno value means for this output.
   [[noreturn]] void fail(int error) const;
 
- private:
-  void create_hidden_file();
-  void write_to(int descriptor, const void* bytes, std::size_t size) const;
-
   std::string name_;
   std::filesystem::path target_;
-  std::filesystem::path hidden_;
+  HiddenName hidden_;
   int descriptor_ = -1;
-  int spool_ = -1;
+  std::optional<Spool> spool_;
+  u64 size_ = 0;
 };
 
 }  // namespace sumac::io

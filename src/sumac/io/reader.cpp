@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <exception>
 #include <numeric>
+#include <set>
 
-#include "sumac/core/natural_order.hpp"
-#include "sumac/io/codec.hpp"
+#include "sumac/io/decoder.hpp"
 #include "sumac/io/naming.hpp"
 #include "sumac/io/number_text.hpp"
+#include "sumac/io/read_ahead.hpp"
 #include "sumac/io/sample_loops.hpp"
 #include "sumac/io/text.hpp"
 #include "sumac/io/widen.hpp"
@@ -69,22 +71,21 @@ Box checked_crop(const ReadOptions& options, const Shape& whole) {
 /// A file, and the part of it that the options choose.
 class Selection {
  public:
-  Selection(const Source& source, Decoder decoder, const ReadOptions& options)
-      : bytes_(source.bytes),
-        decoder_(std::move(decoder)),
-        channels_(choose_channels(decoder_, options.channels)),
-        box_(checked_crop(options, decoder_.info.shape)) {
-    const ImageInfo& whole = decoder_.info;
-    decoder_.channel_types.resize(whole.channels.size(), whole.dtype);
+  Selection(const std::string& name, Decoder decoder, const ReadOptions& options)
+      : channels_(choose_channels(decoder, options.channels)),
+        box_(checked_crop(options, decoder.info.shape)),
+        types_in_file_(std::move(decoder.channel_types)) {
+    const ImageInfo& whole = decoder.info;
+    types_in_file_.resize(whole.channels.size(), whole.dtype);
     std::vector<DType> types;
     for (const std::size_t channel : channels_) {
       info_.channels.push_back(whole.channels[channel]);
-      types.push_back(decoder_.channel_types[channel]);
+      types.push_back(types_in_file_[channel]);
     }
     const DType type_in_file = common_type(types);
-    nodata_ = choose_nodata(decoder_, type_in_file, options);
+    nodata_ = choose_nodata(decoder, type_in_file, options);
     if (!nodata_.empty()) std::ranges::transform(types, types.begin(), type_with_nan);
-    info_.source = source.name;
+    info_.source = name;
     info_.shape = box_.shape;
     info_.dtype = common_type(types);
     info_.is_noted = whole.is_noted;
@@ -92,87 +93,126 @@ class Selection {
     if (info_.dtype != type_in_file) info_.reading.type = type_in_file;
     info_.geometry = cropped(whole.geometry, box_.corner, box_.shape);
     info_.table = table_of_part(whole, info_, box_.corner);
-    require_memory(decoder_.layout ? box_.shape : whole.shape, channels_.size(), info_.dtype, options.max_memory);
-    if (decoder_.layout) require_bytes(bytes_.size(), end_of(*decoder_.layout, whole.shape, whole.channels.size()));
+
+    const std::set<std::size_t> distinct(channels_.begin(), channels_.end());
+    decoding_ = decoder.start({whole.shape,
+                               whole.channels.size(),
+                               box_,
+                               {distinct.begin(), distinct.end()},
+                               options.max_memory,
+                               options.warn});
   }
 
   const ImageInfo& info() const { return info_; }
+  const Decoding& decoding() const { return decoding_; }
 
-  Image read() const {
-    ChannelList distinct = channels_;
-    std::ranges::sort(distinct);
-    distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
-    std::vector<Buffer> planes = decoder_.layout ? crop(bytes_, *decoder_.layout, distinct) : decoder_.decode(distinct);
-    for (std::size_t i = 0; i < planes.size(); ++i) finish(planes[i], decoder_.channel_types[distinct[i]]);
-    Image image{info_, {}};
+  bool maps() const {
+    const auto is_as_stored = [&](std::size_t channel) { return types_in_file_[channel] == info_.dtype; };
+    return decoding_.map && nodata_.empty() && std::ranges::all_of(channels_, is_as_stored);
+  }
+
+  std::vector<Buffer> map(Band band) const {
+    const Box box = box_of(band);
+    std::vector<Buffer> planes;
+    planes.reserve(channels_.size());
     for (const std::size_t channel : channels_) {
-      image.planes.push_back(planes[std::ranges::lower_bound(distinct, channel) - distinct.begin()]);
+      planes.push_back(naming(info_.source, [&] {
+        Buffer plane = decoding_.map(box, channel);
+        require_valid(plane.data(), info_.dtype, box.shape.pixels());
+        return plane;
+      }));
     }
-    return image;
+    return planes;
+  }
+
+  void read_into(Band band, std::span<const Buffer> planes) {
+    // A decoder that has failed is in no state to go on.
+    if (failure_) std::rethrow_exception(failure_);
+    try {
+      naming(info_.source, [&] {
+        decode(box_of(band), planes);
+        if (band.end() == info_.shape.layers() && decoding_.finish) decoding_.finish();
+      });
+    } catch (...) {
+      failure_ = std::current_exception();
+      throw;
+    }
   }
 
  private:
-  std::vector<Buffer> crop(const Buffer& bytes, Layout layout, const ChannelList& channels) const {
-    layout.move_to(box_.corner);
-    return gather(bytes, layout, box_.shape, channels);
+  Box box_of(Band band) const {
+    if (band.first < 0 || band.count < 1 || band.end() > info_.shape.layers())
+      throw std::logic_error("the band leaves the image");
+    Box box = box_;
+    box.corner[info_.shape.layer_axis()] += band.first;
+    (info_.shape.is_volume() ? box.shape.depth : box.shape.height) = band.count;
+    return box;
   }
 
-  void finish(Buffer& plane, DType type) const {
-    const i64 pixels = box_.shape.pixels();
-    if (!decoder_.layout) plane = crop(plane, Layout::interleaved(decoder_.info.shape, 1, type), {0}).front();
-    if (type == DType::Bool && !holds_only_bools(plane.data(), pixels)) {
+  static void require_valid(const std::byte* samples, DType type, i64 count) {
+    if (type == DType::Bool && !holds_only_bools(samples, count))
       throw Error("its header says bool, but it holds values other than 0 and 1");
-    }
-    if (!nodata_.empty()) {
-      plane = mark_missing(plane, type, pixels, nodata_);
-      type = type_with_nan(type);
-    }
-    plane = widen(plane, type, info_.dtype, pixels);
   }
 
-  Buffer bytes_;
-  Decoder decoder_;
+  void decode(const Box& box, std::span<const Buffer> planes) const {
+    const i64 pixels = box.shape.pixels();
+    std::vector<std::byte*> targets(types_in_file_.size());
+    for (std::size_t c = 0; c < planes.size(); ++c) {
+      if (planes[c].size() > 0) targets[channels_[c]] = planes[c].data();
+    }
+    if (std::ranges::count(targets, nullptr) == std::ssize(targets)) return;
+    decoding_.read(box, targets);
+    for (std::size_t channel = 0; channel < targets.size(); ++channel) {
+      if (targets[channel] == nullptr) continue;
+      require_valid(targets[channel], types_in_file_[channel], pixels);
+      widen_in_place(targets[channel], types_in_file_[channel], info_.dtype, pixels, nodata_);
+    }
+    for (std::size_t c = 0; c < planes.size(); ++c) {
+      const std::byte* decoded = targets[channels_[c]];
+      const bool is_repeat = planes[c].size() > 0 && planes[c].data() != decoded;
+      if (is_repeat) std::copy_n(decoded, pixels * size_of(info_.dtype), planes[c].data());
+    }
+  }
+
   ChannelList channels_;
   Box box_;
+  std::vector<DType> types_in_file_;
   std::string nodata_;
   ImageInfo info_;
+  Decoding decoding_;
+  std::exception_ptr failure_;
 };
 
 Decoder open_decoder(const Source& source, const ReadOptions& options) {
   const Format& format = format_of_source(source);
-  if (!format.images->takes_part && !options.part.empty() && options.part != "0") {
+  if (!format.reader->takes_part && !options.part.empty() && options.part != "0") {
     throw UsageError("--part is for OpenEXR and TIFF, and this is {}", format.title);
   }
-  if (!format.images->takes_axes && !options.axes.empty()) {
+  if (!format.reader->takes_axes && !options.axes.empty()) {
     throw UsageError("--axes is for NPY, NRRD and TIFF, and this is {}", format.title);
   }
-  return format.images->open(source, options);
-}
-
-void require_same_slices(const ImageInfo& first, const ImageInfo& slice) {
-  if (slice.shape.is_volume())
-    throw Error("{}: --stack takes 2D images, and this is {}", slice.source, to_string(slice.shape));
-  if (slice.shape == first.shape && slice.channels.size() == first.channels.size())
-    return require_same_window(first, slice);
-  throw Error("--stack needs slices of one size, but {} is {} with channels {} and {} is {} with {}", first.source,
-              to_string(first.shape), some_of(first.channels), slice.source, to_string(slice.shape),
-              some_of(slice.channels));
-}
-
-Image read_stack(const ImageInfo& info, const std::vector<Reader>& slices) {
-  Image volume = Image::allocate(info);
-  const std::size_t slice_bytes = info.plane_bytes() / slices.size();
-  for_each_band(std::ssize(slices), 1, [&](Band z) {
-    const Image slice = slices[z.first].read();
-    for (std::size_t c = 0; c < slice.planes.size(); ++c) {
-      const Buffer samples = widen(slice.planes[c], slice.info.dtype, info.dtype, slice.info.shape.pixels());
-      std::copy_n(samples.data(), slice_bytes, volume.planes[c].data() + z.first * slice_bytes);
-    }
-  });
-  return volume;
+  const bool streams = source.pipe && format.reader->streams != nullptr && format.reader->streams(source.text());
+  const Source opened = streams ? source : whole_source(source);
+  Decoder decoder = format.reader->open(opened, options);
+  opened.release(opened.text());
+  return decoder;
 }
 
 }  // namespace
+
+Image Reader::read() const {
+  constexpr u64 kUncounted = 64 << 20;  // The limit holds only to within this.
+  const u64 needed = info.plane_bytes() * info.channels.size() + std::max(working_bytes, kUncounted) - kUncounted;
+  if (needed > max_memory) {
+    throw Error("{}: its {} pixels need {} of memory, more than --max-memory allows. Raise that if the size is right",
+                info.source, to_string(info.shape), bytes_text(static_cast<f64>(needed)));
+  }
+  const Band all{0, info.shape.layers()};
+  if (map) return {info, map(all)};
+  Image image = naming(info.source, [&] { return Image::allocate(info); });
+  read_into(all, image.planes);
+  return image;
+}
 
 ChannelList channels_listed(std::string_view list, const std::vector<std::string>& names) {
   ChannelList chosen;
@@ -184,47 +224,21 @@ ChannelList channels_listed(std::string_view list, const std::vector<std::string
 
 Reader open_image(const Source& source, const ReadOptions& options) {
   ReadOptions named = options;
-  named.warn = [&](const std::string& remark) { options.warn(source.name + ": " + remark); };
+  named.warn = [name = source.name, warn = options.warn](const std::string& remark) { warn(name + ": " + remark); };
   const auto selection =
-      naming(source.name, [&] { return std::make_shared<Selection>(source, open_decoder(source, named), named); });
-  return {selection->info(),
-          [selection] { return naming(selection->info().source, [&] { return selection->read(); }); }};
-}
-
-Reader open_stack(std::vector<std::filesystem::path> paths, const ReadOptions& options) {
-  if (paths.empty()) throw Error("--stack was given no files");
-  std::ranges::sort(paths, natural_less, [](const auto& path) -> std::string_view { return path.native(); });
-  const std::string name = fmt::format("{} (a stack of {})", paths.front().native(), paths.size());
-  ReadOptions slice_options = options;
-  Band taken{0, std::ssize(paths)};
-  if (options.crop && options.crop->has_depth) {
-    Box& box = *slice_options.crop;
-    taken = {std::exchange(box.corner[2], 0), std::exchange(box.shape.depth, 1)};
-    if (taken.count > std::ssize(paths) - taken.first) {
-      throw UsageError("{}: --crop takes {} slices from {}", name, taken.count, taken.first);
-    }
-  }
-  std::vector<Reader> slices;
-  std::vector<DType> types;
-  for (i64 z = taken.first; z < taken.end(); ++z) {
-    slices.push_back(open_image(paths[z], slice_options));
-    types.push_back(slices.back().info.dtype);
-    require_same_slices(slices.front().info, slices.back().info);
-  }
-  ImageInfo info = slices.front().info;
-  info.source = name;
-  info.shape.depth = taken.count;
-  info.table.reset();
-  info.reading.corner[2] = taken.first;
-  naming(name, [&] {
-    info.dtype = common_type(types);
-    require_memory(info.shape, info.channels.size(), info.dtype, options.max_memory);
-  });
-  const auto highest = [](const Reader& slice) { return highest_of(slice.info.type_in_file()); };
-  info.reading.type = std::ranges::max_element(slices, {}, highest)->info.reading.type;
-  return {info, [info, slices = std::make_shared<std::vector<Reader>>(std::move(slices))] {
-            return read_stack(info, *slices);
-          }};
+      naming(source.name, [&] { return std::make_shared<Selection>(source.name, open_decoder(source, named), named); });
+  const ImageInfo& info = selection->info();
+  const Decoding& decoding = selection->decoding();
+  Reader reader{.info = info,
+                .access = decoding.access,
+                .checks_at_end = decoding.checks_at_end || decoding.finish,
+                .grain = decoding.grain,
+                .phase = info.reading.corner[info.shape.layer_axis()] % decoding.grain,
+                .working_bytes = decoding.working_bytes,
+                .read_into = std::bind_front(&Selection::read_into, selection),
+                .max_memory = options.max_memory};
+  if (selection->maps()) reader.map = std::bind_front(&Selection::map, selection);
+  return with_read_ahead(std::move(reader), decoding.layers_at_once);
 }
 
 }  // namespace sumac::io

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -42,27 +43,53 @@ struct ReadOptions {
   std::optional<Box> crop = {};
   /// Whether a 2D image takes only the x and y of `crop`, since its slices are those of another input.
   bool may_broadcast = false;
+  /// A reader spends a share of it, spare_memory(), where that makes it faster. Only Reader::read() refuses for it.
   u64 max_memory = memory_limit();
-  /// Called only while opening, with remarks that name the file.
+  /// Gets remarks that name the file: while opening, and from the last band of a pipe that holds more than its image.
   Warn warn = [](const std::string&) {};
 };
 
 /// The channels that a --channels list chooses among `names`. Throws UsageError if it names another.
 std::vector<std::size_t> channels_listed(std::string_view list, const std::vector<std::string>& names);
 
-/// An opened image. Opening and reading throw UsageError where an option is wrong for this file, and else Error.
+/// An opened image, read by bands of layers. Opening and reading throw UsageError where an option is wrong for this
+/// file, and else Error. Copies share one decoder, whose memory is freed with the last of them.
 struct Reader {
-  /// What read() will return, with every option applied.
+  enum class Access {
+    /// Uncompressed and seekable: any band, in any order, costs only its own bytes.
+    Direct,
+    /// Bands in rising order, with any gaps. One that starts earlier than the last one ended starts over.
+    Forward,
+    /// As Forward, but it cannot start over.
+    Once,
+  };
+
+  /// With every option applied.
   ImageInfo info;
-  /// Decodes, in parallel where the format allows. Planes may be views of the mapped file, so do not write to them.
-  /// Drop the reader afterwards: it holds the file's bytes.
-  std::function<Image()> read;
+  Access access = Access::Forward;
+  /// A checksum of the whole stream is verified with the last layer, so the others are in doubt until that is read.
+  bool checks_at_end = false;
+  /// Bands begin and end only at layers L with (L + phase) % grain == 0, or at the image's ends.
+  i64 grain = 1;
+  i64 phase = 0;
+  /// The most that the reader keeps resident while it reads, beyond the planes that it is given or maps.
+  u64 working_bytes = 0;
+  /// Fills one dense plane for each channel, of the band's layers and aligned only to the sample size. An empty Buffer
+  /// stands for a channel that is not wanted. Calls come one at a time, from any thread.
+  std::function<void(Band, std::span<const Buffer> planes)> read_into = {};
+  /// Set only where the file holds the samples as dense, aligned, native planes, and then access is Direct. It gives
+  /// them read-only and without a copy, and their pages leave the resident set when they are dropped.
+  std::function<std::vector<Buffer>(Band)> map = {};
+  u64 max_memory = memory_limit();
+
+  /// The whole image, whose planes may be mapped. Throws Error if it needs more than `max_memory`.
+  Image read() const;
 };
 
 /// Recognises the format by content, and reads the header. A text grid has none, so it is parsed here.
 Reader open_image(const Source& source, const ReadOptions& options = {});
 inline Reader open_image(const std::filesystem::path& path, const ReadOptions& options = {}) {
-  return open_image(load_source(path), options);
+  return open_image(open_source(path, options.max_memory), options);
 }
 
 /// The files that a .nhdr takes its samples from. None for other files, or if it cannot be read.

@@ -2,14 +2,23 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
 #include "sumac/core/buffer.hpp"
-#include "sumac/core/samples.hpp"
+#include "sumac/core/memory_limit.hpp"
+#include "sumac/core/shape.hpp"
 
 namespace sumac::io {
+
+class Descriptor;
+struct Pipe;
+
+/// What reading one input may spend on going faster, or on sparing the disk.
+constexpr u64 spare_memory(u64 max_memory) { return max_memory / 8; }
 
 /// One input, not yet decoded. Files and pipes both become this, so they share every reader.
 struct Source {
@@ -20,21 +29,58 @@ struct Source {
   Buffer bytes;
   /// For a frame, how many of the folders at the end of its name outputs mirror.
   i64 mirrored_folders = 0;
+  /// Set where `bytes` maps a large file, from `start` on. Its pages count as resident from their first touch until
+  /// their release, so only headers are read through text() and left at that.
+  std::shared_ptr<const Descriptor> file = {};
+  i64 start = 0;
+  /// Set where `bytes` is only the first part, and the rest has yet to be read.
+  std::shared_ptr<Pipe> pipe = {};
 
   std::string_view text() const { return {bytes.as<char>(), bytes.size()}; }
+  /// What no release can free.
+  u64 resident_bytes() const { return file ? 0 : bytes.size(); }
+
+  /// Copies a part of `bytes` without touching it. Any thread may.
+  void copy(i64 offset, std::span<std::byte> into) const;
+  /// A part of `bytes` whose pages are released with it.
+  Buffer view(i64 offset, std::size_t size) const;
+  /// Takes a part of text(), and perhaps more, out of the resident set. It can still be read.
+  void release(std::string_view part) const;
 };
 
-/// Maps a file, or reads a FIFO or device to its end. "-" is all of stdin. Throws Error if it is missing or empty.
-Source load_source(const std::filesystem::path& path);
+/// What is left of a stream that cannot seek.
+struct Pipe {
+  std::shared_ptr<const Descriptor> descriptor;
+  u64 max_memory = 0;
+  bool is_taken = false;
+  /// What whole_source() made of it.
+  std::optional<Source> whole = {};
+
+  /// The descriptor, for its one reader. Throws Error for a second.
+  int take();
+};
+
+/// Maps a file, or reads the start of a FIFO or device. "-" is stdin. Throws Error if it is missing or empty.
+Source open_source(const std::filesystem::path& path, u64 max_memory);
+/// The same for all that is left in a descriptor, after the bytes already read from it. It has no name, and may be
+/// empty.
+Source rest_of(const std::shared_ptr<const Descriptor>& descriptor, std::string_view ahead, u64 max_memory);
+/// Some bytes of a regular file, without a name.
+Source mapped_source(const std::shared_ptr<const Descriptor>& file, Band bytes);
+/// A source without a pipe. What was in one is in memory if it is small, and otherwise in a nameless file in $TMPDIR.
+Source whole_source(const Source& source);
+/// open_source(), and then whole_source().
+Source load_source(const std::filesystem::path& path, u64 max_memory = memory_limit());
 
 /// Standard input or another descriptor: one image in any format, or the frames of a batch.
 class InputStream {
  public:
-  /// Waits for the first header. Throws Error if the stream is empty. A frame may take up to `max_memory` bytes.
+  /// Waits for the first header. Throws Error if the stream is empty.
   InputStream(int descriptor, u64 max_memory);
 
   bool is_batch() const { return batch_; }
-  /// The next image, read whole so that any thread may decode it; nothing after the last.
+  /// The next image; nothing after the last. A frame of a batch is read whole, so that any thread may decode it. A lone
+  /// image may be left in its pipe, and is then for one reader only.
   /// Throws Error if a frame is cut short or a batch lacks its end mark.
   std::optional<Source> next();
   /// What the end mark counted, once next() has returned nothing.
@@ -44,6 +90,7 @@ class InputStream {
   bool read_ahead();
   std::optional<std::string_view> peek_through(std::string_view end);
   std::optional<Source> next_frame();
+  std::optional<Source> take(u64 size);
 
   int descriptor_;
   u64 max_memory_;

@@ -91,7 +91,7 @@ std::string join_numbers(std::span<const f64> numbers, std::string_view separato
 
 std::string excerpt(std::string_view text) {
   constexpr std::size_t kLongest = 48;
-  return json_text(text.size() > kLongest ? std::string(text.substr(0, kLongest)) + "..." : text);
+  return json_text(text.size() > kLongest ? fmt::format("{}...", text.substr(0, kLongest)) : text);
 }
 
 std::string some_of(std::span<const std::string> names) {

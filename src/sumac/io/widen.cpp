@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <set>
 #include <type_traits>
 
@@ -33,28 +34,29 @@ T sample_of(f64 value) {
   }
 }
 
+constexpr i64 kRun = 1024;
+
 /// Goes through short runs of f64, which takes one loop a type where direct conversion would take one a pair.
-Buffer convert(const Buffer& samples, DType from, DType to, i64 count, std::string_view nodata) {
-  constexpr i64 kRun = 1024;
-  Buffer converted = Buffer::allocate(count * size_of(to));
-  for_each_band(count, items_in_band(size_of(to)), [&](Band band) {
+void convert(const std::byte* samples, DType from, std::byte* converted, DType to, Band all, std::string_view nodata) {
+  for_each_band(all.count, items_in_band(size_of(to)), [&](Band band) {
+    band.first += all.first;
     std::array<f64, kRun> values{};
     for (i64 first = band.first; first < band.end(); first += kRun) {
       const i64 length = std::min(kRun, band.end() - first);
       with_type(from, [&]<class T>(T missing) {
         const bool any_missing = parse_sample(nodata, from, &missing, 0);
-        const T* run = samples.as<T>() + first;
         for (i64 i = 0; i < length; ++i) {
-          const auto value = value_of(run[i]);
+          T sample;
+          std::memcpy(&sample, samples + (first + i) * sizeof(T), sizeof(T));  // The result may lie over it.
+          const auto value = value_of(sample);
           values[i] = any_missing && value == value_of(missing) ? f64{NAN} : static_cast<f64>(value);
         }
       });
       with_type(to, [&]<class T>(T) {
-        std::transform(values.data(), values.data() + length, converted.as<T>() + first, sample_of<T>);
+        std::transform(values.data(), values.data() + length, reinterpret_cast<T*>(converted) + first, sample_of<T>);
       });
     }
   });
-  return converted;
 }
 
 }  // namespace
@@ -72,7 +74,10 @@ DType common_type(std::span<const DType> types) {
 }
 
 Buffer widen(const Buffer& samples, DType from, DType to, i64 count) {
-  return from == to ? samples : convert(samples, from, to, count, {});
+  if (from == to) return samples;
+  Buffer wide = Buffer::allocate(count * size_of(to));
+  convert(samples.data(), from, wide.data(), to, {0, count}, {});
+  return wide;
 }
 
 Image widen(Image image, DType to) {
@@ -86,8 +91,15 @@ DType type_with_nan(DType type) {
   return holds(DType::F32, type) ? DType::F32 : DType::F64;
 }
 
-Buffer mark_missing(const Buffer& samples, DType type, i64 count, std::string_view nodata) {
-  return convert(samples, type, type_with_nan(type), count, nodata);
+void widen_in_place(std::byte* plane, DType from, DType to, i64 count, std::string_view nodata) {
+  if (from == to && nodata.empty()) return;
+  const auto growth = static_cast<i64>(size_of(to) / size_of(from));
+  // Each round takes the last samples, whose results lie beyond all that are still to be read.
+  while (count > 0) {
+    const i64 first = growth == 1 || count <= kRun ? 0 : divide_up(count, growth);
+    convert(plane, from, plane, to, Band::between(first, count), nodata);
+    count = first;
+  }
 }
 
 }  // namespace sumac::io

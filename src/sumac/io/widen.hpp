@@ -17,7 +17,7 @@ Image widen(Image image, DType to);
 
 /// The float that samples of this type become when some of them are missing.
 DType type_with_nan(DType type);
-/// A copy in type_with_nan(), with NaN for each sample that equals `nodata` in the type it is stored in.
-Buffer mark_missing(const Buffer& samples, DType type, i64 count, std::string_view nodata);
+/// Widens the samples at the start of a plane to fill it. Those that equal any `nodata`, as stored, become NaN.
+void widen_in_place(std::byte* plane, DType from, DType to, i64 count, std::string_view nodata = {});
 
 }  // namespace sumac::io

@@ -4,8 +4,9 @@
 #include <set>
 #include <stdexcept>
 
-#include "sumac/io/codec.hpp"
+#include "sumac/io/encoder.hpp"
 #include "sumac/io/naming.hpp"
+#include "sumac/io/piece_writer.hpp"
 #include "sumac/io/text.hpp"
 
 namespace sumac::io {
@@ -26,29 +27,57 @@ void require_distinct_columns(const List& list, bool file_column) {
   }
 }
 
+void write_whole(ImageWriter& writer, const Image& image) {
+  writer.write({0, image.info.shape.layers()}, image.planes);
+  writer.finish();
+}
+
+Pieces frame_pieces(const ImageInfo& info) { return kNrrdWriter.pieces(info, Compression::None); }
+
 }  // namespace
 
-void write_image(Output& output, const Format& format, const Image& image, Compression compression) {
-  if (stored_type(format, image.info, {}) != image.info.dtype) {
-    throw std::logic_error(fmt::format("{} was handed {}", format.title, name_of(image.info.dtype)));
+std::unique_ptr<ImageWriter> open_image_writer(Output& output, const Format& format, const ImageInfo& info,
+                                               Compression compression, u64 max_memory) {
+  if (stored_type(format, info, {}) != info.dtype) {
+    throw std::logic_error(fmt::format("{} was handed {}", format.title, name_of(info.dtype)));
   }
-  format.images->write(output, image, compression);
+  const WriteCodec& codec = *format.writer;
+  return open_piece_writer(codec.open(output, info, compression), info, codec.pieces(info, compression), max_memory);
+}
+
+std::unique_ptr<ImageWriter> open_frame_writer(Output& output, const ImageInfo& info, const FrameLabel& label,
+                                               u64 max_memory) {
+  return open_piece_writer(open_frame_encoder(output, info, label), info, frame_pieces(info), max_memory);
+}
+
+WriterNeeds writer_needs(const Format* format, const ImageInfo& info, Compression compression, u64 max_memory) {
+  return piece_writer_needs(info, format != nullptr ? format->writer->pieces(info, compression) : frame_pieces(info),
+                            max_memory);
+}
+
+void write_image(Output& output, const Format& format, const Image& image, Compression compression) {
+  write_whole(*open_image_writer(output, format, image.info, compression), image);
+}
+
+void write_frame(Output& output, const Image& image, const FrameLabel& label) {
+  write_whole(*open_frame_writer(output, image.info, label), image);
 }
 
 void ListWriter::require_fit(const List& list, std::string_view file) const {
-  const std::vector<std::string> names = names_of(list);
-  if (column_names_ && names != *column_names_) {
+  if (!column_names_) return;
+  if (!std::ranges::equal(list.columns, *column_names_, {}, &Column::name)) {
     throw Error("{}: its columns ({}) differ from those already written ({}). Write one list for each input", file,
-                some_of(names), some_of(*column_names_));
+                some_of(names_of(list)), some_of(*column_names_));
   }
-  if (column_names_) naming(std::string(file), [&] { require_fitting_types(list); });
+  naming(std::string(file), [&] { require_fitting_types(list); });
 }
 
 void ListWriter::append(const List& list, std::string_view file) {
-  if (!column_names_) require_distinct_columns(list, file_column_);
+  const bool first = !column_names_;
+  if (first) require_distinct_columns(list, file_column_);
   require_fit(list, file);
-  write_rows(list, file, !column_names_);
-  column_names_ = names_of(list);
+  write_rows(list, file, first);
+  if (first) column_names_ = names_of(list);
 }
 
 std::unique_ptr<ListWriter> open_list(Output& output, const Format& format, const ListOptions& options) {

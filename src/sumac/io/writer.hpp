@@ -1,8 +1,10 @@
 // Writing images, frames and lists. None of these commits its output: the caller does, once all is written.
 #pragma once
 
+#include <limits>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,9 +18,6 @@ namespace sumac::io {
 
 enum class Compression { None, Fast, Small };
 
-/// `image` must have the type that stored_type() gave. The bytes do not depend on the number of threads.
-void write_image(Output& output, const Format& format, const Image& image, Compression compression = Compression::Fast);
-
 /// What InputStream gives back with a frame.
 struct FrameLabel {
   std::string_view name;
@@ -27,7 +26,42 @@ struct FrameLabel {
   i64 mirrored_folders = 0;
 };
 
+/// Takes an image band by band. The bytes depend on neither the bands nor the number of threads.
+class ImageWriter {
+ public:
+  /// Without finish(), as after a failure, it drops what is unwritten.
+  virtual ~ImageWriter() = default;
+
+  /// Bands come in order and cover the image, in any sizes from one layer up. Each channel has one dense plane of just
+  /// these layers, aligned to the sample size, which is not used after the call. Calls come one at a time, from any
+  /// thread. Encoding may go on between them, so a call may throw for an earlier band.
+  virtual void write(Band layers, std::span<const Buffer> planes) = 0;
+  virtual void finish() = 0;
+};
+
+inline constexpr u64 kAnyMemory = std::numeric_limits<u64>::max();
+
+/// `info` must have the type that stored_type() gave, and `output` must outlive the writer. To keep within
+/// `max_memory`, the writer encodes fewer pieces at once, down to one.
+std::unique_ptr<ImageWriter> open_image_writer(Output& output, const Format& format, const ImageInfo& info,
+                                               Compression compression, u64 max_memory = kAnyMemory);
 /// An image of any type and shape for a pipe, as a raw NRRD.
+std::unique_ptr<ImageWriter> open_frame_writer(Output& output, const ImageInfo& info, const FrameLabel& label,
+                                               u64 max_memory = kAnyMemory);
+
+struct WriterNeeds {
+  /// The most that is resident beyond the planes that the writer is given, with the present number of threads.
+  u64 working_bytes;
+  /// The layers that are encoded as one piece. Bands that are multiples of it are the fastest.
+  i64 grain;
+};
+
+/// A null format means a frame. With a `max_memory` of 0, this is the least that the writer can do with.
+WriterNeeds writer_needs(const Format* format, const ImageInfo& info, Compression compression,
+                         u64 max_memory = kAnyMemory);
+
+/// The same writers, with a single band.
+void write_image(Output& output, const Format& format, const Image& image, Compression compression = Compression::Fast);
 void write_frame(Output& output, const Image& image, const FrameLabel& label);
 void write_batch_end(Output& output, i64 failed_items);
 
@@ -38,12 +72,14 @@ struct ListOptions {
   bool file_column = false;
 };
 
-/// One list, or the lists of a batch one after another.
+/// One list, or the lists of a batch one after another, each in any number of parts. The bytes do not depend on the
+/// parts.
 class ListWriter {
  public:
   virtual ~ListWriter() = default;
 
-  /// Throws Error, having written nothing, if the columns cannot join those before them.
+  /// Throws Error, having written nothing, if the columns cannot join those before them. Their types may differ only
+  /// with a file column. `list` is not used after the call.
   void append(const List& list, std::string_view file = {});
   /// The check that append() makes.
   void require_fit(const List& list, std::string_view file) const;

@@ -80,11 +80,12 @@ Json extras(const ImageInfo& info) {
   return json;
 }
 
-/// `statistics` has a row for each channel.
+/// `statistics` has a row for each channel, or none.
 std::string as_text(const ImageInfo& info, Cells statistics) {
   std::string text = headline(info);
   const Json more = extras(info);
   for (const auto& entry : more.items()) text += fmt::format("  {}: {}\n", entry.key(), json_text(entry.value()));
+  if (statistics.empty()) return text;
   for (std::size_t i = 0; i < statistics.size(); ++i)
     statistics[i].insert(statistics[i].begin(), printable(info.channels[i]));
   statistics.insert(statistics.begin(), {"channel"});
@@ -121,34 +122,42 @@ std::string values_text(const Image& image) {
   return text;
 }
 
+/// `values` are the kStatistics of each channel in turn, or none.
+Digested describe_with(const Channels& image, const std::vector<Value>& values, Description style) {
+  std::vector<DType> types(values.size());
+  std::ranges::transform(values, types.begin(), &Value::type);
+  const auto work = [header = image.info(), types, style](const std::vector<Buffer>& numbers, const std::string& name) {
+    ImageInfo info = header;
+    info.source = name;
+    Cells statistics(types.size() / kStatistics.size());
+    for (std::size_t i = 0; i < types.size(); ++i)
+      statistics[i / kStatistics.size()].push_back(io::sample_text(numbers[i].data(), types[i], 0));
+    return style == Description::Json ? as_json(info, statistics) : as_text(info, statistics);
+  };
+  return digest_whole(Kind::Text, values, work);
+}
+
 }  // namespace
 
 Digested describe(const Channels& image, Description style) {
   std::vector<Value> values;
-  std::vector<DType> types;
-  for (const Value plane : image.values) {
-    for (const Value statistic : {image_min(plane), image_max(plane), image_mean_f64(plane), image_missing(plane)}) {
-      values.push_back(statistic);
-      types.push_back(statistic.type());
-    }
-  }
-  return digest_whole(Kind::Text, values,
-                      [header = image.info(), types, style](const std::vector<Buffer>& numbers,
-                                                            const std::string& item_name, const Warn&) {
-                        ImageInfo info = header;
-                        info.source = item_name;
-                        Cells statistics(info.channels.size());
-                        for (std::size_t i = 0; i < types.size(); ++i)
-                          statistics[i / kStatistics.size()].push_back(io::sample_text(numbers[i].data(), types[i], 0));
-                        return style == Description::Json ? as_json(info, statistics) : as_text(info, statistics);
-                      });
+  for (const Value plane : image.values)
+    values.insert(values.end(), {image_min(plane), image_max(plane), image_mean_f64(plane), image_missing(plane)});
+  return describe_with(image, values, style);
 }
+
+Digested describe_header(const Channels& image, Description style) { return describe_with(image, {}, style); }
 
 Digested summarise(const Channels& image) {
   const Shape& shape = image.shape();
   const i64 rows = shape.height * shape.depth * static_cast<i64>(image.size());
   if (shape.width > kMostColumnsShown || rows > kMostRowsShown) return describe(image, Description::Text);
-  return digest_whole(image, Kind::Text, [](const Image& finished, const Warn&) { return values_text(finished); });
+  const auto work = [info = image.info()](const std::vector<Buffer>& planes, const std::string& name) {
+    Image whole{info, planes};
+    whole.info.source = name;
+    return values_text(whole);
+  };
+  return digest_whole(Kind::Text, image.values, work);
 }
 
 }  // namespace sumac::ops

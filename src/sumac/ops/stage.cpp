@@ -25,10 +25,7 @@ Channels with_channels(const Channels& image, const std::string& list) {
 
 void apply_result_options(const Stage& stage, Channels& image) {
   if (stage.dtype && *stage.dtype != image.type()) image = narrow(image, *stage.dtype, Narrowing::Requested);
-  if (stage.names.empty()) {
-    if (image.is_number() && image.size() == 1) image.names = {"value"};
-    return;
-  }
+  if (stage.names.empty()) return;
   if (stage.names.size() != image.size()) {
     throw UsageError("--names gives {} names, but the result has {} channels ({})", stage.names.size(), image.size(),
                      fmt::join(image.names, ","));
@@ -36,10 +33,21 @@ void apply_result_options(const Stage& stage, Channels& image) {
   image.names = stage.names;
 }
 
+/// A stage's result as the next stage finds it.
+Channels handed_on(const Stage& stage, const Built& built) {
+  const auto* result = std::get_if<Channels>(&built.product);
+  if (result == nullptr) throw UsageError("'{}' gives no image, so it must be the last stage", stage.command);
+  Channels image = as_input(*result);
+  image.is_noted = true;
+  if (image.source.empty()) image.source = fmt::format("the result of '{}'", stage.command);
+  return image;
+}
+
 }  // namespace
 
 Shape StageContext::extent() const {
   if (const std::optional<Shape> shape = scope.extent()) return *shape;
+  if (!scope.inputs.empty()) throw UsageError("a list needs an image, but only numbers were given");
   throw UsageError("there is no input to give the image's size; name one, or give --size WxH");
 }
 
@@ -54,8 +62,16 @@ std::vector<std::string> Stage::input_names(const std::string& first_input) cons
   return inputs;
 }
 
-Built build_stages(std::span<const Stage> stages, Graph& graph, const NamedInputs& inputs,
-                   std::optional<Channels> piped, const io::Format* format, u64 max_memory) {
+Product build_stage(const Stage& stage, const StageContext& context) {
+  context.graph.set_precision(stage.precision);
+  Product product = stage.build(context);
+  if (auto* image = std::get_if<Channels>(&product)) apply_result_options(stage, *image);
+  return product;
+}
+
+Built build_stages(std::span<const Stage> stages, Graph& graph, const NamedInputs& inputs, const io::Format* format,
+                   u64 max_memory) {
+  std::optional<Channels> piped;
   std::map<std::string, Channels> visible(inputs.begin(), inputs.end());
   for (auto stage = stages.begin();; ++stage) {
     if (piped) visible["a"] = with_channels(*piped, stage->channels);
@@ -69,21 +85,12 @@ Built build_stages(std::span<const Stage> stages, Graph& graph, const NamedInput
       request.wide_input |= size_of(input.values.front().type_in_file()) > 1;
     }
 
-    graph.set_precision(stage->precision);
-    Built built{stage->build(context), request};
-    if (auto* image = std::get_if<Channels>(&built.product)) apply_result_options(*stage, *image);
+    Built built{build_stage(*stage, context), request};
+    auto* image = std::get_if<Channels>(&built.product);
+    if (image != nullptr && image->is_number() && image->size() == 1 && stage->names.empty()) image->names = {"value"};
     if (last) return built;
     piped = handed_on(*stage, built);
   }
-}
-
-Channels handed_on(const Stage& stage, const Built& built) {
-  const auto* result = std::get_if<Channels>(&built.product);
-  if (result == nullptr) throw UsageError("'{}' gives no image, so it must be the last stage", stage.command);
-  Channels image = as_input(*result);
-  image.is_noted = true;
-  if (image.source.empty()) image.source = fmt::format("the result of '{}'", stage.command);
-  return image;
 }
 
 }  // namespace sumac::ops

@@ -1,4 +1,4 @@
-// A command as a stage that only builds a graph, and a pipeline as their composition.
+// An operation as a stage that only builds a graph, and a pipeline as their composition.
 #pragma once
 
 #include <map>
@@ -39,6 +39,8 @@ struct Stage {
   std::function<Product(const StageContext&)> build;
   /// Its result is text of its own, whatever the output is called.
   bool gives_text = false;
+  /// Where its lists after the first go.
+  std::vector<std::string> further_outputs;
 
   /// All but the inputs.
   Scope scope;
@@ -60,10 +62,10 @@ struct Built {
 /// The job's first input comes first.
 using NamedInputs = std::vector<std::pair<std::string, Channels>>;
 
-/// Composes stages in one graph. `piped` is what the stage before them gave, if there is one.
-Built build_stages(std::span<const Stage> stages, Graph& graph, const NamedInputs& inputs,
-                   std::optional<Channels> piped, const io::Format* format, u64 max_memory);
-/// A stage's result as the next stage finds it. Throws UsageError if it is no image.
-Channels handed_on(const Stage& stage, const Built& built);
+/// What one stage gives, with its precision, type and names applied.
+Product build_stage(const Stage& stage, const StageContext& context);
+/// Composes stages in one graph.
+Built build_stages(std::span<const Stage> stages, Graph& graph, const NamedInputs& inputs, const io::Format* format,
+                   u64 max_memory);
 
 }  // namespace sumac::ops

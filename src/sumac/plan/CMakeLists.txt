@@ -1,2 +1,4 @@
-add_library(sumac_plan STATIC executable.cpp explain.cpp plan.cpp program_builder.cpp schedule.cpp staging.cpp)
+add_library(sumac_plan STATIC
+  feed.cpp flow.cpp interior.cpp order.cpp plan.cpp program.cpp program_builder.cpp staging.cpp
+  steps/folds.cpp steps/lists.cpp steps/map.cpp)
 target_link_libraries(sumac_plan PUBLIC sumac_graph)

@@ -3,16 +3,17 @@
 
 #include <algorithm>
 #include <deque>
-#include <set>
+#include <tuple>
 
+#include "sumac/plan/order.hpp"
 #include "sumac/plan/program_builder.hpp"
-#include "sumac/plan/schedule.hpp"
 #include "sumac/plan/staging.hpp"
 
 namespace sumac {
 namespace {
 
-using Kind = Node::Kind;
+/// Work joins one of this many latest steps of its kind, or starts another. So planning grows as the plan does.
+constexpr std::size_t kStepsTried = 4;
 
 /// A step in the making: some cores with their load and store programs, or a map, which has only the second.
 struct Group {
@@ -21,41 +22,51 @@ struct Group {
   NodeId rows;
   ProgramBuilder load;
   ProgramBuilder store;
-  std::vector<NodeId> cores;
+  std::vector<NodeId> cores = {};
+  std::vector<Fold> folds = {};
   int results = 0;
+  /// As in StepParts.
+  std::vector<Slot> operands = {};
+  std::vector<Slot> unstored_results = {};
 };
 
 class Planner {
  public:
-  Planner(const Graph& graph, std::span<const NodeId> roots) : graph_(graph), staging_(graph, roots) {
+  Planner(const Graph& graph, std::span<const NodeId> roots, const PlanOptions& options)
+      : graph_(graph), options_(options), staging_(graph, roots), slots_(graph.size(), kNoSlot) {
     plan_.inputs.assign(graph.input_planes(), kNoSlot);
   }
 
   Plan plan(std::span<const Value> outputs) {
-    std::set<NodeId> written;
-    for (const Value& output : outputs) written.insert(staging_.underlying(output.id()));
+    std::vector<bool> written(graph_.size());
+    for (const Value& output : outputs) written[staging_.underlying(output.id())] = !needs_own_slot(output.id());
     for (NodeId id = 0; id < graph_.size(); ++id) {
-      if (staging_.is_live(id) && graph_[id].is_core()) add_core(id);
+      if (staging_.is_live(id) && graph_[id].is<node::Core>()) add_core(id);
     }
     for (NodeId id = 0; id < graph_.size(); ++id) {
-      if (staging_.is_cut(id) || (written.contains(id) && graph_[id].is_pointwise())) add_write(id);
-      if (staging_.is_live(id) && graph_[id].kind == Kind::Tally) add_tally(id);
+      if (staging_.is_cut(id) || (written[id] && graph_[id].is_pointwise()))
+        add_write(id, program_for(id), slot_of(id));
+      if (staging_.is_live(id) && graph_[id].is<node::Tally>()) add_tally(id);
     }
-    for (const Value& output : outputs) plan_.outputs.push_back(slot_of(output.id()));
-    for (Check check : graph_.checks()) {
-      for (NodeId& tally : check.tallies) tally = counters_.at(tally);
-      plan_.checks.push_back(std::move(check));
+    for (const Value& output : outputs) plan_.outputs.push_back(output_slot(output.id()));
+    for (const Check& check : graph_.checks()) {
+      std::vector<int>& counters = plan_.counters.emplace_back();
+      for (const NodeId tally : check.tallies) counters.push_back(counters_.at(tally));
     }
+    write_needed_results();
 
     std::vector<Step> steps;
     std::vector<int> phases;
-    for (Group& group : groups_) reserve_core_inputs(group);
-    write_needed_results();
-    for (Group& group : groups_) {
-      steps.push_back(step_of(group));
-      phases.push_back(group.phase);
+    for (; !groups_.empty(); groups_.pop_front()) {
+      steps.push_back(step_of(groups_.front()));
+      phases.push_back(groups_.front().phase);
     }
-    schedule(std::move(steps), phases, plan_);
+    plan_.stages = in_order(std::move(steps), phases, plan_.slots.size());
+    for (const Plan::Stage& stage : plan_.stages) {
+      for (const Slot slot : stage.flow.outputs()) {
+        if (plan_.slots[slot].is_list && !stage.flow.ends_last) plan_.slots[slot].shape = stage.flow.shape;
+      }
+    }
     return std::move(plan_);
   }
 
@@ -65,70 +76,95 @@ class Planner {
     int first_result;
   };
 
+  Slot new_slot(const Node& node) {
+    plan_.slots.push_back({node.type, node.shape, node.is_list()});
+    return static_cast<Slot>(plan_.slots.size()) - 1;
+  }
+
   Slot slot_of(NodeId id) {
     id = staging_.underlying(id);
-    if (const auto known = slots_.find(id); known != slots_.end()) return known->second;
+    if (slots_[id] != kNoSlot) return slots_[id];
     const Node& node = graph_[id];
-    const Slot rows = node.rows == kNoNode ? kNoSlot : slot_of(node.rows);
-    const auto slot = static_cast<Slot>(plan_.slots.size());
-    plan_.slots.push_back({node.type, node.shape, is_index_list(node) ? slot : rows});
-    if (node.kind == Kind::Input) plan_.inputs[node.index] = slot;
-    return slots_[id] = slot;
+    slots_[id] = new_slot(node);
+    plan_.slots.back().strided = is_strided(id);
+    if (node.is<node::Input>()) plan_.inputs[node.as<node::Input>().plane] = slots_[id];
+    return slots_[id];
   }
 
-  bool is_list_core(NodeId id) const { return graph_[id].kind == Kind::Select || graph_[id].kind == Kind::Pick; }
-  bool is_index_list(const Node& node) const {
-    return node.kind == Kind::Result && node.index == 0 && is_list_core(node.operands.front());
+  bool is_strided(NodeId id) const {
+    const auto* input = std::get_if<node::Input>(&graph_[staging_.underlying(id)].kind);
+    return input != nullptr && input->plane < std::ssize(options_.strided_inputs) &&
+           options_.strided_inputs[input->plane];
   }
 
-  Group& new_group(int phase, const Shape& shape, const Shape& store_shape, NodeId rows) {
+  bool needs_own_slot(NodeId output) const {
+    return options_.target != PlanOptions::Target::Engine || is_strided(output);
+  }
+
+  Slot output_slot(NodeId output) {
+    if (!needs_own_slot(output)) return slot_of(output);
+    const NodeId id = staging_.underlying(output);
+    const Slot slot = new_slot(graph_[id]);
+    add_write(id, program_for(id), slot, options_.target == PlanOptions::Target::CallerStrided);
+    return slot;
+  }
+
+  std::size_t new_group(int phase, const Shape& shape, const Shape& store_shape, NodeId rows) {
     const auto slots = [this](NodeId id) { return slot_of(id); };
+    const auto strided = [this](NodeId id) { return is_strided(id); };
     const auto own_result = [this, group = groups_.size()](NodeId id) -> std::optional<int> {
-      if (graph_[id].kind != Kind::Result) return std::nullopt;
+      if (!graph_[id].is<node::Result>()) return std::nullopt;
       const Placement& place = placements_.at(graph_[id].operands.front());
-      return place.group == group ? std::optional(place.first_result + graph_[id].index) : std::nullopt;
+      return place.group == group ? std::optional(place.first_result + graph_[id].as<node::Result>().index)
+                                  : std::nullopt;
     };
-    groups_.push_back({phase,
-                       shape,
-                       rows,
-                       ProgramBuilder(graph_, staging_, {slots, nullptr}, phase, shape),
-                       ProgramBuilder(graph_, staging_, {slots, own_result}, phase, store_shape, rows),
-                       {},
-                       0});
-    return groups_.back();
+    groups_.push_back({phase, shape, rows, ProgramBuilder(graph_, staging_, {slots, strided, nullptr}, phase, shape),
+                       ProgramBuilder(graph_, staging_, {slots, strided, own_result}, phase, store_shape, rows)});
+    return groups_.size() - 1;
   }
 
-  /// A Pick's last two operands are numbers that it reads from memory.
-  static std::span<const NodeId> loaded_operands(const Node& core) {
-    return std::span(core.operands).first(core.kind == Kind::Pick ? 3 : core.operands.size());
+  /// The earliest of the latest `candidates` that `suits`, or a new one.
+  template <class Suits, class Make>
+  std::size_t find_group(std::vector<std::size_t>& candidates, Suits suits, Make make) {
+    for (const std::size_t index : std::span(candidates).last(std::min(candidates.size(), kStepsTried))) {
+      if (suits(groups_[index])) return index;
+    }
+    return candidates.emplace_back(make());
   }
 
-  bool can_join(const Group& group, NodeId id) const {
-    if (group.cores.empty() || is_list_core(id) || group.phase != staging_.phase(id)) return false;
-    const Node& core = graph_[id];
-    const Node& first = graph_[group.cores.front()];
-    return core.kind == first.kind && core.shape == first.shape && core.radius == first.radius &&
-           core.order == first.order && (core.kind != Kind::Table || core.fold == first.fold) &&
-           group.results + core.fold.results() <= kMostFolds &&
-           std::ranges::all_of(core.operands, [&](NodeId operand) { return group.load.has_room_for(operand); });
+  bool can_join(const Group& group, const Node& node) const {
+    const auto& core = node.as<node::Core>();
+    std::vector<Fold> folds = group.folds;
+    folds.insert(folds.end(), core.folds.begin(), core.folds.end());
+    return !core.folds.empty() && group.results + results_of(core) <= kMostFolds &&
+           (options_.may_share_step == nullptr || options_.may_share_step(core.method, folds)) &&
+           std::ranges::all_of(node.operands, [&](NodeId operand) { return group.load.has_room_for(operand); });
+  }
+
+  static int results_of(const node::Core& core) {
+    int results = 0;
+    for (const Fold& fold : core.folds) results += fold.results();
+    return results;
   }
 
   void add_core(NodeId id) {
-    const Node& core = graph_[id];
-    std::size_t index = 0;
-    while (index < groups_.size() && !can_join(groups_[index], id)) ++index;
-    if (index == groups_.size()) {
-      const Shape stored = core.kind == Kind::Reduce ? reduced_shape(core.shape, core.order.axis) : core.shape;
-      new_group(staging_.phase(id), core.shape, stored, kNoNode);
-    }
+    const Node& node = graph_[id];
+    const auto& core = node.as<node::Core>();
+    const int phase = staging_.phase(id);
+    const std::size_t index = find_group(
+        steps_by_method_[{phase, node.shape, core.method}], [&](const Group& group) { return can_join(group, node); },
+        [&] { return new_group(phase, node.shape, result_shape(core.method, node.shape), kNoNode); });
     Group& group = groups_[index];
     placements_[id] = {index, group.results};
     group.cores.push_back(id);
-    group.results += core.fold.results();
-    for (const NodeId operand : loaded_operands(core)) {
+    group.folds.insert(group.folds.end(), core.folds.begin(), core.folds.end());
+    group.results += results_of(core);
+    const std::span operands(node.operands);
+    for (const NodeId operand : operands.first(operands.size() - core.stored_operands)) {
       const int value = group.load.add(operand);
       group.load.program().results.push_back(value);
     }
+    for (const NodeId operand : operands.last(core.stored_operands)) group.operands.push_back(slot_of(operand));
   }
 
   /// The store of the last step whose results the node can take directly; failing that, a map.
@@ -136,24 +172,21 @@ class Planner {
     const int phase = staging_.phase(id);
     std::optional<std::size_t> host;
     for (const NodeId part : staging_.cone(id, phase)) {
-      if (graph_[part].kind != Kind::Result || staging_.phase(graph_[part].operands.front()) != phase) continue;
+      if (!graph_[part].is<node::Result>() || staging_.phase(graph_[part].operands.front()) != phase) continue;
       host = std::max(host.value_or(0), placements_.at(graph_[part].operands.front()).group);
     }
     if (host && groups_[*host].store.has_room_for(id)) return groups_[*host].store;
     const Node& node = graph_[id];
-    for (Group& group : groups_) {
-      const bool matches =
-          group.cores.empty() && group.phase == phase && group.shape == node.shape && group.rows == node.rows;
-      if (matches && group.store.has_room_for(id)) return group.store;
-    }
-    return new_group(phase, node.shape, node.shape, node.rows).store;
+    const std::size_t map = find_group(
+        maps_[{phase, node.shape, node.rows}], [&](const Group& group) { return group.store.has_room_for(id); },
+        [&] { return new_group(phase, node.shape, node.shape, node.rows); });
+    if (node.rows != kNoNode) groups_[map].operands = {slot_of(node.rows)};
+    return groups_[map].store;
   }
 
-  void add_write(NodeId id) { add_write(id, program_for(id)); }
-
-  void add_write(NodeId id, ProgramBuilder& builder) {
+  static void add_write(NodeId id, ProgramBuilder& builder, Slot slot, bool strided = false) {
     const int value = builder.add(id);
-    builder.program().writes.push_back({value, slot_of(id)});
+    builder.program().writes.push_back({value, slot, strided});
   }
 
   /// The load program that the tally asked to share, if that runs once for each pixel and late enough.
@@ -161,9 +194,11 @@ class Planner {
     const Node& tally = graph_[id];
     if (tally.operands.size() < 2 || !staging_.is_live(tally.operands[1])) return nullptr;
     const Node& core = graph_[tally.operands[1]];
+    const Method& how = core.as<node::Core>().method;
     Group& group = groups_[placements_.at(tally.operands[1]).group];
-    const bool suits = (core.kind == Kind::Table || core.kind == Kind::Reduce) && core.shape == tally.shape;
-    return suits && staging_.last_dependency(id) < group.phase ? &group.load : nullptr;
+    const bool loads_once = std::holds_alternative<method::Table>(how) || std::holds_alternative<method::Reduce>(how);
+    return loads_once && core.shape == tally.shape && staging_.last_dependency(id) < group.phase ? &group.load
+                                                                                                 : nullptr;
   }
 
   void add_tally(NodeId id) {
@@ -171,76 +206,57 @@ class Planner {
     ProgramBuilder& builder = companion != nullptr ? *companion : program_for(id);
     const int value = builder.add(id);
     counters_[id] = plan_.tallies++;
-    builder.program().tallies.push_back({value, graph_[id].tally, counters_[id]});
-  }
-
-  void reserve_core_inputs(const Group& group) {
-    if (group.rows != kNoNode) slot_of(group.rows);
-    for (const NodeId id : group.cores) {
-      for (const NodeId number : std::span(graph_[id].operands).subspan(loaded_operands(graph_[id]).size()))
-        slot_of(number);
-    }
+    builder.program().tallies.push_back({value, graph_[id].as<node::Tally>().kind, counters_[id]});
   }
 
   /// A core's result is written only if something outside its own store reads it.
   void write_needed_results() {
-    for (const auto& [id, slot] : slots_) {
-      if (graph_[id].kind != Kind::Result) continue;
-      const NodeId core = graph_[id].operands.front();
-      if (is_list_core(core)) {
-        list_results_[{core, graph_[id].index}] = slot;
-      } else {
-        add_write(id, groups_[placements_.at(core).group].store);
+    for (NodeId id = 0; id < graph_.size(); ++id) {
+      if (slots_[id] == kNoSlot || !graph_[id].is<node::Result>()) continue;
+      Group& group = groups_[placements_.at(graph_[id].operands.front()).group];
+      if (!group.folds.empty()) {
+        add_write(id, group.store, slots_[id]);
+        continue;
       }
+      const auto index = static_cast<std::size_t>(graph_[id].as<node::Result>().index);
+      group.unstored_results.resize(std::max(group.unstored_results.size(), index + 1), kNoSlot);
+      group.unstored_results[index] = slots_[id];
     }
   }
 
-  Step step_of(Group& group) {
-    if (group.cores.empty()) {
-      return MapStep{group.shape, group.rows == kNoNode ? kNoSlot : slot_of(group.rows),
-                     std::move(group.store.program())};
+  Step step_of(Group& group) const {
+    Program& store = group.store.program();
+    if (group.rows != kNoNode) {
+      const Node& lister = graph_[graph_[group.rows].operands.front()];
+      return MapStep{lister.shape, group.operands.front(), std::move(store)};
     }
-    const Node& core = graph_[group.cores.front()];
-    const auto result = [&](int index) {
-      const auto found = list_results_.find({group.cores.front(), index});
-      return found == list_results_.end() ? kNoSlot : found->second;
-    };
-    FoldStep step{group.shape, std::move(group.load.program()), {}, std::move(group.store.program())};
-    for (const NodeId id : group.cores) step.folds.push_back(graph_[id].fold);
-    switch (core.kind) {
-      case Kind::Table: return TableStep{std::move(step)};
-      case Kind::Window: return WindowStep{std::move(step), core.radius};
-      case Kind::Scan: return ScanStep{std::move(step), core.order};
-      case Kind::Reduce: return ReduceStep{std::move(step), core.order.axis};
-      case Kind::Select: return SelectStep{step.shape, std::move(step.load), core.logic, result(0), result(1)};
-      default: break;
-    }
-    Slot indices = result(0);
-    if (indices == kNoSlot) {
-      indices = static_cast<Slot>(plan_.slots.size());
-      plan_.slots.push_back({DType::I64, {}, indices});
-    }
-    return PickStep{step.shape, std::move(step.load), slot_of(core.operands[3]), slot_of(core.operands[4]), indices,
-                    result(1)};
+    if (group.cores.empty()) return MapStep{group.shape, kNoSlot, std::move(store)};
+    StepParts parts{group.shape,      std::move(group.load.program()), std::move(group.folds),
+                    std::move(store), std::move(group.operands),       std::move(group.unstored_results)};
+    return std::visit([&](const auto& how) -> Step { return make_step(how, std::move(parts)); },
+                      graph_[group.cores.front()].as<node::Core>().method);
   }
 
   const Graph& graph_;
+  const PlanOptions& options_;
   Staging staging_;
   Plan plan_;
   std::deque<Group> groups_;
+  std::map<std::tuple<int, Shape, Method>, std::vector<std::size_t>> steps_by_method_;
+  std::map<std::tuple<int, Shape, NodeId>, std::vector<std::size_t>> maps_;
   std::map<NodeId, Placement> placements_;
-  std::map<NodeId, Slot> slots_;
+  /// For each node.
+  std::vector<Slot> slots_;
   std::map<NodeId, int> counters_;
-  std::map<std::pair<NodeId, int>, Slot> list_results_;
 };
 
 }  // namespace
 
-Plan make_plan(const Graph& graph, std::span<const Value> outputs) {
+Plan make_plan(const Graph& graph, std::span<const Value> outputs, const PlanOptions& options) {
   std::vector<NodeId> roots;
   for (const Value& output : outputs) roots.push_back(output.id());
   for (const Check& check : graph.checks()) roots.insert(roots.end(), check.tallies.begin(), check.tallies.end());
-  return Planner(graph, roots).plan(outputs);
+  return Planner(graph, roots, options).plan(outputs);
 }
 
 }  // namespace sumac

@@ -14,35 +14,50 @@ namespace sumac {
 struct Plan {
   struct SlotInfo {
     DType type = DType::F32;
+    /// For a list that is made band by band, the shape of the image; for a whole one, 1x1.
     Shape shape;
-    /// If it is a column of a list: the slot whose length it has.
-    Slot rows = kNoSlot;
+    bool is_list = false;
+    /// An input that is read through its strides.
+    bool strided = false;
+
+    /// For a list, the most that it can take.
+    i64 layer_bytes() const { return shape.layer_pixels() * static_cast<i64>(size_of(type)); }
+    i64 bytes() const { return shape.layers() * layer_bytes(); }
   };
   struct Stage {
     Step step;
-    /// The slots that need buffers before the step, and those that nothing needs after it.
-    std::vector<Slot> created;
-    std::vector<Slot> released;
-    /// For some created slots: a released one, whose samples the step may replace as it goes.
-    std::map<Slot, Slot> in_place_of;
+    Flow flow;
+    /// For some slots that it writes: one that it reads, whose samples it may replace if nothing else needs them.
+    std::map<Slot, Slot> in_place_of = {};
   };
 
   std::vector<SlotInfo> slots;
   /// For each input plane of the graph; kNoSlot if nothing reads it.
   std::vector<Slot> inputs;
+  /// Each comes after those that it reads.
   std::vector<Stage> stages;
   std::vector<Slot> outputs;
   int tallies = 0;
-  /// As in the graph, but `tallies` holds places in Frame::tallies.
-  std::vector<Check> checks;
-
-  /// The most that inputs, outputs and intermediate planes take at one time. Lists are not counted.
-  std::size_t peak_bytes() const;
+  /// For each check of the graph, the places of its tallies in Frame::tallies.
+  std::vector<std::vector<int>> counters;
 };
 
-Plan make_plan(const Graph& graph, std::span<const Value> outputs);
+/// Whether a back end can fold all these in one step, and still round each as it would by itself.
+using SharingRule = bool (*)(const Method& method, std::span<const Fold> folds);
 
-/// The steps and their programs, for people.
-std::string explain(const Plan& plan);
+struct PlanOptions {
+  /// Who has the memory for the outputs. The caller's is never an input's, and is written by a step.
+  enum class Target : u8 { Engine, Caller, CallerStrided };
+
+  /// For the first input planes, whether each must be read through its strides.
+  std::vector<bool> strided_inputs = {};
+  Target target = Target::Engine;
+  /// If null, any may.
+  SharingRule may_share_step = nullptr;
+
+  bool operator==(const PlanOptions&) const = default;
+};
+
+Plan make_plan(const Graph& graph, std::span<const Value> outputs, const PlanOptions& options = {});
 
 }  // namespace sumac

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <string>
 #include <vector>
 
 #include "sumac/graph/op.hpp"
@@ -17,7 +18,7 @@ struct Instruction {
   enum class Kind : u8 {
     Constant,     ///< scalar::convert of `constant`.
     Position,     ///< The pixel's coordinate on `axis`, or for Flat its raster index; f32 or f64, and exact.
-    Load,         ///< `slot` at the pixel's own raster index.
+    Load,         ///< The dense `slot` at the pixel's own raster index.
     LoadNumber,   ///< The only sample of `slot`.
     LoadShifted,  ///< `slot`, whose shape is `source`, as `shift` says.
     Gather,       ///< `slot` at the raster index in operand 0, an i64 that is always within the plane.
@@ -34,6 +35,11 @@ struct Instruction {
   Slot slot = kNoSlot;
   Shape source;
   Shift shift;
+  /// Whether the slot's samples lie as its view's strides say.
+  bool strided = false;
+  /// For a gather: how far it reads from the pixel's layer, and a slot with an i64 that adds to both sides.
+  Margin margin;
+  Slot wider = kNoSlot;
   int core = 0;
 
   bool operator==(const Instruction&) const = default;
@@ -44,6 +50,7 @@ struct Program {
   struct Write {
     int value;
     Slot slot;
+    bool strided = false;
   };
   struct Tally {
     int value;
@@ -60,6 +67,13 @@ struct Program {
   /// Each pixel must be counted exactly once, however often the program runs for it. Among load programs, only
   /// those of tables and reductions have tallies.
   std::vector<Tally> tallies;
+
+  /// About how long one CPU core takes for a pixel, in nanoseconds.
+  f64 cost() const;
+  /// For people: a line for each instruction, under the title if there is one.
+  std::string describe(const char* title = nullptr) const;
 };
+
+const char* axis_name(Axis axis);
 
 }  // namespace sumac

@@ -26,33 +26,38 @@ int ProgramBuilder::add(NodeId root) {
   return instructions_.at(root);
 }
 
-int ProgramBuilder::add_pointwise(const Node& node) {
+Instruction ProgramBuilder::reading(Instruction::Kind kind, NodeId plane) const {
   Instruction instruction;
+  instruction.kind = kind;
+  instruction.type = (*graph_)[plane].type;
+  instruction.slot = memory_.slot_of(plane);
+  instruction.source = (*graph_)[plane].shape;
+  instruction.strided = memory_.is_strided(plane);
+  return instruction;
+}
+
+int ProgramBuilder::add_pointwise(const Node& node) {
+  if (node.is<node::Alias, node::Stored, node::Tally>()) return instructions_.at(node.operands.front());
+  Instruction instruction;
+  if (node.is<node::Constant>()) {
+    instruction.constant = node.as<node::Constant>().value();
+  } else if (node.is<node::Position>()) {
+    instruction.kind = Instruction::Kind::Position;
+    instruction.axis = node.as<node::Position>().axis;
+  } else if (node.is<node::Scalar>()) {
+    instruction.kind = Instruction::Kind::Scalar;
+    instruction.op = node.as<node::Scalar>().op;
+  } else if (node.is<node::Shifted>()) {
+    instruction = reading(Instruction::Kind::LoadShifted, node.operands.front());
+    instruction.shift = node.as<node::Shifted>().shift;
+  } else {
+    instruction = reading(Instruction::Kind::Gather, node.operands.front());
+    instruction.margin = node.as<node::Gather>().margin;
+    if (node.operands.size() > 2) instruction.wider = memory_.slot_of(node.operands[2]);
+  }
   instruction.type = node.type;
   std::ranges::transform(evaluated_operands(node), instruction.operands.begin(),
                          [&](NodeId id) { return instructions_.at(id); });
-  switch (node.kind) {
-    case Node::Kind::Constant: instruction.constant = node.constant(); break;
-    case Node::Kind::Position:
-      instruction.kind = Instruction::Kind::Position;
-      instruction.axis = node.order.axis;
-      break;
-    case Node::Kind::Scalar:
-      instruction.kind = Instruction::Kind::Scalar;
-      instruction.op = node.op;
-      break;
-    case Node::Kind::Shift:
-      instruction.kind = Instruction::Kind::LoadShifted;
-      instruction.slot = memory_.slot_of(node.operands.front());
-      instruction.source = (*graph_)[node.operands.front()].shape;
-      instruction.shift = node.shift;
-      break;
-    case Node::Kind::Gather:
-      instruction.kind = Instruction::Kind::Gather;
-      instruction.slot = memory_.slot_of(node.operands.front());
-      break;
-    default: return instruction.operands.front();  // Alias, Stored and Tally pass their operand on.
-  }
   return append(instruction);
 }
 
@@ -67,13 +72,12 @@ int ProgramBuilder::add_load(NodeId id) {
   }
   instruction.slot = memory_.slot_of(id);
   const bool is_column = rows_ != kNoNode && (id == rows_ || node.rows == rows_);
-  if (is_column || (!node.is_number && rows_ == kNoNode && node.shape == shape_)) {
+  if (is_column || (!node.is_number && rows_ == kNoNode && node.shape == shape_ && !memory_.is_strided(id))) {
     instruction.kind = Instruction::Kind::Load;
   } else if (node.shape.pixels() == 1) {
     instruction.kind = Instruction::Kind::LoadNumber;
   } else {
-    instruction.kind = Instruction::Kind::LoadShifted;
-    instruction.source = node.shape;
+    instruction = reading(Instruction::Kind::LoadShifted, id);
   }
   return append(instruction);
 }

@@ -15,6 +15,7 @@ class ProgramBuilder {
   struct Memory {
     /// Where a node that is in memory can be read.
     std::function<Slot(NodeId)> slot_of;
+    std::function<bool(NodeId)> is_strided;
     /// In a store program: which of the step's own results a node is, if any.
     std::function<std::optional<int>(NodeId)> own_result;
   };
@@ -35,6 +36,8 @@ class ProgramBuilder {
  private:
   int add_pointwise(const Node& node);
   int add_load(NodeId id);
+  /// An instruction that reads `plane` at other places than the raster index.
+  Instruction reading(Instruction::Kind kind, NodeId plane) const;
   int append(const Instruction& instruction);
 
   const Graph* graph_;

@@ -1,2 +1,2 @@
-add_library(sumac_view STATIC canvas.cpp panels.cpp picture.cpp points.cpp range.cpp)
+add_library(sumac_view STATIC canvas.cpp layout.cpp panels.cpp picture.cpp points.cpp range.cpp shrinker.cpp survey.cpp)
 target_link_libraries(sumac_view PUBLIC sumac_io PRIVATE PkgConfig::SMALL_CODECS)

@@ -1,6 +1,7 @@
 #include "sumac/view/panels.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "sumac/io/text.hpp"
 
@@ -23,10 +24,9 @@ Vector vector_at(std::span<const Buffer> planes, DType type, i64 index) {
 bool are_unit_vectors(const ImageInfo& info, std::span<const Buffer> planes) {
   constexpr f64 kTolerance = 0.01;
   constexpr i64 kUnitsPerBlend = 4;
-  if (!is_float(info.dtype)) return false;
   i64 units = 0;
   i64 blends = 0;
-  for (i64 i = 0, step = survey_step(info.shape); i < info.shape.pixels(); i += step) {
+  for (i64 i = 0; i < info.shape.pixels(); ++i) {
     const auto [x, y, z] = vector_at(planes, info.dtype, i);
     const f64 length = std::sqrt(x * x + y * y + z * z);
     if (!std::isfinite(length) || length == 0) continue;
@@ -38,7 +38,7 @@ bool are_unit_vectors(const ImageInfo& info, std::span<const Buffer> planes) {
 
 /// Pure red, green and blue are unit vectors too, but normals point both ways.
 bool has_negatives(const ImageInfo& info, std::span<const Buffer> planes) {
-  for (i64 i = 0, step = survey_step(info.shape); i < info.shape.pixels(); i += step) {
+  for (i64 i = 0; i < info.shape.pixels(); ++i) {
     if (std::ranges::any_of(vector_at(planes, info.dtype, i), [](f64 sample) { return sample < 0; })) return true;
   }
   return false;
@@ -54,17 +54,29 @@ bool are_named(const ImageInfo& info, std::size_t first, std::string_view letter
   return true;
 }
 
-Panel::Kind kind_at(const Image& image, std::size_t first) {
-  const ImageInfo& info = image.info;
+/// Whether three channels from `first` on hold normals. It is told whether they are named X, Y and Z.
+using NormalsTest = std::function<bool(std::size_t first, bool xyz)>;
+
+Panel::Kind kind_at(const ImageInfo& info, std::size_t first, const NormalsTest& are_normals) {
   const std::size_t count = info.channels.size();
   const bool unnamed = first == 0 && (count == 3 || count == 4) && info.channels == numbered_channel_names(count);
   const bool xyz = are_named(info, first, "xyz");
   const bool rgb = are_named(info, first, "rgb");
   if (info.table || !(unnamed || xyz || rgb)) return Panel::Kind::Map;
-  const auto planes = std::span(image.planes).subspan(first, 3);
-  if (are_unit_vectors(info, planes) && (xyz || has_negatives(info, planes))) return Panel::Kind::Normals;
+  if (is_float(info.dtype) && are_normals(first, xyz)) return Panel::Kind::Normals;
   // An array does not say whether it is a table, but tables have 64 bits and few photographs do.
   return rgb || (unnamed && size_of(info.dtype) < 8) ? Panel::Kind::Rgb : Panel::Kind::Map;
+}
+
+std::vector<Group> groups_if(const ImageInfo& info, const NormalsTest& are_normals) {
+  std::vector<Group> groups;
+  for (i64 first = 0; first < std::ssize(info.channels); first = groups.back().channels.end()) {
+    const Panel::Kind kind = kind_at(info, first, are_normals);
+    groups.push_back({kind, {first, kind == Panel::Kind::Map ? 1 : 3}});
+  }
+  const bool ends_in_alpha = info.channels.size() == 4 && (are_named(info, 0, "rgba") || info.channels.back() == "c3");
+  if (ends_in_alpha && groups.front().kind == Panel::Kind::Rgb) groups.pop_back();
+  return groups;
 }
 
 std::string title_of(std::span<const std::string> names) {
@@ -91,24 +103,31 @@ Colour Panel::colour_of(f64 value) const {
   return kind == Kind::Map ? colour_map(level) : Colour{byte_of(level), byte_of(level), byte_of(level)};
 }
 
-std::vector<Panel> panels_of(const Image& image, const std::optional<ShownRange>& range) {
-  const ImageInfo& info = image.info;
-  std::vector<Panel> panels;
-  for (std::size_t first = 0; first < image.planes.size(); first += panels.back().planes.size()) {
-    const Panel::Kind kind = kind_at(image, first);
-    const std::size_t count = kind == Panel::Kind::Map ? 1 : 3;
-    const auto planes = std::span(image.planes).subspan(first, count);
-    const auto shown = [&]() -> ShownRange {
-      if (kind == Panel::Kind::Normals) return {-1, 1};
-      if (range) return *range;
-      if (kind == Panel::Kind::Rgb && info.type_in_file() == DType::U8) return {0, 255};
-      return robust_range(info, planes);
-    };
-    panels.push_back({kind, title_of(std::span(info.channels).subspan(first, count)), planes, info.dtype, shown()});
-  }
-  const bool ends_in_alpha = image.planes.size() == 4 && (are_named(info, 0, "rgba") || info.channels.back() == "c3");
-  if (ends_in_alpha && panels.front().kind == Panel::Kind::Rgb) panels.pop_back();
-  return panels;
+std::vector<Group> groups_of(const Survey& survey) {
+  const Image& pixels = survey.pixels();
+  return groups_if(pixels.info, [&](std::size_t first, bool xyz) {
+    const auto planes = std::span(pixels.planes).subspan(first, 3);
+    return are_unit_vectors(pixels.info, planes) && (xyz || has_negatives(pixels.info, planes));
+  });
+}
+
+Panel panel_of(const Group& group, const Survey& survey, const Image& shown, const std::optional<ShownRange>& range) {
+  const ImageInfo& info = survey.pixels().info;
+  const auto shown_range = [&]() -> ShownRange {
+    if (group.kind == Panel::Kind::Normals) return {-1, 1};
+    if (range) return *range;
+    if (group.kind == Panel::Kind::Rgb && info.type_in_file() == DType::U8) return {0, 255};
+    return robust_range(survey, shown, group.channels);
+  };
+  const auto [first, count] = group.channels;
+  return {group.kind, title_of(std::span(info.channels).subspan(first, count)),
+          std::span(shown.planes).subspan(first, count), shown.info.dtype, shown_range()};
+}
+
+PanelCounts panel_counts(const ImageInfo& info) {
+  const i64 with_normals = std::ssize(groups_if(info, [](std::size_t, bool) { return true; }));
+  const i64 without = std::ssize(groups_if(info, [](std::size_t, bool) { return false; }));
+  return {std::min(with_normals, without), std::max(with_normals, without)};
 }
 
 }  // namespace sumac::view

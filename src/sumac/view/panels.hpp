@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -25,7 +26,21 @@ struct Panel {
   Colour colour_of(f64 value) const;
 };
 
-/// They refer to the image's planes. Without `range`, each finds its own.
-std::vector<Panel> panels_of(const Image& image, const std::optional<ShownRange>& range);
+/// The channels of one panel.
+struct Group {
+  Panel::Kind kind = Panel::Kind::Map;
+  Band channels;
+};
+
+std::vector<Group> groups_of(const Survey& survey);
+/// It refers to the planes of `shown`. Without `range`, it finds its own.
+Panel panel_of(const Group& group, const Survey& survey, const Image& shown, const std::optional<ShownRange>& range);
+
+/// How many panels an image may have. Only its samples can tell whether three channels are a normal.
+struct PanelCounts {
+  i64 fewest = 1;
+  i64 most = 1;
+};
+PanelCounts panel_counts(const ImageInfo& info);
 
 }  // namespace sumac::view

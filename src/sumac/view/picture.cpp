@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "sumac/core/memory_limit.hpp"
-#include "sumac/view/panels.hpp"
 
 namespace sumac::view {
 namespace {
@@ -13,57 +12,40 @@ constexpr Colour kInk = {235, 235, 235};
 constexpr Colour kPoint = {255, 0, 0};
 constexpr Colour kHalo = {255, 255, 255};
 
-/// The panels of a sheet are scaled, by a whole factor, to at most about this many pixels along their longer side.
-constexpr i64 kPanelSide = 400;
-constexpr i64 kScreenWidth = 1280;
-constexpr i64 kGap = 6;
-/// A legend is at least this wide, and its text grows by a step for each kWidthPerTextScale.
-constexpr i64 kLegendWidth = 128;
-constexpr i64 kWidthPerTextScale = 384;
+/// A volume of at most this many samples is quick to read, so all its slices are surveyed and share their colours.
+constexpr i64 kMostSamplesReadWhole = i64{1} << 24;
+/// The survey for a shrunk picture follows the picture's size, down to this many pixels.
+constexpr i64 kFewestSurveyed = i64{1} << 16;
 
-/// Where things go. A cell is a panel with its legend below.
-struct Layout {
-  Layout(const Shape& shape, i64 panels, const Options& options) : has_legends(options.legend || panels > 1) {
-    const i64 side = std::max(shape.width, shape.height);
-    const bool fitted = panels > 1 && !options.zoom;
-    zoom = fitted ? std::max<i64>(1, kPanelSide / side) : options.zoom.value_or(1);
-    step = fitted ? divide_up(side, kPanelSide) : 1;
-    panel = {divide_up(shape.width, step) * zoom, divide_up(shape.height, step) * zoom};
-    cell = panel;
-    if (has_legends) {
-      text_scale = 1 + panel.width / kWidthPerTextScale;
-      cell = {std::max(panel.width, kLegendWidth), panel.height + (2 * Canvas::kLineHeight + kGap) * text_scale};
-    }
-    // The fewest rows that leave the sheet within a screen's width, or at most three times its own height.
-    i64 rows = 1;
-    while (rows < panels && divide_up(panels, rows) * cell.width > std::max(kScreenWidth, 3 * rows * cell.height))
-      ++rows;
-    columns = divide_up(panels, rows);
-    border = panels > 1 ? kGap : 0;
-    picture = {border + columns * (cell.width + border), border + divide_up(panels, columns) * (cell.height + border)};
-  }
+i64 slice_of(const ImageInfo& info, const Options& options) {
+  const i64 slice = options.slice.value_or(info.shape.depth / 2);
+  if (slice < info.shape.depth) return slice;
+  throw Error("{}: it is {}, and has no slice {}; its last is {}", info.source, to_string(info.shape), slice,
+              info.shape.depth - 1);
+}
 
-  Rectangle cell_at(i64 index) const {
-    return {border + index % columns * (cell.width + border), border + index / columns * (cell.height + border),
-            cell.width, cell.height};
-  }
+Band layers_needed(const ImageInfo& info, i64 slice, const Options& options) {
+  const bool is_small = info.shape.pixels() <= kMostSamplesReadWhole / std::ssize(info.channels);
+  if (!info.shape.is_volume() || (is_small && !options.range)) return {0, info.shape.layers()};
+  return {slice, 1};
+}
 
-  bool has_legends;
-  /// Every `step`th pixel of the image becomes a square of `zoom` pixels a side.
-  i64 zoom = 1;
-  i64 step = 1;
-  i64 text_scale = 1;
-  i64 columns = 1;
-  i64 border = 0;
-  Shape panel;
-  Shape cell;
-  Shape picture;
-};
+i64 most_surveyed(const Shape& slice, const Shape& shrunk) {
+  return shrunk == slice ? kMostSurveyed : std::clamp(shrunk.pixels(), kFewestSurveyed, kMostSurveyed);
+}
+
+Image shrunk_to(const Image& image, const Shape& size) {
+  if (image.info.shape == size) return image;
+  Shrinker shrinker(image.info, size);
+  shrinker.add(image.info.shape.height, image.planes, 0);
+  return shrinker.image();
+}
 
 /// The points that lie in the slice. A 2D image takes them all, since it may be a projection.
 std::vector<Triple> points_in(const ImageInfo& info, i64 slice, const PointList& list, const Warn& warn) {
   const std::span<const Point> points = list.for_file(info.source);
   std::vector<Triple> shown;
+  shown.reserve(points.size());
   i64 outside = 0;
   for (Point point : points) {
     if (!info.shape.is_volume() || std::isnan(point[2])) point[2] = static_cast<f64>(slice);
@@ -82,11 +64,19 @@ std::vector<Triple> points_in(const ImageInfo& info, i64 slice, const PointList&
   return shown;
 }
 
-void draw_panel(const Canvas& canvas, const Panel& panel, const Shape& shape, i64 slice, const Layout& layout) {
-  for (i64 y = 0; y * layout.step < shape.height; ++y) {
-    for (i64 x = 0; x * layout.step < shape.width; ++x) {
-      const Colour colour = panel.colour_at((slice * shape.height + y * layout.step) * shape.width + x * layout.step);
-      canvas.fill({x * layout.zoom, y * layout.zoom, layout.zoom, layout.zoom}, colour);
+/// Moves each point to the shrunk pixel that holds its centre.
+void shrink_points(std::vector<Triple>& points, const Shape& slice, const Shape& shrunk) {
+  if (shrunk == slice) return;
+  for (Triple& point : points) {
+    for (int axis = 0; axis < 2; ++axis) point[axis] = (2 * point[axis] + 1) * shrunk[axis] / (2 * slice[axis]);
+  }
+}
+
+void draw_panel(const Canvas& canvas, const Panel& panel, const Layout& layout) {
+  for (i64 y = 0; y < layout.shrunk.height; ++y) {
+    for (i64 x = 0; x < layout.shrunk.width; ++x) {
+      canvas.fill({x * layout.zoom, y * layout.zoom, layout.zoom, layout.zoom},
+                  panel.colour_at(y * layout.shrunk.width + x));
     }
   }
 }
@@ -96,7 +86,7 @@ void draw_points(const Canvas& canvas, const std::vector<Triple>& points, const 
   constexpr i64 kRingAreasPerRing = 4;
   const i64 radius = layout.zoom + std::max<i64>(3, std::min(canvas.width(), canvas.height()) / 200);
   const i64 ring_area = 4 * radius * radius;
-  const auto corner = [&](i64 coordinate) { return coordinate / layout.step * layout.zoom; };
+  const auto corner = [&](i64 coordinate) { return coordinate * layout.zoom; };
   if (std::ssize(points) * kRingAreasPerRing * ring_area <= canvas.width() * canvas.height()) {
     for (const auto& [x, y, z] : points) {
       canvas.ring(corner(x) + layout.zoom / 2, corner(y) + layout.zoom / 2, radius, radius + 1, kHalo);
@@ -117,7 +107,7 @@ std::array<std::string, 2> range_labels(const ShownRange& range) {
 
 void draw_legend(const Canvas& canvas, const Panel& panel, const std::string& title, i64 scale) {
   const i64 inset = 2 * scale;
-  const i64 bar_height = kGap * scale;
+  const i64 bar_height = Layout::kGap * scale;
   const i64 line = Canvas::kLineHeight * scale;
   if (panel.kind == Panel::Kind::Normals) {
     canvas.text(inset, bar_height + inset, "red: +x  green: -y  blue: -z", scale, kInk);
@@ -135,46 +125,87 @@ void draw_legend(const Canvas& canvas, const Panel& panel, const std::string& ti
   canvas.text(std::max(inset, centred), bar_height + inset + line, title, scale, kInk);
 }
 
-Image blank_picture(const ImageInfo& source, const Shape& shape, u64 max_memory) {
-  const f64 bytes = 3 * static_cast<f64>(shape.width) * static_cast<f64>(shape.height);
-  if (bytes > static_cast<f64>(max_memory)) {
-    throw Error("{}: a picture of {} needs {} of memory; take a part with --crop, or lower --zoom", source.source,
-                to_string(shape), bytes_text(bytes));
-  }
-  Image picture = Image::allocate(picture_info(shape));
-  picture.info.source = source.source;
-  if (shape == source.shape) picture.info.geometry = source.geometry;
-  return picture;
-}
+f64 area_of(const Shape& shape) { return static_cast<f64>(shape.width) * static_cast<f64>(shape.height); }
 
 }  // namespace
 
 ImageInfo picture_info(const Shape& shape) { return {{}, shape, DType::U8, picture_channel_names(3), {}, {}}; }
 
-Image draw(const Image& image, const Options& options, u64 max_memory, const Warn& warn) {
-  const ImageInfo& info = image.info;
-  const i64 slice = options.slice.value_or(info.shape.depth / 2);
-  if (slice >= info.shape.depth) {
-    throw Error("{}: it is {}, and has no slice {}; its last is {}", info.source, to_string(info.shape), slice,
-                info.shape.depth - 1);
-  }
-  const std::vector<Panel> panels = panels_of(image, options.range);
-  const std::vector<Triple> points = points_in(info, slice, options.points, warn);
-  const Layout layout(info.shape, std::ssize(panels), options);
+Painter::Painter(const ImageInfo& image, std::shared_ptr<const Options> options, u64 max_memory)
+    : info_(image),
+      options_(std::move(options)),
+      slice_(slice_of(image, *options_)),
+      wanted_(layers_needed(image, slice_, *options_)),
+      panels_(panel_counts(image)),
+      kept_size_(layout_for(panels_.fewest).shrunk),
+      kept_(image, kept_size_),
+      survey_(image, wanted_, most_surveyed(slice_shape(), kept_size_)),
+      bytes_(most_bytes()) {
+  if (bytes_ <= static_cast<f64>(max_memory)) return;
+  const Sizing& sizing = options_->sizing;
+  throw Error("{}: a picture of {} needs {} of memory, but --max-memory is {}; {}", info_.source,
+              to_string(layout_for(panels_.fewest).picture), bytes_text(bytes_),
+              bytes_text(static_cast<f64>(max_memory)),
+              sizing.fit    ? "lower --fit"
+              : sizing.zoom ? "lower --zoom, or give --fit N in its place"
+                            : "shrink it with --fit N, its longest side");
+}
 
-  Image picture = blank_picture(info, layout.picture, max_memory);
+Layout Painter::layout_for(i64 panels) const {
+  const Layout layout = layout_of(slice_shape(), panels, options_->sizing);
+  const i64 side = longer_side(layout.picture);
+  if (side <= options_->sizing.fit.value_or(side)) return layout;
+  throw Error("{}: the legends leave no room for a picture; raise --fit above {}, or {}", info_.source, side,
+              panels > 1 ? "choose fewer --channels" : "leave out --legend");
+}
+
+f64 Painter::most_bytes() const {
+  f64 drawing = 0;
+  for (i64 panels = panels_.fewest; panels <= panels_.most; ++panels) {
+    const Layout layout = layout_of(slice_shape(), panels, options_->sizing);
+    const u64 shrunk_again = layout.shrunk == kept_size_ ? 0 : Shrinker(kept_.image().info, layout.shrunk).bytes();
+    drawing = std::max(drawing, 3 * area_of(layout.picture) + static_cast<f64>(shrunk_again));
+  }
+  const i64 channels_in_panel = panels_.fewest < std::ssize(info_.channels) ? 3 : 1;
+  const u64 ranging = options_->range ? 0 : channels_in_panel * robust_range_bytes(survey_);
+  const u64 points = options_->points.for_file(info_.source).size() * (sizeof(Point) + sizeof(Triple));
+  return drawing + static_cast<f64>(kept_.bytes() + survey_.bytes() + ranging + points);
+}
+
+void Painter::add(Band layers, std::span<const Buffer> planes) {
+  survey_.add(layers, planes);
+  if (!info_.shape.is_volume())
+    kept_.add(layers.count, planes, 0);
+  else if (slice_ >= layers.first && slice_ < layers.end())
+    kept_.add(info_.shape.height, planes, (slice_ - layers.first) * info_.shape.layer_pixels());
+}
+
+Image Painter::paint(const Warn& warn) const {
+  const std::vector<Group> groups = groups_of(survey_);
+  const Layout layout = layout_for(std::ssize(groups));
+  const Image shown = shrunk_to(kept_.image(), layout.shrunk);
+  std::vector<Triple> points = points_in(info_, slice_, options_->points, warn);
+  shrink_points(points, slice_shape(), layout.shrunk);
+
+  std::string remarks;
+  if (info_.shape.is_volume()) remarks += fmt::format(", z = {}", slice_);
+  const f64 reduction = static_cast<f64>(longer_side(info_.shape)) / static_cast<f64>(longer_side(layout.shrunk));
+  if (reduction > 1) remarks += fmt::format(", 1:{:.{}f}", reduction, reduction < 10 ? 1 : 0);
+
+  Image picture = Image::allocate(picture_info(layout.picture));
+  picture.info.source = info_.source;
+  if (layout.picture == info_.shape && layout.panel == info_.shape) picture.info.geometry = info_.geometry;
   const Canvas sheet(picture);
   if (layout.has_legends) sheet.fill({0, 0, sheet.width(), sheet.height()}, kPaper);
-  for (i64 i = 0; i < std::ssize(panels); ++i) {
+  for (i64 i = 0; i < std::ssize(groups); ++i) {
+    const Panel panel = panel_of(groups[i], survey_, shown, options_->range);
     const Canvas cell = sheet.part(layout.cell_at(i));
     const Canvas area = cell.part({0, 0, layout.panel.width, layout.panel.height});
-    draw_panel(area, panels[i], info.shape, slice, layout);
+    draw_panel(area, panel, layout);
     draw_points(area, points, layout);
     if (!layout.has_legends) continue;
-    std::string title = panels[i].title;
-    if (info.shape.is_volume()) title += fmt::format(", z = {}", slice);
-    if (layout.step > 1) title += fmt::format(", 1 pixel in {}", layout.step * layout.step);
-    draw_legend(cell.part({0, area.height(), cell.width(), cell.height()}), panels[i], title, layout.text_scale);
+    draw_legend(cell.part({0, area.height(), cell.width(), cell.height()}), panel, panel.title + remarks,
+                layout.text_scale);
   }
   return picture;
 }

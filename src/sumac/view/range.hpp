@@ -1,9 +1,7 @@
 // Which values a picture spreads over its colours.
 #pragma once
 
-#include <span>
-
-#include "sumac/core/image.hpp"
+#include "sumac/view/survey.hpp"
 
 namespace sumac::view {
 
@@ -17,11 +15,11 @@ struct ShownRange {
   f64 level(f64 value) const;
 };
 
-/// The range of the finite samples of `planes`, less their outliers. The planes have the shape and type of `info`.
-/// That of several planes, which are a colour's, reaches down to 0: from any higher, pale colours would look strong.
-ShownRange robust_range(const ImageInfo& info, std::span<const Buffer> planes);
-
-/// A step through raster order that visits about a million pixels at most, in all columns alike.
-i64 survey_step(const Shape& shape);
+/// The range of the finite samples of some channels, less their outliers. That of several, which are a colour's,
+/// reaches down to 0: from any higher, pale colours would look strong. What is too rare for the survey to judge is
+/// taken from `shown`, the pixels that will be drawn.
+ShownRange robust_range(const Survey& survey, const Image& shown, Band channels);
+/// The most memory that it takes for each channel.
+u64 robust_range_bytes(const Survey& survey);
 
 }  // namespace sumac::view

@@ -1,4 +1,4 @@
-add_library(sumac_library SHARED builders.cpp results.cpp term.cpp work.cpp)
+add_library(sumac_library SHARED builders.cpp call.cpp devices.cpp inputs.cpp results.cpp term.cpp)
 add_library(sumac::sumac ALIAS sumac_library)
 target_sources(sumac_library PUBLIC
   FILE_SET HEADERS BASE_DIRS ${PROJECT_SOURCE_DIR}/include FILES ${PROJECT_SOURCE_DIR}/include/sumac/sumac.hpp)

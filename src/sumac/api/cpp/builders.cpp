@@ -1,55 +1,124 @@
-// The functions that give expressions. Each only hands its arguments to the language or to a builder of the graph.
+// The functions that give expressions. Each only turns its arguments into the option values of an operation.
+#include "sumac/api/cpp/builders.hpp"
+
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
-#include <algorithm>
-
-#include "sumac/api/cpp/term.hpp"
-#include "sumac/api/cpp/work.hpp"
-#include "sumac/graph/narrowing.hpp"
-#include "sumac/graph/neighbours.hpp"
-#include "sumac/graph/normals.hpp"
-#include "sumac/graph/scans.hpp"
-#include "sumac/graph/tables.hpp"
-#include "sumac/graph/windows.hpp"
-#include "sumac/lang/expression.hpp"
+#include "sumac/ops/respell.hpp"
+#include "sumac/ops/shared_options.hpp"
 
 namespace sumac::v1 {
 namespace {
 
-/// As a stage of a pipeline takes the one before it.
-Expression stage(const Expression& image, const std::function<Channels(const Channels&)>& build) {
-  return Term::make_expression({image}, [=](Graph&, auto operands) { return build(as_image(operands[0])); });
+using ops::OptionValues;
+
+/// a to w, since x, y and z are positions.
+constexpr std::size_t kLetters = 23;
+
+std::string operand_name(std::size_t index) {
+  return index < kLetters ? std::string(1, static_cast<char>('a' + index)) : fmt::format("w{}", index);
+}
+
+struct Prepared {
+  ops::Stage stage;
+  std::string signature;
+};
+
+/// The stage of an operation whose options `set` sets, and which may add to `operands` as it does.
+template <class Set>
+Prepared prepare(std::string_view operation, const std::vector<Expression>& operands, const Set& set) try {
+  OptionValues values(ops::operation_named(operation));
+  set(values);
+  Prepared prepared{ops::make_stage(values), values.signature()};
+  if (prepared.stage.expressions.empty()) return prepared;
+  std::vector<std::string> names(operands.size());
+  for (std::size_t i = 0; i < names.size(); ++i) names[i] = operand_name(i);
+  for (const sumac::Expression& expression : prepared.stage.expressions) expression.require_names(names);
+  return prepared;
+} catch (const UsageError& error) {
+  throw UsageError("{}", ops::respell(error.what()));
+}
+
+ops::Product build(const ops::Stage& stage, Graph& graph, std::span<const Channels> operands) {
+  ops::StageContext context{graph, stage.scope};
+  for (std::size_t i = 0; i < operands.size(); ++i) context.scope.inputs[operand_name(i)] = operands[i];
+  return ops::build_stage(stage, context);
+}
+
+/// Numbers among the operands stay numbers.
+template <class Set>
+Expression on_operands(std::string_view operation, const std::vector<Expression>& operands, const Set& set) {
+  Prepared prepared = prepare(operation, operands, set);
+  return Term::make_expression(
+      operands,
+      [stage = std::move(prepared.stage)](Graph& graph, std::span<const Channels> built) {
+        return std::get<Channels>(build(stage, graph, built));
+      },
+      std::move(prepared.signature));
+}
+
+/// It takes `image` as a stage of a pipeline takes the one before it.
+template <class Set>
+Expression on_image(std::string_view operation, const Expression& image, const Set& set) {
+  const std::vector<Expression> operands = {image};
+  Prepared prepared = prepare(operation, operands, set);
+  return Term::make_expression(
+      operands,
+      [stage = std::move(prepared.stage)](Graph& graph, std::span<const Channels> built) {
+        return std::get<Channels>(build(stage, graph, std::array{as_image(built.front())}));
+      },
+      std::move(prepared.signature));
+}
+
+/// `set` gets the values, and a function that makes an expression the next operand and gives its name.
+template <class Set>
+ListRequest list_request(std::string_view operation, const std::vector<Emit>& emits, const Set& set) {
+  ListRequest request;
+  const auto operand = [&](const Expression& expression) {
+    request.operands.push_back(expression);
+    return ops::InputName{operand_name(request.operands.size() - 1)};
+  };
+  Prepared prepared = prepare(operation, request.operands, [&](OptionValues& values) {
+    set(values, operand);
+    for (const Emit& emit : emits) values.set("--emit", operand(emit.value), emit.name);
+  });
+  // The operands are the options' values. None of them is an input whose samples a list would show by default.
+  prepared.stage.scope.first_input.clear();
+  request.build = [stage = std::move(prepared.stage)](Graph& graph, std::span<const Channels> built) {
+    return std::get<ops::Lists>(build(stage, graph, built));
+  };
+  request.signature = std::move(prepared.signature);
+  return request;
 }
 
 Expression window(const char* function, const char* arguments, const std::vector<Expression>& images, Radius radius) {
   return calc(fmt::format("{}({}, {}, {}, {})", function, arguments, radius.x, radius.y, radius.z), images);
 }
 
+std::string type_name(Type type) { return std::string(name_of(inner(type))); }
+
+template <std::size_t N>
+std::vector<f64> numbers(const std::array<f64, N>& array) {
+  return {array.begin(), array.end()};
+}
+
 }  // namespace
 
 Expression calc(const std::string& text, const std::vector<Expression>& operands, const CalcOptions& options) {
-  if (options.connectivity && std::ranges::count(kConnectivities, *options.connectivity) == 0)
-    throw UsageError("connectivity is one of {}, not {}", fmt::join(kConnectivities, ", "), *options.connectivity);
-  std::vector<std::string> names;
-  for (char letter = 'a'; names.size() < operands.size(); ++letter) {
-    if (is_builtin_value(names.emplace_back(1, letter)))
-      throw UsageError("calc takes at most {} operands, but {} were given", names.size() - 1, operands.size());
-  }
-  const sumac::Expression parsed(text);
-  parsed.require_names(names);
-  return Term::make_expression(operands, [=](Graph& graph, std::span<const Channels> built) {
-    Scope scope;
-    scope.connectivity = options.connectivity;
-    scope.periodic = options.periodic;
-    for (std::size_t i = 0; i < built.size(); ++i) scope.inputs[names[i]] = built[i];
-    return parsed.build(graph, scope);
+  if (operands.size() > kLetters)
+    throw UsageError("calc takes at most {} operands, but {} were given", kLetters, operands.size());
+  return on_operands("calc", operands, [&](OptionValues& values) {
+    values.set({&ops::kScript, text});
+    values.set("--connectivity", options.connectivity);
+    std::string axes;
+    for (std::size_t axis = 0; axis < options.periodic.size(); ++axis) {
+      if (options.periodic.at(axis)) axes += "xyz"[axis];
+    }
+    if (!axes.empty()) values.set("--periodic", axes);
   });
 }
 
 Expression convert(const Expression& image, Type type) {
-  return Term::make_expression(
-      {image}, [=](Graph&, auto operands) { return narrow(operands[0], inner(type), Narrowing::Requested); });
+  return on_operands("convert", {image}, [&](OptionValues& values) { values.set("--dtype", type_name(type)); });
 }
 
 Expression boxsum(const Expression& image, Radius radius) { return window("boxsum", "a", {image}, radius); }
@@ -63,30 +132,57 @@ Expression boxcov(const Expression& first, const Expression& second, Radius radi
 }
 
 Expression sat(const Expression& image, const SatOptions& options) {
-  const TableOptions table{options.pad, options.type ? std::optional(inner(*options.type)) : std::nullopt, {}};
-  return stage(image, [=](const Channels& input) { return sumac::sat(input, table); });
+  return on_image("sat", image, [&](OptionValues& values) {
+    values.set("--pad", options.pad);
+    if (options.type) values.set("--dtype", type_name(*options.type));
+  });
 }
 
 Expression moments(const Expression& image, const MomentsOptions& options) {
-  if (options.radius && options.pad) throw UsageError("radius and pad do not go together; leave one out");
-  return stage(image, [=](const Channels& input) {
-    return options.radius ? window_moments(input, *options.radius, options.origin)
-                          : sumac::moments(input, {options.pad, std::nullopt, options.origin});
+  return on_image("moments", image, [&](OptionValues& values) {
+    values.set("--pad", options.pad);
+    values.set("--origin", options.origin);
+    values.set("--radius", options.radius);
   });
 }
 
 Expression scan(const Expression& image, const ScanOptions& options) {
-  const sumac::ScanOptions order{static_cast<Fold::Kind>(options.op),
-                                 {static_cast<sumac::Axis>(options.axis), options.exclusive, options.reverse},
-                                 options.init,
-                                 options.last};
-  return stage(image, [=](const Channels& input) { return sumac::scan(input, order); });
+  return on_image("scan", image, [&](OptionValues& values) {
+    values.set("--op", std::array{"sum", "min", "max"}.at(static_cast<std::size_t>(options.op)));
+    values.set("--axis", std::array{"x", "y", "z", "flat"}.at(static_cast<std::size_t>(options.axis)));
+    values.set("--init", options.init);
+    values.set("--exclusive", options.exclusive);
+    values.set("--reverse", options.reverse);
+    values.set("--last", options.last);
+  });
 }
 
 Expression normals(const Expression& image, const NormalsOptions& options) {
-  const sumac::NormalsOptions fit{options.radius, options.intrinsics, options.depth_scale, options.viewpoint,
-                                  options.edge,   options.curvature,  options.points};
-  return stage(image, [=](const Channels& input) { return sumac::normals(input, fit); });
+  return on_image("normals", image, [&](OptionValues& values) {
+    values.set("--radius", options.radius);
+    if (options.intrinsics) values.set("--intrinsics", numbers(*options.intrinsics));
+    values.set("--depth-scale", options.depth_scale);
+    values.set("--viewpoint", numbers(options.viewpoint));
+    values.set("--edge", options.edge);
+    values.set("--curvature", options.curvature);
+    values.set("--points", options.points);
+  });
+}
+
+ListRequest mask_request(const Expression& predicate, const std::vector<Emit>& emits) {
+  return list_request("mask", emits, [&](OptionValues& values, const auto& operand) {
+    values.set({&ops::kScript, operand(predicate)});
+  });
+}
+
+ListRequest split_request(const Expression& key, const Expression& value, const SplitOptions& options) {
+  if (options.op == Op::Sum) throw UsageError("split picks by Op::Min or Op::Max");
+  return list_request("split", options.emits, [&](OptionValues& values, const auto& operand) {
+    values.set("--by", operand(key));
+    values.set(options.op == Op::Max ? "--max" : "--min", operand(value));
+    if (options.where) values.set("--where", operand(*options.where));
+    if (options.rest) values.set("--rest", std::string());
+  });
 }
 
 }  // namespace sumac::v1

@@ -1,128 +1,198 @@
-// The functions that take data in, and those that do the work and hand data out.
+// The functions that do the work and hand data out.
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include "sumac/api/cpp/work.hpp"
-#include "sumac/batch/delivery.hpp"
-#include "sumac/graph/arithmetic.hpp"
+#include "sumac/api/cpp/builders.hpp"
+#include "sumac/api/cpp/call.hpp"
+#include "sumac/api/cpp/devices.hpp"
+#include "sumac/backend/cuda/guest.hpp"
 #include "sumac/graph/narrowing.hpp"
-#include "sumac/io/reader.hpp"
 #include "sumac/io/writer.hpp"
-#include "sumac/lang/expression.hpp"
 
 namespace sumac::v1 {
 namespace {
 
-Image image_of(sumac::Image image, Device device, Term::Owner owner) {
-  const bool wide = size_of(image.info.type_in_file()) > 1;
-  return Term::make_image(std::move(image), device, owner, wide);
+using Target = PlanOptions::Target;
+
+/// As without_flags(), sparing the names of the call's inputs.
+template <class Work>
+auto carry_out(const Call& call, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    throw Error("{}", ops::respell(error.what(), call.input_names()));
+  }
 }
 
-Buffer borrowed(const void* memory, std::size_t bytes) {
-  return {{const_cast<void*>(memory), [](void*) {}}, bytes};
+/// Computes on `device`, and gives planes in the memory of `home`. None of them is the caller's.
+std::vector<Buffer> compute(const Call& call, const PreparedCall& prepared, Device device, Device home) {
+  call.wait_for_caller(Device::cpu());
+  const Executable& executable = *prepared.executable;
+  std::vector<Buffer> planes =
+      run_in_memory(executable, call.planes(executable.plan(), device), {prepared.checks, warn});
+  for (Buffer& plane : planes) plane = handed_over(moved(plane, device, home), home);
+  executable.backend().finish();
+  return planes;
 }
 
-/// The graph of one call of mask() or split().
-class ListWork {
- public:
-  Channels add(const Expression& expression) {
-    return scope_.inputs[std::to_string(scope_.inputs.size())] = work_.add(expression);
-  }
-
-  std::vector<sumac::Emit> add(const std::vector<Emit>& emits) {
-    std::vector<sumac::Emit> added;
-    added.reserve(emits.size());
-    for (const auto& [name, value] : emits) added.push_back({name, add(value)});
-    return added;
-  }
-
-  sumac::Shape extent() const {
-    if (const auto shape = scope_.extent()) return *shape;
-    throw UsageError("a list needs an image, but only numbers were given");
-  }
-
-  std::vector<List> run(const std::vector<Columns>& wanted) const {
-    const batch::Delivery delivery = batch::deliver_lists(wanted);
-    std::vector<List> lists;
-    for (const ops::Result& result :
-         delivery.assemble({work_.run(delivery.values, work_.default_device(), Device::cpu()), "", warn})) {
-      List& list = lists.emplace_back();
-      for (const auto& [name, type, values] : std::get<sumac::List>(result).columns)
-        list.columns.push_back(array_of(name, type, values));
-    }
-    return lists;
-  }
-
- private:
-  Work work_;
-  Scope scope_;
-};
-
-}  // namespace
-
-Image load(const std::filesystem::path& path) {
-  sumac::Image image = io::open_image(path, {.warn = warn}).read();
-  // A plane may be a view of the mapped file, or of its detached data, and would change with it.
-  for (Buffer& plane : image.planes) plane = copy_of(plane, Device::cpu());
-  return image_of(std::move(image), Device::cpu(), Term::Owner::Library);
-}
-
-Image wrap(const void* samples, Type type, Shape shape, Device device, bool writable) {
-  const std::array sides{shape.width, shape.height, shape.depth, shape.channels};
-  f64 count = 1;
-  for (const i64 side : sides) count *= static_cast<f64>(std::max<i64>(side, 0));
-  if (count < 1 || count > kExactInF64) {
-    throw UsageError("cannot wrap {}x{}x{} pixels of {} channels: there must be from 1 to 2^53 samples", sides[0],
-                     sides[1], sides[2], sides[3]);
-  }
-  if (samples == nullptr || reinterpret_cast<std::uintptr_t>(samples) % size_of(inner(type)) != 0)
-    throw UsageError("cannot wrap {}: it is null, or not aligned for {}", samples, name_of(inner(type)));
-
-  const ImageInfo info{fmt::format("the memory at {}", samples),
-                       {shape.width, shape.height, shape.depth},
-                       inner(type),
-                       picture_channel_names(shape.channels),
-                       {},
-                       {}};
-  const Buffer memory = borrowed(samples, info.plane_bytes() * shape.channels);
-  require_on(device, memory);
-  sumac::Image image{info, {}};
-  for (std::size_t at = 0; at < memory.size(); at += info.plane_bytes())
-    image.planes.push_back(memory.slice(at, info.plane_bytes()));
-  return image_of(std::move(image), device, writable ? Term::Owner::CallerWhoAllowsWrites : Term::Owner::Caller);
-}
-
-Image evaluate(const Expression& expression, std::optional<Device> device) {
-  Work work;
-  const Channels image = as_image(work.add(expression));
-  const Device home = device.value_or(work.default_device());
-  return Term::make_image({image.info(), work.run(image.values, home, home)}, home, Term::Owner::Library,
+Image image_of(const Expression& expression, ImageInfo info, const std::vector<Buffer>& planes, Device device) {
+  return Term::make_image(std::move(info), Source::of(planes).planes, false, device, Term::Owner::Library,
                           Term::of(expression).wide_input);
 }
 
-void evaluate_into(const Expression& expression, const Image& output) {
-  const Term& target = Term::of(output);
-  const ImageInfo& info = target.image.info;
-  if (target.owner != Term::Owner::CallerWhoAllowsWrites)
-    throw UsageError("{} cannot be written; the output must wrap a pointer that is not const", info.source);
-  Work work;
-  Channels image = work.add(expression);
-  if (image.is_number()) image = spread(image, info.shape);
-  if (image.shape() != info.shape || image.size() != info.channels.size()) {
-    throw UsageError("the result is {} with {} channels, but {} is {} with {}", to_string(image.shape()), image.size(),
-                     info.source, to_string(info.shape), info.channels.size());
+std::vector<List> evaluate_lists(const ListRequest& request) {
+  const Call call(request.operands);
+  return carry_out(call, [&] {
+    const Device device = call.default_device();
+    const auto visit = visit_gpus_if(device.gpu.has_value());
+    const auto prepared =
+        call.prepare("lists " + request.signature, device, Target::Engine, [&](Graph& graph, auto operands) {
+          Wanted wanted;
+          for (const Columns& list : request.build(graph, operands)) {
+            wanted.values.insert(wanted.values.end(), list.values.begin(), list.values.end());
+            wanted.lists.push_back(list.header());
+          }
+          return wanted;
+        });
+    const std::vector<Buffer> columns = compute(call, *prepared, device, Device::cpu());
+    std::vector<List> lists;
+    for (auto values = columns.begin(); const sumac::List& header : prepared->lists) {
+      List& list = lists.emplace_back();
+      for (const Column& column : header.columns)
+        list.columns.push_back(array_of(column.name, column.dtype, *values++));
+    }
+    return lists;
+  });
+}
+
+/// Two of its samples would be written to one place.
+bool overlaps_itself(const Term& image) {
+  const View& first = image.planes.front();
+  const i64 channel_step = image.planes.size() == 1
+                               ? 0
+                               : (image.planes[1].origin - first.origin) / static_cast<i64>(size_of(image.info.dtype));
+  std::array<std::pair<i64, i64>, 4> axes{{{std::abs(channel_step), std::ssize(image.planes)}}};
+  for (int axis = 0; axis < 3; ++axis) axes.at(axis + 1) = {std::abs(first.strides.at(axis)), image.info.shape[axis]};
+  std::ranges::sort(axes);
+  i64 span = 1;
+  for (const auto& [stride, length] : axes) {
+    if (length > 1 && stride < span) return true;
+    span += stride * (length - 1);
   }
-  work.run_into(narrow(image, info.dtype, Narrowing::Requested).values, target);
+  return false;
+}
+
+const Term& writable(const Image& output) {
+  const Term& target = Term::of(output);
+  if (target.owner != Term::Owner::CallerWhoAllowsWrites)
+    throw UsageError("{} cannot be written; the output must wrap a pointer that is not const", target.info.source);
+  if (overlaps_itself(target))
+    throw UsageError("{} cannot be written: its strides make samples overlap", target.info.source);
+  return target;
+}
+
+/// The work of evaluate_into(), for the output's memory or else for the engine's own.
+std::shared_ptr<const PreparedCall> prepare_for(const Call& call, const Term& output, Device device) {
+  const ImageInfo& info = output.info;
+  const auto is_unaligned = [](const View& plane) {
+    return reinterpret_cast<std::uintptr_t>(plane.origin) % Backend::kAlignment != 0;
+  };
+  const bool strided = output.strided || (device.gpu && std::ranges::any_of(output.planes, is_unaligned));
+  const Target target = device != output.device ? Target::Engine : strided ? Target::CallerStrided : Target::Caller;
+  return call.prepare(fmt::format("into {} of {}", info.source, info.channels.size()), device, target,
+                      [&](Graph&, auto roots) {
+                        const Channels image = roots[0].is_number() ? spread(roots[0], info.shape) : roots[0];
+                        if (image.shape() != info.shape || image.size() != info.channels.size()) {
+                          throw UsageError("the result is {} with {} channels, but {} has {}", to_string(image.shape()),
+                                           image.size(), info.source, info.channels.size());
+                        }
+                        return Wanted{narrow(image, info.dtype, Narrowing::Requested).values, info};
+                      });
+}
+
+void queue_into(const Call& call, const Term& output, const Warn& on_warning) {
+  const auto prepared = prepare_for(call, output, output.device);
+  const Executable& executable = *prepared->executable;
+  run_in_memory(executable, call.planes(executable.plan(), output.device, output.planes),
+                {.checks = prepared->checks, .warn = on_warning, .targets = output.planes});
+}
+
+}  // namespace
+
+Image evaluate(const Expression& expression, std::optional<Device> device) {
+  const Call call({&expression, 1});
+  return carry_out(call, [&] {
+    const Device home = device.value_or(call.default_device());
+    const auto visit = visit_gpus_if(home.gpu || call.default_device().gpu);
+    const auto prepared = call.prepare("image", home, Target::Engine, [](Graph&, auto roots) {
+      const Channels image = as_image(roots[0]);
+      return Wanted{image.values, image.info()};
+    });
+    return image_of(expression, prepared->image, compute(call, *prepared, home, home), home);
+  });
+}
+
+void evaluate_into(const Expression& expression, const Image& output) {
+  const Term& target = writable(output);
+  const Call call({&expression, 1});
+  carry_out(call, [&] {
+    const Device home = target.device;
+    const Device device = home.gpu ? home : call.default_device();
+    const auto visit = visit_gpus_if(device.gpu.has_value());
+    if (device != home) {
+      const auto prepared = prepare_for(call, target, device);
+      return evaluate_into(image_of(expression, prepared->image, compute(call, *prepared, device, home), home), output);
+    }
+    call.wait_for_caller(home);
+    queue_into(call, target, warn);
+    backend_of(home).finish();
+  });
+}
+
+void evaluate_into(const Expression& expression, const Image& output, Stream stream) {
+  const Term& target = writable(output);
+  const Call call({&expression, 1});
+  if (!target.device.gpu || !call.has_all_on(target.device))
+    throw UsageError(
+        "work on a stream needs the output and every input on one GPU; evaluate(image, device) moves one there");
+  carry_out(call, [&] {
+    const auto visit = visit_gpus_if(true);
+    const auto lent = cuda::use_stream(stream.handle);
+    queue_into(call, target, nullptr);
+  });
 }
 
 void save(const Expression& image, const std::filesystem::path& path) {
-  const io::Format& format = io::format_of_output(path);
-  Work work;
-  Channels stored = as_image(work.add(image));
-  const DType type = io::stored_type(format, stored.info(), {.wide_input = Term::of(image).wide_input});
-  stored = narrow(stored, type, Narrowing::Imposed);
-  io::Output output(path);
-  io::write_image(output, format, {stored.info(), work.run(stored.values, work.default_device(), Device::cpu())});
-  output.commit();
+  const Call call({&image, 1});
+  std::vector<std::string> names = call.input_names();
+  names.push_back(path.native());
+  without_flags(
+      [&] {
+        const io::Format& format = io::format_of_output(path);
+        const bool wide = Term::of(image).wide_input;
+        const Device device = call.default_device();
+        const auto visit = visit_gpus_if(device.gpu.has_value());
+        const auto prepared = call.prepare(
+            fmt::format("save {} {}", fmt::ptr(&format), wide), device, Target::Engine, [&](Graph&, auto roots) {
+              Channels stored = as_image(roots[0]);
+              stored = narrow(stored, io::stored_type(format, stored.info(), {.wide_input = wide}), Narrowing::Imposed);
+              return Wanted{stored.values, stored.info()};
+            });
+        const Executable& executable = *prepared->executable;
+        io::Output output(path);
+        const auto writer = io::open_image_writer(output, format, prepared->image, io::Compression::Fast);
+        const Consumer consumer{.outputs = prepared->image.channels.size(),
+                                .take = [&](Band layers, const auto& planes) { writer->write(layers, planes); },
+                                .grain = io::writer_needs(&format, prepared->image, io::Compression::Fast).grain};
+        call.wait_for_caller(Device::cpu());
+        const Source source = call.planes(executable.plan(), device);
+        const Schedule schedule = make_schedule(executable, {&source, 1}, {&consumer, 1}, {});
+        run(executable, schedule, {&source, 1}, {&consumer, 1}, {prepared->checks, warn});
+        writer->finish();
+        output.commit();
+      },
+      names);
 }
 
 void save(const List& list, const std::filesystem::path& path) {
@@ -130,31 +200,27 @@ void save(const List& list, const std::filesystem::path& path) {
   sumac::List rows{static_cast<i64>(list.rows()), {}};
   for (const auto& [name, type, size, data] : list.columns) {
     if (size != list.rows()) throw UsageError("{}: column '{}' differs in length from the first", path.native(), name);
-    rows.columns.push_back({name, inner(type), borrowed(data.get(), size * size_of(inner(type)))});
+    rows.columns.push_back({name, inner(type), Buffer::borrow(data.get(), size * size_of(inner(type)))});
   }
-  const io::Format& format = io::format_of_output(path);
-  io::Output output(path);
-  const auto writer = io::open_list(output, format);
-  writer->append(rows);
-  writer->finish();
-  output.commit();
+  const std::array name{path.native()};
+  without_flags(
+      [&] {
+        const io::Format& format = io::format_of_output(path);
+        io::Output output(path);
+        const auto writer = io::open_list(output, format);
+        writer->append(rows);
+        writer->finish();
+        output.commit();
+      },
+      name);
 }
 
 List mask(const Expression& predicate, const std::vector<Emit>& emits) {
-  ListWork work;
-  const Channels holds = work.add(predicate);
-  const std::vector<sumac::Emit> columns = work.add(emits);
-  return work.run({sumac::mask(holds, work.extent(), columns)}).front();
+  return evaluate_lists(mask_request(predicate, emits)).front();
 }
 
 Split split(const Expression& key, const Expression& value, const SplitOptions& options) {
-  if (options.op == Op::Sum) throw UsageError("split picks by Op::Min or Op::Max");
-  ListWork work;
-  const sumac::SplitOptions picking{work.add(key), work.add(value), options.op == Op::Max,
-                                    options.where ? std::optional(work.add(*options.where)) : std::nullopt,
-                                    work.add(options.emits)};
-  const auto [extremes, rest] = sumac::split(picking, work.extent());
-  const std::vector<List> lists = options.rest ? work.run({extremes, rest}) : work.run({extremes});
+  const std::vector<List> lists = evaluate_lists(split_request(key, value, options));
   return {lists.front(), options.rest ? lists.back() : List()};
 }
 

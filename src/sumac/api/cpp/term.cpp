@@ -6,6 +6,7 @@
 
 #include "sumac/batch/console.hpp"
 #include "sumac/graph/arithmetic.hpp"
+#include "sumac/graph/narrowing.hpp"
 #include "sumac/lang/terms.hpp"
 
 namespace sumac::v1 {
@@ -25,9 +26,12 @@ Term::~Term() {
   }
 }
 
-Image Term::make_image(sumac::Image image, Device device, Owner owner, bool wide_input) {
+Image Term::make_image(ImageInfo info, std::vector<View> planes, bool strided, Device device, Owner owner,
+                       bool wide_input) {
   const auto term = std::make_shared<Term>();
-  term->image = std::move(image);
+  term->info = std::move(info);
+  term->planes = std::move(planes);
+  term->strided = strided;
   term->device = device;
   term->owner = owner;
   term->wide_input = wide_input;
@@ -36,9 +40,11 @@ Image Term::make_image(sumac::Image image, Device device, Owner owner, bool wide
   return made;
 }
 
-Expression Term::make_expression(const std::vector<Expression>& operands, Build build) {
+Expression Term::make_expression(const std::vector<Expression>& operands, Build build, std::string signature) {
   const auto term = std::make_shared<Term>();
   term->build = std::move(build);
+  term->signature = std::move(signature);
+  term->operands.reserve(operands.size());
   for (const Expression& operand : operands) {
     term->operands.push_back(operand.term_);
     term->wide_input |= operand.term_->wide_input;
@@ -51,26 +57,36 @@ Expression Term::make_expression(const std::vector<Expression>& operands, Build 
 Expression::Expression(const Image& image) : term_(Term::share(image)) {}
 
 Expression::Expression(double number)
-    : Expression(Term::make_expression({}, [=](Graph& graph, auto) { return single(literal(graph, number)); })) {}
+    : Expression(Term::make_expression(
+          {}, [=](Graph& graph, auto) { return single(literal(graph, number)); },
+          fmt::format("{:x}", bits_as<u64>(number)))) {}
 
 Shape Image::shape() const {
-  const ImageInfo& info = term_->image.info;
+  const ImageInfo& info = term_->info;
   return {info.shape.width, info.shape.height, info.shape.depth, std::ssize(info.channels)};
 }
 
 Device Image::device() const { return term_->device; }
 
 Array Image::channel(std::size_t index) const {
-  const auto& [info, planes] = term_->image;
-  if (index >= planes.size())
-    throw Error("{} has no channel {}: it has {}, numbered from 0", info.source, index, planes.size());
-  return array_of(info.channels[index], info.dtype, planes[index].slice(0, info.plane_bytes()));
+  const ImageInfo& info = term_->info;
+  if (index >= info.channels.size())
+    throw Error("{} has no channel {}: it has {}, numbered from 0", info.source, index, info.channels.size());
+  if (term_->strided) return evaluate(calc(fmt::format("a[{}]", index), {*this})).channel();
+  return array_of(info.channels[index], info.dtype, term_->planes[index].memory.slice(0, info.plane_bytes()));
 }
 
 const Array& List::operator[](const std::string& name) const {
   const auto found = std::ranges::find(columns, name, &Array::name);
   if (found == columns.end()) throw Error("the list has no column '{}'", name);
   return *found;
+}
+
+Channels as_image(const Channels& value) {
+  Channels image = as_input(value);
+  if (image.names.empty()) image.names = picture_channel_names(image.size());
+  if (image.source.empty()) image.source = "the result";
+  return image;
 }
 
 Array array_of(std::string name, DType type, const Buffer& samples) {
@@ -87,7 +103,7 @@ void warn(const std::string& message) {
   std::unique_lock lock(handler_mutex);
   const Warn handler = warning_handler ? warning_handler : batch::print_message;
   lock.unlock();
-  handler(message);
+  handler(ops::respell(message));
 }
 
 }  // namespace sumac::v1

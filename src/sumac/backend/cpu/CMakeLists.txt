@@ -2,10 +2,10 @@ find_package(hwy REQUIRED)
 
 set(kernels kernels/bits.cpp kernels/points.cpp kernels/pointwise.cpp kernels/strips.cpp kernels/sweeps.cpp kernels/windows.cpp)
 add_library(sumac_cpu STATIC
-  backend.cpp fed_load.cpp interior.cpp lines.cpp machine.cpp parallel.cpp routine.cpp sweep.cpp
-  map.cpp pick.cpp reduce.cpp scan.cpp select.cpp table.cpp window.cpp window_layout.cpp
+  backend.cpp fed_load.cpp lines.cpp machine.cpp parallel.cpp routine.cpp sweep.cpp
+  map.cpp mark.cpp pick.cpp reduce.cpp scan.cpp select.cpp table.cpp window.cpp window_layout.cpp
   ${kernels})
-target_link_libraries(sumac_cpu PUBLIC sumac_plan PRIVATE hwy::hwy TBB::tbb)
+target_link_libraries(sumac_cpu PUBLIC sumac_backend PRIVATE hwy::hwy TBB::tbb)
 
 # Every instruction set is one more copy of the kernels to compile.
 set(targets "HWY_SCALAR|HWY_EMU128|HWY_NEON|HWY_AVX2")

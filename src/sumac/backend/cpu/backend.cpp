@@ -2,7 +2,10 @@
 
 #include <cstring>
 
+#include "sumac/backend/cpu/parallel.hpp"
 #include "sumac/backend/cpu/steps.hpp"
+#include "sumac/backend/cpu/tuning.hpp"
+#include "sumac/backend/merge.hpp"
 
 namespace sumac::cpu {
 namespace {
@@ -10,6 +13,7 @@ namespace {
 class CpuBackend final : public Backend {
  public:
   std::string name() const override { return "cpu"; }
+  bool is_host() const override { return true; }
 
   Buffer allocate(std::size_t bytes) override { return Buffer::allocate(bytes); }
   Buffer zeros(std::size_t bytes) override {
@@ -17,13 +21,21 @@ class CpuBackend final : public Backend {
     std::memset(buffer.data(), 0, bytes);
     return buffer;
   }
-  Buffer upload(const Buffer& host) override { return host; }
+  void copy(const Buffer& to, const Buffer& from) override {
+    parallel_ranges(static_cast<i64>(to.size()), kCopiedBytes,
+                    [&](i64 begin, i64 end) { std::memcpy(to.data() + begin, from.data() + begin, end - begin); });
+  }
+  void upload_into(const Buffer& to, const Buffer& host) override { copy(to, host); }
   Buffer download(const Buffer& device) override { return device; }
   void finish() override {}
 
   Task prepare(const Step& step) override {
-    return std::visit([](const auto& kind) { return task_for(kind); }, step);
+    return std::visit([this](const auto& kind) { return this->task_of(kind); }, step);
   }
+
+ private:
+  Task task_of(const MergeStep& step) { return merge_on_host(step, *this); }
+  static Task task_of(const auto& step) { return task_for(step); }
 };
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "sumac/plan/backend.hpp"
+#include "sumac/backend/backend.hpp"
 
 namespace sumac::cpu {
 

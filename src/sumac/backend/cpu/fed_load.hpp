@@ -36,8 +36,8 @@ struct FedLoad {
     InKernels,  ///< Those that a table's kernels count anyway: missing samples, or the sum of small integers.
   };
 
-  /// With `whole_points`, it first sees whether the step is a moment table that a PointKernel can sweep.
-  FedLoad(const FoldStep& step, Tallies tallies, bool whole_points = false);
+  /// Given a moment table's `points`, it prefers a PointKernel.
+  FedLoad(const FoldStep& step, Tallies tallies, const PointChannels& points = {});
 
   /// One for each fold.
   std::vector<Source> sources;

@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
+#include "sumac/backend/backend.hpp"
 #include "sumac/backend/cpu/routine.hpp"
-#include "sumac/plan/backend.hpp"
 
 namespace sumac::cpu {
 
@@ -38,13 +38,15 @@ class Machine {
   const std::byte* compute(const Action& action, i64 first, i64 count, std::span<const std::byte* const> cores);
   void prefetch(const Action& action, i64 first, i64 count) const;
   void deliver(const Action& action, i64 first, i64 count);
+  void write_strided(const Action& action, const View& plane, i64 first, i64 count) const;
   const std::byte* load(const Action& action, i64 first, i64 count);
+  void gather(const Action& action, i64 count);
   const std::byte* load_shifted(const Action& action, i64 first, i64 count);
   void write_positions(const Action& action, i64 first, i64 count);
 
   std::byte* register_of(const Action& action) const { return registers_.data() + action.offset; }
   std::byte* sample_at(Slot slot, const Action& action, i64 index) const {
-    return frame_.slots[slot].data() + index * action.sample_bytes;
+    return frame_.slots[slot].origin + index * action.sample_bytes;
   }
 
   const Routine& routine_;

@@ -1,4 +1,4 @@
-// Maps: the image is one line, cut into strips.
+// Maps: the band is one line, cut into strips.
 #include <algorithm>
 
 #include "sumac/backend/cpu/machine.hpp"
@@ -9,15 +9,15 @@
 namespace sumac::cpu {
 
 Task task_for(const MapStep& step) {
-  return [&step, routine = Routine(step.program)](Frame& frame) {
-    const Shape shape = frame.shape_of(step);
-    parallel_ranges(shape.pixels(), kTaskPixels, [&](i64 begin, i64 end) {
+  return {[&step, routine = Routine(step.program)](Frame& frame) {
+    const Shape shape = step.rows == kNoSlot ? step.shape : Shape{frame.slots[step.rows].list_rows()};
+    const Band pixels = step.rows == kNoSlot ? shape.pixels_in(frame.band) : Band{0, shape.width};
+    parallel_ranges(pixels.count, kTaskPixels, [&](i64 begin, i64 end) {
       Machine machine(routine, shape, frame);
-      for (i64 first = begin; first < end; first += routine.strip) {
-        machine.run(first, std::min(routine.strip, end - first));
-      }
+      for (i64 done = begin; done < end; done += routine.strip)
+        machine.run(pixels.first + done, std::min(routine.strip, end - done));
     });
-  };
+  }};
 }
 
 }  // namespace sumac::cpu

@@ -2,7 +2,6 @@
 #include <tbb/parallel_sort.h>
 
 #include <algorithm>
-#include <cstring>
 #include <limits>
 #include <mutex>
 
@@ -30,14 +29,15 @@ class Picker {
       : step_(step),
         load_(load),
         frame_(frame),
+        pixels_(step.shape.pixels_in(frame.band)),
         narrow_ranks_(step.load.code[step.load.results[2]].type == DType::U32) {}
 
-  /// The raster indices, in order of key.
+  /// Their places in the band, in order of key.
   std::vector<u64> winners() const {
-    const u64 lowest = *frame_.slots[step_.lowest_key].as<u64>();
-    const u64 highest = *frame_.slots[step_.highest_key].as<u64>();
+    const u64 lowest = *frame_.slots[step_.lowest_key].memory.as<u64>();
+    const u64 highest = *frame_.slots[step_.highest_key].memory.as<u64>();
     if (lowest > highest) return {};
-    const u64 most_keys = std::max(kDenseKeys, step_.shape.pixels() / kPixelsPerDenseKey);
+    const u64 most_keys = std::max(std::min(kDenseKeys, 4 * pixels_.count), pixels_.count / kPixelsPerDenseKey);
     return highest - lowest < most_keys ? by_array(lowest, highest - lowest + 1) : by_sorting();
   }
 
@@ -48,7 +48,7 @@ class Picker {
     Machine machine(load_, step_.shape, frame_);
     for (i64 first = begin; first < end; first += load_.strip) {
       const i64 count = std::min(load_.strip, end - first);
-      machine.run(first, count);
+      machine.run(pixels_.first + first, count);
       const auto* takes_part = reinterpret_cast<const u8*>(machine.result(0));
       const auto* keys = reinterpret_cast<const u64*>(machine.result(1));
       const auto visit = [&](const auto* ranks) {
@@ -66,9 +66,9 @@ class Picker {
   std::vector<u64> least_scores(u64 lowest, u64 keys, Score score) const {
     // Threads that share an array keep taking its cache lines from each other, so they have their own if keys are few.
     const i64 pitch = round_up(static_cast<i64>(keys), kCacheLine);
-    const i64 copies = std::clamp<i64>(step_.shape.pixels() / kPixelsPerDenseKey / pitch, 1, thread_count());
+    const i64 copies = std::clamp<i64>(pixels_.count / kPixelsPerDenseKey / pitch, 1, thread_count());
     std::vector<u64> least(copies * pitch, kNone);
-    parallel_ranges(step_.shape.pixels(), kTaskPixels, [&](i64 begin, i64 end) {
+    parallel_ranges(pixels_.count, kTaskPixels, [&](i64 begin, i64 end) {
       u64* const best = least.data() + thread_number() % copies * pitch;
       for_each_candidate(begin, end, [lowest, score, best](const Candidate& candidate) {
         improve(best[candidate.key - lowest], score(candidate), std::less{});
@@ -85,7 +85,7 @@ class Picker {
 
   std::vector<u64> by_array(u64 lowest, u64 keys) const {
     constexpr u64 kIndexMask = std::numeric_limits<u32>::max();
-    if (narrow_ranks_ && step_.shape.pixels() <= static_cast<i64>(kIndexMask)) {
+    if (narrow_ranks_ && pixels_.count <= static_cast<i64>(kIndexMask)) {
       // The rank and the index fit in one word, so one pass settles both.
       std::vector<u64> best = least_scores(lowest, keys, [](const Candidate& c) { return c.rank << 32U | c.index; });
       std::erase(best, kNone);
@@ -102,7 +102,7 @@ class Picker {
   std::vector<u64> by_sorting() const {
     std::vector<Candidate> all;
     std::mutex mutex;
-    parallel_ranges(step_.shape.pixels(), kBandPixels, [&](i64 begin, i64 end) {
+    parallel_ranges(pixels_.count, kChunkPixels, [&](i64 begin, i64 end) {
       const std::vector<Candidate> own = likely_winners(begin, end);
       const std::scoped_lock lock(mutex);
       all.insert(all.end(), own.begin(), own.end());
@@ -135,23 +135,21 @@ class Picker {
   const PickStep& step_;
   const Routine& load_;
   const Frame& frame_;
+  Band pixels_;
   bool narrow_ranks_;
 };
 
 }  // namespace
 
 Task task_for(const PickStep& step) {
-  return [&step, load = Routine(step.load)](Frame& frame) {
+  const auto run = [&step, load = Routine(step.load)](Frame& frame) {
     const std::vector<u64> winners = Picker(step, load, frame).winners();
-    frame.slots[step.indices] = Buffer::allocate(winners.size() * sizeof(i64));
-    std::ranges::copy(winners, frame.slots[step.indices].as<u64>());
-    if (step.chosen == kNoSlot) return;
-
-    u8* const chosen = (frame.slots[step.chosen] = Buffer::allocate(step.shape.pixels())).as<u8>();
-    parallel_ranges(step.shape.pixels(), kBandPixels,
-                    [&](i64 begin, i64 end) { std::memset(chosen + begin, 0, end - begin); });
-    for (const u64 index : winners) chosen[index] = 1;
+    const Buffer indices = Buffer::allocate(winners.size() * sizeof(i64));
+    const i64 first = step.shape.pixels_in(frame.band).first;
+    std::ranges::transform(winners, indices.as<u64>(), [first](u64 place) { return first + place; });
+    frame.slots[step.indices] = View::list(indices);
   };
+  return {.run = run, .pixel_bytes = 3 * sizeof(Candidate)};
 }
 
 }  // namespace sumac::cpu

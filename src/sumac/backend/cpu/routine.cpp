@@ -157,7 +157,7 @@ Routine::Routine(Program program)
     if (last[value] != kDead) actions[value] = action_for(program, value, pairs[value]);
   }
   for (const auto& write : program.writes) {
-    actions[write.value].writes.push_back(write.slot);
+    actions[write.value].writes.push_back(write);
     bytes_written_per_pixel += actions[write.value].sample_bytes;
   }
   for (int i = 0; i < std::ssize(tallies); ++i) actions[tallies[i].value].tallies.push_back(i);

@@ -25,7 +25,7 @@ struct Routine {
     /// For a value that is the same everywhere: a block of it, or a strip if more than kernels read it.
     i64 uniform_samples = 0;
     StripKernels strips{};
-    std::vector<Slot> writes;
+    std::vector<Program::Write> writes;
     /// Places in `tallies`.
     std::vector<int> tallies;
     /// Its share in fetching the next strip: some pixels of a plane. Asking for all at once would stall.

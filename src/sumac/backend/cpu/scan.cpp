@@ -1,4 +1,4 @@
-// Scans: each task sweeps a bundle of lines. Where lines are few, a first pass finds where each band starts.
+// Scans: each task sweeps a bundle of lines. Where lines are few, a first pass finds where each chunk starts.
 #include <optional>
 
 #include "sumac/backend/cpu/parallel.hpp"
@@ -17,26 +17,26 @@ class Scan {
         output_(step, step.order) {}
 
   void operator()(Frame& frame) const {
-    const Lines lines(step_.shape, step_.order.axis);
-    const bool reverse = step_.order.reverse;
-    std::optional<FoldValues> totals;
-    if (lines.bands() > 1) totals = running_band_totals(totals_, lines, reverse, step_.shape, frame);
+    const Lines lines(step_.shape, step_.order, frame.band);
+    const auto numbers = lines.numbers();
+    std::optional<FoldValues> before;
+    if (lines.is_cut()) before = folds_before_chunks(totals_, lines, step_.shape, frame);
+    FoldValues* const carried = before ? nullptr : carried_folds(routine_, lines, frame);
 
-    parallel_ranges(lines.bands() * lines.bundles(), lines.grain(), [&](i64 begin, i64 end) {
+    parallel_ranges(lines.chunks() * lines.bundles(), lines.bundles_in_task(), [&](i64 begin, i64 end) {
       Sweeper sweeper(routine_, output_, step_.shape, frame);
-      FoldValues running(routine_, lines.bundle_size());
+      FoldValues own(routine_, lines.bundle_size());
       for (i64 task = begin; task < end; ++task) {
-        const i64 band = task / lines.bundles();
-        const Interval bundle = lines.bundle(task % lines.bundles());
-        const i64 before = reverse ? band + 1 : band - 1;
-        if (before < 0 || before == lines.bands()) {
-          running.clear({0, bundle.count});
-        } else {
-          running.copy({0, bundle.count}, *totals, before * lines.count() + bundle.begin);
+        const i64 chunk = task / lines.bundles();
+        const Band bundle = lines.bundle(task % lines.bundles());
+        if (before) {
+          own.copy({0, bundle.count}, *before, chunk * numbers.count + bundle.first - numbers.first);
+        } else if (carried == nullptr) {
+          own.clear({0, bundle.count});
         }
-        const Running own{&running};
-        sweeper.run(lines.tile(bundle, band), lines.contiguous() ? own : Running{},
-                    lines.contiguous() ? Running{} : own);
+        const Running running = carried == nullptr ? Running{&own} : Running{carried, bundle.first};
+        sweeper.run(lines.tile(bundle, chunk), lines.contiguous() ? running : Running{},
+                    lines.contiguous() ? Running{} : running);
       }
     });
   }
@@ -50,6 +50,9 @@ class Scan {
 
 }  // namespace
 
-Task task_for(const ScanStep& step) { return Scan(step, Lines(step.shape, step.order.axis)); }
+Task task_for(const ScanStep& step) {
+  const Lines lines(step.shape, step.order, {0, step.shape.layers()});
+  return task_along(lines, step, Scan(step, lines));
+}
 
 }  // namespace sumac::cpu

@@ -1,6 +1,7 @@
 // Selection: each test is evaluated once a pixel into a plane of bits in raster order, neighbours are that plane
 // shifted, and the indices are read from the bits that remain.
 #include <algorithm>
+#include <climits>
 #include <numeric>
 #include <optional>
 
@@ -61,10 +62,14 @@ struct Tests {
   Routine routine;
 };
 
+/// The band and its margins are taken for an image of their own, whose first and last layers are then left out.
 class Selection {
  public:
   Selection(const SelectStep& step, const Tests& tests, Frame& frame)
-      : step_(step), frame_(frame), pixels_(step.shape.pixels()), words_(divide_up(pixels_, kWordBits)) {
+      : step_(step),
+        frame_(frame),
+        tested_(step.shape.pixels_in(widened(frame.band, step.margin(), step.shape.layers()))),
+        words_(divide_up(tested_.count, kWordBits)) {
     const std::vector<BitPlane> passed = evaluate(tests);
     for (const BitOp& line : step.logic) {
       if (line.kind == BitOp::Kind::Test) {
@@ -82,13 +87,22 @@ class Selection {
     for_each_match(
         [&](i64 first, const u64* bits, i64 words) { starts[first / kChunkWords + 1] = kernels_.count(bits, words); });
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
-    if (step_.count != kNoSlot) *(frame_.slots[step_.count] = Buffer::allocate(sizeof(i64))).as<i64>() = starts.back();
-    if (step_.indices == kNoSlot) return;
+    if (step_.counts) {
+      const Buffer& count = frame_.carried([] {
+        Buffer zero = Buffer::allocate(sizeof(i64));
+        *zero.as<i64>() = 0;
+        return zero;
+      });
+      *count.as<i64>() += starts.back();
+      frame_.slots[step_.result] = View::list(count);
+      return;
+    }
 
-    i64* const indices = (frame_.slots[step_.indices] = Buffer::allocate(starts.back() * sizeof(i64))).as<i64>();
+    frame_.slots[step_.result] = View::list(Buffer::allocate(starts.back() * sizeof(i64)));
+    i64* const indices = frame_.slots[step_.result].memory.as<i64>();
     const bool streams = starts.back() * i64{sizeof(i64)} >= kStreamingBytes;
     for_each_match([&](i64 first, const u64* bits, i64 words) {
-      kernels_.list(indices + starts[first / kChunkWords], bits, words, first * kWordBits, streams);
+      kernels_.list(indices + starts[first / kChunkWords], bits, words, tested_.first + first * kWordBits, streams);
     });
   }
 
@@ -96,11 +110,11 @@ class Selection {
   std::vector<BitPlane> evaluate(const Tests& tests) const {
     std::vector<BitPlane> passed(tests.thresholds.size());
     std::ranges::generate(passed, [&] { return BitPlane(words_); });
-    parallel_ranges(pixels_, kTaskPixels, [&](i64 begin, i64 end) {
+    parallel_ranges(tested_.count, kTaskPixels, [&](i64 begin, i64 end) {
       Machine machine(tests.routine, step_.shape, frame_);
       for (i64 first = begin; first < end; first += tests.routine.strip) {
         const i64 count = std::min(tests.routine.strip, end - first);
-        machine.run(first, count);
+        machine.run(tested_.first + first, count);
         for (std::size_t test = 0; test < passed.size(); ++test) {
           u64* const out = passed[test].data() + first / kWordBits;
           if (const auto& threshold = tests.thresholds[test]) {
@@ -145,7 +159,7 @@ class Selection {
                   int direction, bool periodic) const {
     const Shape& shape = step_.shape;
     const i64 stride = Triple{1, shape.width, shape.width * shape.height}[axis];
-    const i64 length = shape[axis];
+    const i64 length = axis == shape.layer_axis() ? tested_.count / stride : shape[axis];
     Chunk keep;
     const auto merge = [&](i64 offset) {
       const auto shift = static_cast<int>(offset & (kWordBits - 1));
@@ -195,7 +209,13 @@ class Selection {
           default: std::fill(std::copy_n(planes_[index].data() + first, words, out), out + kChunkWords, 0);
         }
       }
-      if (first + words == words_) out[words - 1] &= kAllBits >> (words_ * kWordBits - pixels_);
+      const Band own = step_.shape.pixels_in(frame_.band);
+      const i64 start = tested_.first + first * kWordBits;
+      if (start < own.first || start + words * kWordBits > own.end()) {
+        Chunk keep{};
+        set_bits(keep.data(), std::max<i64>(own.first - start, 0), std::min(own.end() - start, words * kWordBits));
+        std::transform(out, out + words, keep.begin(), out, std::bit_and{});
+      }
       function(first, out, words);
     });
   }
@@ -206,7 +226,7 @@ class Selection {
   const SelectStep& step_;
   Frame& frame_;
   BitKernels kernels_ = bit_kernels();
-  i64 pixels_;
+  Band tested_;
   i64 words_;
   /// For each line of the logic that reads a test.
   std::vector<BitPlane> planes_;
@@ -215,7 +235,11 @@ class Selection {
 }  // namespace
 
 Task task_for(const SelectStep& step) {
-  return [&step, tests = Tests(step.tests)](Frame& frame) { Selection(step, tests, frame).write(); };
+  // A neighbourhood takes up to four planes of bits.
+  const auto planes = static_cast<f64>(step.tests.results.size() + step.logic.size() + 4);
+  return {.run = [&step, tests = Tests(step.tests)](Frame& frame) { Selection(step, tests, frame).write(); },
+          .liked_layers = 2 * kTileToMargin * step.margin(),
+          .pixel_bytes = planes / CHAR_BIT};
 }
 
 }  // namespace sumac::cpu

@@ -1,7 +1,7 @@
 // Each kind of step, in the file of its name.
 #pragma once
 
-#include "sumac/plan/backend.hpp"
+#include "sumac/backend/backend.hpp"
 
 namespace sumac::cpu {
 
@@ -12,5 +12,6 @@ Task task_for(const ScanStep& step);
 Task task_for(const ReduceStep& step);
 Task task_for(const SelectStep& step);
 Task task_for(const PickStep& step);
+Task task_for(const MarkStep& step);
 
 }  // namespace sumac::cpu

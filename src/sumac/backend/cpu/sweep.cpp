@@ -43,8 +43,9 @@ i64 pixels_ahead(const Tile& tile) {
 
 }  // namespace
 
-SweepRoutine::SweepRoutine(const FoldStep& step, Sweep kind, FedLoad::Tallies tallies, bool whole_points)
-    : sweep(kind), load(step, tallies, whole_points) {
+SweepRoutine::SweepRoutine(const FoldStep& step, Sweep kind, FedLoad::Tallies tallies,
+                           const PointChannels& point_channels)
+    : sweep(kind), load(step, tallies, point_channels) {
   if (load.point_channels > 0) points = point_kernel(sweep, load.point_channels, load.sources.front().feed.type);
   for (const Fold& fold : step.folds) {
     const Feed feed = load.sources[cores.size()].feed;
@@ -65,16 +66,16 @@ FoldValues::FoldValues(const SweepRoutine& routine, i64 count)
       pitch_(round_up((count + kBlock) * i64{sizeof(u64)}, 2 * kCacheLine) + kCacheLine),
       memory_(Buffer::allocate(pitch_ * routine.cores.size())) {}
 
-void FoldValues::clear(Interval values) {
+void FoldValues::clear(Band values) {
   for (std::size_t fold = 0; fold < routine_->cores.size(); ++fold) {
     const SweepRoutine::Core& core = routine_->cores[fold];
-    core.strips.fill(at(fold, values.begin), &core.nothing, values.count);
+    core.strips.fill(at(fold, values.first), &core.nothing, values.count);
   }
 }
 
-void FoldValues::copy(Interval values, const FoldValues& other, i64 first) {
+void FoldValues::copy(Band values, const FoldValues& other, i64 first) {
   for (std::size_t fold = 0; fold < routine_->cores.size(); ++fold) {
-    std::memcpy(at(fold, values.begin), other.at(fold, first), values.count * routine_->cores[fold].value_bytes);
+    std::memcpy(at(fold, values.first), other.at(fold, first), values.count * routine_->cores[fold].value_bytes);
   }
 }
 
@@ -83,16 +84,15 @@ SweepOutput::SweepOutput(const FoldStep& step, const ScanOrder& scan_order) : st
   if (order.exclusive || order.reverse || !program.tallies.empty() || program.writes.size() != step.folds.size())
     return;
   std::vector<Slot> slots(step.folds.size(), kNoSlot);
-  for (const auto& [value, slot] : program.writes) {
-    if (program.code[value].kind == Instruction::Kind::Core) slots[program.code[value].core] = slot;
+  for (const auto& [value, slot, strided] : program.writes) {
+    if (program.code[value].kind == Instruction::Kind::Core && !strided) slots[program.code[value].core] = slot;
   }
   if (std::ranges::count(slots, kNoSlot) == 0) plain_slots = std::move(slots);
 }
 
-void fold_bundle(const SweepRoutine& routine, Machine& load, const Lines& lines, Interval bundle, i64 band,
+void fold_bundle(const SweepRoutine& routine, Machine& load, const Lines& lines, Band bundle, i64 chunk,
                  FoldValues& totals) {
-  totals.clear({0, bundle.count});
-  const Tile tile = lines.tile(bundle, band);
+  const Tile tile = lines.tile(bundle, chunk);
   const std::size_t folds = routine.cores.size();
   const auto& sources = routine.load.sources;
   std::array<Piece, kMostFolds> pieces;
@@ -102,7 +102,7 @@ void fold_bundle(const SweepRoutine& routine, Machine& load, const Lines& lines,
   if (!lines.contiguous() && routine.load.routine.tallies.empty() && std::ranges::all_of(sources, in_place)) {
     for (std::size_t fold = 0; fold < folds; ++fold) {
       pieces[fold] = {
-          .samples = {load.frame().slots[sources[fold].plane].data() + tile.first * sources[fold].sample_bytes},
+          .samples = {load.frame().slots[sources[fold].plane].origin + tile.first * sources[fold].sample_bytes},
           .rows = tile.rows,
           .columns = tile.columns,
           .above = totals.at(fold, 0)};
@@ -148,7 +148,7 @@ void Sweeper::run(const Tile& tile, Running rows, Running columns, std::optional
 
   const i64 per_line = kCacheLine / std::ranges::min(routine_.cores, {}, &SweepRoutine::Core::value_bytes).value_bytes;
   const auto starts_a_line = [&](Slot slot) {
-    return reinterpret_cast<std::uintptr_t>(frame_.slots[slot].data()) % kCacheLine == 0;
+    return reinterpret_cast<std::uintptr_t>(frame_.slots[slot].origin) % kCacheLine == 0;
   };
   const bool aligned = (tile.first | tile.columns | tile.pitch) % per_line == 0 &&
                        std::ranges::all_of(output_.plain_slots, starts_a_line);
@@ -166,7 +166,7 @@ void Sweeper::run(const Tile& tile, Running rows, Running columns, std::optional
                           .columns = strip.columns,
                           .carries = rows.at(fold, strip.row),
                           .above = columns.at(fold, strip.column),
-                          .out = plain ? frame_.slots[output_.plain_slots[fold]].data() + strip.first * core.value_bytes
+                          .out = plain ? frame_.slots[output_.plain_slots[fold]].origin + strip.first * core.value_bytes
                                        : results_.at(fold, 0),
                           .stream = plain && store_.streams(),
                           .ahead = source.bytes_ahead(ahead)};
@@ -226,28 +226,49 @@ void Sweeper::scan_row(const SweepRoutine::Core& core, Piece row) {
   if (output_.order.reverse) core.strips.reverse(out, reversed_.data(), row.columns);
 }
 
-FoldValues running_band_totals(const SweepRoutine& routine, const Lines& lines, bool reverse, const Shape& shape,
+FoldValues* carried_folds(const SweepRoutine& routine, const Lines& lines, const Frame& frame) {
+  if (lines.begins() && lines.ends()) return nullptr;
+  return &frame.carried([&] {
+    FoldValues nothing(routine, lines.numbers().count);
+    nothing.clear(lines.numbers());
+    return nothing;
+  });
+}
+
+FoldValues folds_before_chunks(const SweepRoutine& routine, const Lines& lines, const Shape& shape,
                                const Frame& frame) {
-  const i64 bands = lines.bands();
-  const i64 count = lines.count();
-  FoldValues totals(routine, bands * count);
-  parallel_each(bands * lines.bundles(), [&](i64 task) {
-    const i64 band = task / lines.bundles();
-    const Interval bundle = lines.bundle(task % lines.bundles());
+  const i64 chunks = lines.chunks();
+  const auto [first_line, count] = lines.numbers();
+  FoldValues totals(routine, (chunks + 1) * count);
+  FoldValues* const carried = carried_folds(routine, lines, frame);
+  carried == nullptr ? totals.clear({0, count}) : totals.copy({0, count}, *carried, 0);
+  parallel_each(chunks * lines.bundles(), [&, first = first_line, each = count](i64 task) {
+    const i64 chunk = task / lines.bundles();
+    const Band bundle = lines.bundle(task % lines.bundles());
     Machine load(routine.load.routine, shape, frame);
     FoldValues own(routine, bundle.count);
-    fold_bundle(routine, load, lines, bundle, band, own);
-    totals.copy({band * count + bundle.begin, bundle.count}, own, 0);
+    own.clear({0, bundle.count});
+    fold_bundle(routine, load, lines, bundle, chunk, own);
+    totals.copy({(chunk + 1) * each + bundle.first - first, bundle.count}, own, 0);
   });
-  for (i64 i = 1; i < bands; ++i) {
-    const i64 band = reverse ? bands - 1 - i : i;
-    const i64 before = reverse ? band + 1 : band - 1;
+  for (i64 chunk = 0; chunk < chunks; ++chunk) {
     for (std::size_t fold = 0; fold < routine.cores.size(); ++fold) {
-      routine.cores[fold].join(
-          {.samples = {totals.at(fold, before * count)}, .columns = count, .above = totals.at(fold, band * count)});
+      routine.cores[fold].join({.samples = {totals.at(fold, chunk * count)},
+                                .columns = count,
+                                .above = totals.at(fold, (chunk + 1) * count)});
     }
   }
+  if (carried != nullptr) carried->copy({0, count}, totals, chunks * count);
   return totals;
+}
+
+Task task_along(const Lines& lines, const FoldStep& step, std::function<void(Frame&)> run) {
+  // Only lines that cross layers are carried, and they are no more than the pixels of one.
+  const i64 values = std::min(lines.numbers().count, step.shape.layer_pixels()) * std::ssize(step.folds);
+  return {.run = std::move(run),
+          .grain = lines.layer_grain(),
+          .liked_layers = lines.layer_grain() * thread_count(),
+          .carried_bytes = static_cast<f64>(values * sizeof(u64))};
 }
 
 }  // namespace sumac::cpu

@@ -24,7 +24,7 @@ struct SweepRoutine {
     SweepKernel join;
   };
 
-  SweepRoutine(const FoldStep& step, Sweep kind, FedLoad::Tallies tallies, bool whole_points = false);
+  SweepRoutine(const FoldStep& step, Sweep kind, FedLoad::Tallies tallies, const PointChannels& point_channels = {});
 
   Sweep sweep;
   FedLoad load;
@@ -43,9 +43,9 @@ class FoldValues {
     return memory_.data() + static_cast<i64>(fold) * pitch_ + index * routine_->cores[fold].value_bytes;
   }
   /// Sets values to the fold of no samples.
-  void clear(Interval values);
+  void clear(Band values);
   /// Sets values to those of `other` from `first` on.
-  void copy(Interval values, const FoldValues& other, i64 first);
+  void copy(Band values, const FoldValues& other, i64 first);
 
  private:
   const SweepRoutine* routine_;
@@ -73,9 +73,12 @@ struct SweepOutput {
   std::vector<Slot> plain_slots;
 };
 
-/// Sets the first values of `totals` to the folds of a bundle's lines within one band. `routine` is a total_sweep().
-void fold_bundle(const SweepRoutine& routine, Machine& load, const Lines& lines, Interval bundle, i64 band,
+/// Takes one chunk of a bundle's lines into the first values of `totals`. `routine` is a total_sweep().
+void fold_bundle(const SweepRoutine& routine, Machine& load, const Lines& lines, Band bundle, i64 chunk,
                  FoldValues& totals);
+
+/// The fold of each line so far, which goes from band to band. It is null if the band holds whole lines.
+FoldValues* carried_folds(const SweepRoutine& routine, const Lines& lines, const Frame& frame);
 
 /// Loads, folds and stores tiles. It belongs to one task.
 class Sweeper {
@@ -99,10 +102,12 @@ class Sweeper {
   Buffer reversed_;
 };
 
-/// For each band, the fold of every line up to the band's end; value `band * lines.count() + line`. With `reverse`, it
-/// is from the band's start on. `routine` is a total_sweep().
-FoldValues running_band_totals(const SweepRoutine& routine, const Lines& lines, bool reverse, const Shape& shape,
-                               const Frame& frame);
+/// The fold of every line before each chunk of the band, and after the last; value `chunk * lines + line`, counted
+/// within the band. It moves the carried folds on. `routine` is a total_sweep().
+FoldValues folds_before_chunks(const SweepRoutine& routine, const Lines& lines, const Shape& shape, const Frame& frame);
+
+/// A scan or reduction along these lines, of the whole image.
+Task task_along(const Lines& lines, const FoldStep& step, std::function<void(Frame&)> run);
 
 /// The sweep that folds whole lines.
 inline Sweep total_sweep(const Lines& lines) { return lines.contiguous() ? Sweep::Total : Sweep::Down; }

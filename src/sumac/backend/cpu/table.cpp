@@ -1,6 +1,7 @@
-// Tables: each row's running sum is added to the row above. An image is cut into bands that its shape alone decides.
-// A thread totals a band's columns, passes the running totals to the next band, and reads its own again from the cache.
-// Images too short for bands, and wide ones of integers, are swept by threads that follow one another along a diagonal.
+// Tables: each row's running sum is added to the row above. An image is cut into chunks of rows that its shape alone
+// decides. A thread totals a chunk's columns, passes the running totals to the next, and reads its own again from the
+// cache. Images too short for chunks, and wide ones of integers, are swept by threads that follow one another along a
+// diagonal.
 #include <algorithm>
 #include <atomic>
 #include <thread>
@@ -13,39 +14,50 @@
 namespace sumac::cpu {
 namespace {
 
+/// Nothing if the table is swept without chunks.
+std::optional<i64> chunk_rows(const TableStep& step) {
+  const auto [width, height, depth] = step.shape;
+  // Integers add up alike in any order, so a few threads may spare themselves the chunks' totals.
+  const bool by_columns = is_integer(step.folds.front().type) && width >= kWideColumns * thread_count();
+  if (by_columns || depth >= kFewestTasks || height < kFewestTasks * kFewestChunkRows) return std::nullopt;
+  const i64 most_rows = std::min(kChunkPixels / width, divide_up(height, kWantedChunks));
+  return std::max({most_rows, kFewestChunkRows, kTaskPixels / width});
+}
+
 class Table {
  public:
   explicit Table(const TableStep& step)
       : step_(step),
-        totals_(step, Sweep::Down, FedLoad::Tallies::Dropped, true),
-        routine_(step, Sweep::Table, FedLoad::Tallies::InKernels, true),
-        output_(step) {
+        totals_(step, Sweep::Down, FedLoad::Tallies::Dropped, step.points),
+        routine_(step, Sweep::Table, FedLoad::Tallies::InKernels, step.points),
+        output_(step),
+        chunk_rows_(chunk_rows(step)) {
     for (const Fold& fold : step.folds) along_.push_back(sweep_kernel(Sweep::Along, fold, {.type = fold.type}));
   }
 
   void operator()(Frame& frame) const {
-    const auto [width, height, depth] = step_.shape;
-    // Integers add up alike in any order, so a few threads may spare themselves the bands' totals.
-    const bool by_columns = is_integer(step_.folds.front().type) && width >= kWideColumns * thread_count();
-    if (!by_columns && depth < kFewestTasks && height >= kFewestTasks * kFewestBandRows) {
-      const i64 most_rows = std::min(kBandPixels / width, divide_up(height, kWantedBands));
-      sweep_bands(frame, Lines(step_.shape, Axis::Y, std::max({most_rows, kFewestBandRows, kTaskPixels / width})));
-      return;
-    }
-    const Lines lines(step_.shape, Axis::Y, height);
-    parallel_ranges(depth, divide_up(kTaskPixels, width * height), [&](i64 begin, i64 end) {
+    const i64 width = step_.shape.width;
+    const Lines lines(step_.shape, {Axis::Y}, frame.band, chunk_rows_.value_or(step_.shape.height));
+    if (lines.is_cut()) return sweep_chunks(frame, lines);
+    FoldValues* const carried = carried_folds(routine_, lines, frame);
+    const Band columns = lines.numbers();
+    parallel_ranges(columns.count / width, divide_up(kTaskPixels, width * step_.shape.height), [&](i64 begin, i64 end) {
       Worker worker(*this, frame);
       for (i64 slice = begin; slice < end; ++slice) {
-        const Tile tile = lines.tile({slice * width, width}, 0);
-        worker.above.clear({0, width});
+        const Tile tile = lines.tile({columns.first + slice * width, width}, 0);
+        carried == nullptr ? worker.above.clear({0, width}) : worker.above.copy({0, width}, *carried, 0);
         if (lines.bundle_size() == width) {
           worker.sweep(tile);
         } else {
           sweep_together(frame, tile, lines.bundle_size(), worker.above);
         }
+        if (carried != nullptr) carried->copy({0, width}, worker.above, 0);
       }
     });
   }
+
+  /// As Task::grain.
+  i64 grain() const { return step_.shape.is_volume() ? 1 : chunk_rows_.value_or(1); }
 
  private:
   struct Worker {
@@ -68,11 +80,12 @@ class Table {
     FoldValues carries;
   };
 
-  void sweep_bands(const Frame& frame, const Lines& lines) const {
+  void sweep_chunks(const Frame& frame, const Lines& lines) const {
     const i64 width = step_.shape.width;
-    const i64 parts = lines.bands() * step_.shape.depth;
-    FoldValues running(totals_, width);
-    // Bands are claimed in order, so the one that a thread waits for is always under way.
+    const i64 parts = lines.chunks() * (lines.numbers().count / width);
+    // The totals of the columns above the next chunk.
+    FoldValues& running = frame.carried([&] { return FoldValues(totals_, width); });
+    // Chunks are claimed in order, so the one that a thread waits for is always under way.
     std::atomic<i64> claimed = 0;
     std::atomic<i64> turn = 0;
     const i64 threads = std::min<i64>(thread_count(), parts);
@@ -81,21 +94,23 @@ class Table {
       Machine load(totals_.load.routine, step_.shape, frame);
       FoldValues own(totals_, width);
       for (i64 part = claimed++; part < parts; part = claimed++) {
-        const i64 band = part % lines.bands();
-        const Interval columns{part / lines.bands() * width, width};
-        const bool is_last = band + 1 == lines.bands();
-        if (!is_last) fold_bundle(totals_, load, lines, columns, band, own);
-        // A sleeping thread would wake too slowly: every later band waits on this one.
+        const i64 chunk = part % lines.chunks();
+        const Band columns{lines.numbers().first + part / lines.chunks() * width, width};
+        const bool is_first = chunk == 0 && lines.begins();
+        const bool is_last = chunk + 1 == lines.chunks() && lines.ends();
+        own.clear({0, width});
+        if (!is_last) fold_bundle(totals_, load, lines, columns, chunk, own);
+        // A sleeping thread would wake too slowly: every later chunk waits on this one.
         while (turn != part) std::this_thread::yield();
-        for (std::size_t fold = 0; band > 0 && !is_last && fold < along_.size(); ++fold) {
+        for (std::size_t fold = 0; !is_first && !is_last && fold < along_.size(); ++fold) {
           totals_.cores[fold].join({.samples = {running.at(fold, 0)}, .columns = width, .above = own.at(fold, 0)});
         }
         std::swap(own, running);
         turn = part + 1;
-        if (band == 0) own.clear({0, width});
+        if (is_first) own.clear({0, width});
         sum_along(worker.above, own);
-        // While this band is written, the one that this thread will probably take next is read.
-        const Tile tile = lines.tile(columns, band);
+        // While this chunk is written, the one that this thread will probably take next is read.
+        const Tile tile = lines.tile(columns, chunk);
         worker.sweep(tile, threads * tile.rows * width);
       }
     });
@@ -128,17 +143,28 @@ class Table {
   SweepRoutine totals_;
   SweepRoutine routine_;
   SweepOutput output_;
+  std::optional<i64> chunk_rows_;
   std::vector<SweepKernel> along_;
 };
 
 }  // namespace
 
 Task task_for(const TableStep& step) {
-  if (step.shape.width > 1 && step.shape.height > 1) return Table(step);
+  if (step.shape.width > 1 && step.shape.height > 1) {
+    const Table table(step);
+    const auto row_of_sums = static_cast<f64>(step.folds.size() * step.shape.width * sizeof(u64));
+    return {.run = table,
+            .grain = table.grain(),
+            .liked_layers = table.grain() * thread_count(),
+            .fixed_bytes = 2 * row_of_sums * thread_count(),
+            .carried_bytes = row_of_sums};
+  }
   // The table of a single row or column is its scan.
   const ScanOrder order{.axis = step.shape.width == 1 ? Axis::Y : Axis::X};
   const auto scan = std::make_shared<ScanStep>(ScanStep{step, order});
-  return [scan, task = task_for(*scan)](Frame& frame) { task(frame); };
+  Task task = task_for(*scan);
+  task.run = [scan, run = std::move(task.run)](Frame& frame) { run(frame); };
+  return task;
 }
 
 }  // namespace sumac::cpu

@@ -15,9 +15,12 @@ inline constexpr i64 kRegisterBytes = 24 << 10;
 /// Below this the calls cost more than spilling to L2 does.
 inline constexpr i64 kShortestStrip = 128;
 inline constexpr i64 kLongestStrip = 4096;
+/// A total of floats adds up this many at a time, so that its rounding does not depend on the strip.
+inline constexpr i64 kTotalRun = kShortestStrip;
 
 /// The least work that is worth handing to another thread.
 inline constexpr i64 kTaskPixels = 32 << 10;
+inline constexpr i64 kCopiedBytes = 1 << 20;
 
 /// A step that writes this much would only push its inputs out of the cache, so it writes around the cache.
 inline constexpr i64 kStreamingBytes = 16 << 20;
@@ -28,16 +31,16 @@ inline constexpr i64 kPrefetchPixels = 1024;
 /// How many adjacent columns one task takes down the image. Fewer waste the prefetcher; more spill their state.
 inline constexpr i64 kFewestColumns = 128;
 inline constexpr i64 kMostColumns = 4096;
-/// With this many for each thread, a table is faster by columns than by bands.
+/// With this many for each thread, a table is faster by columns than by chunks.
 inline constexpr i64 kWideColumns = 2048;
 
-/// Lines that give fewer tasks than this are cut into bands, although a scan must then read its input twice.
+/// Lines that give fewer tasks than this are cut into chunks, although a scan must then read its input twice.
 inline constexpr i64 kFewestTasks = 8;
-inline constexpr i64 kBandPixels = 256 << 10;
-/// A table is cut into this many bands or more, so that many threads share it evenly. But handing on a band's totals
+inline constexpr i64 kChunkPixels = 256 << 10;
+/// A table is cut into this many chunks or more, so that many threads share it evenly. But handing on a chunk's totals
 /// costs about three rows, so none is lower than this.
-inline constexpr i64 kWantedBands = 64;
-inline constexpr i64 kFewestBandRows = 32;
+inline constexpr i64 kWantedChunks = 64;
+inline constexpr i64 kFewestChunkRows = 32;
 
 /// The totals of columns take this many rows before they go back to the cache; those of a moment table take fewer.
 inline constexpr i64 kColumnRows = 4;
@@ -55,7 +58,8 @@ inline constexpr i64 kWindowTileRows = 256;
 /// Windows that reach across slices keep a tile of each of those slices.
 inline constexpr i64 kWindowTileEdge = 64;
 
-/// Picking uses an array with an entry for every key up to this many keys, or up to one for this many pixels.
+/// Picking uses an array with an entry for every key up to this many keys, if the band is not much smaller, or up to
+/// one for this many pixels.
 inline constexpr i64 kDenseKeys = 1 << 20;
 inline constexpr i64 kPixelsPerDenseKey = 8;
 /// Beyond that, each task remembers the best pixel of this many recent keys, to shorten the sort.

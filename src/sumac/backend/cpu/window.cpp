@@ -1,13 +1,11 @@
 // Windows, one axis after another within each tile: a queue of slices, a queue of rows, then along x on batches of
-// rows. Each costs three joins a pixel at any radius, and floats are never subtracted. Tiles follow from the step
-// alone.
+// rows. Each costs three joins a pixel at any radius, and floats are never subtracted. Tiles do not change the
+// results.
 #include <algorithm>
 #include <cstring>
 #include <utility>
 
 #include "sumac/backend/cpu/fed_load.hpp"
-#include "sumac/backend/cpu/interior.hpp"
-#include "sumac/backend/cpu/lines.hpp"
 #include "sumac/backend/cpu/machine.hpp"
 #include "sumac/backend/cpu/parallel.hpp"
 #include "sumac/backend/cpu/steps.hpp"
@@ -17,19 +15,13 @@
 namespace sumac::cpu {
 namespace {
 
-/// `inner` with `radius` more on each side, as far as `length` allows.
-Interval with_margins(Interval inner, i64 radius, i64 length) {
-  const i64 begin = std::max<i64>(inner.begin - radius, 0);
-  return {begin, std::min(inner.begin + inner.count + radius, length) - begin};
-}
-
 struct Window {
   explicit Window(const WindowStep& step)
       : shape(step.shape),
         load(step, FedLoad::Tallies::Dropped),
         layout(step, load),
         store(step.store),
-        interior_store(for_interior(step.store, step.shape, step.radius)) {}
+        interior_store(step.interior_store) {}
 
   Shape shape;
   FedLoad load;
@@ -37,6 +29,40 @@ struct Window {
   Routine store;
   /// For the pixels whose boxes are whole.
   Routine interior_store;
+};
+
+/// A band, cut into tiles.
+class Tiling {
+ public:
+  Tiling(const WindowLayout& layout, Band band) : size_(layout.tile) {
+    for (int axis = 0; axis < 3; ++axis)
+      region_[axis] = axis == layout.layer_axis ? band : Band{0, layout.length[axis]};
+    // A thin band is cut further, until the threads can share it evenly. A whole image is likely one of a batch, whose
+    // threads have other work, and smaller tiles would only add margins.
+    const int axis = layout.layer_axis;
+    const i64 least = std::max(kTileToMargin * 2 * layout.radius[axis], kBlock);
+    i64 pieces = across(axis);
+    const i64 in_piece = count() / pieces;
+    const i64 wanted = band.count < layout.length[axis] ? 2L * thread_count() : 1;
+    while (pieces * in_piece < wanted && band.count / (pieces + 1) >= least) ++pieces;
+    size_[axis] = divide_up(band.count, pieces);
+  }
+
+  i64 count() const { return across(0) * across(1) * across(2); }
+  std::array<Band, 3> tile(i64 index) const {
+    std::array<Band, 3> box;
+    for (int axis = 0; axis < 3; index /= across(axis++)) {
+      const i64 first = region_[axis].first + index % across(axis) * size_[axis];
+      box[axis] = Band::between(first, std::min(first + size_[axis], region_[axis].end()));
+    }
+    return box;
+  }
+
+ private:
+  i64 across(int axis) const { return divide_up(region_[axis].count, size_[axis]); }
+
+  std::array<Band, 3> region_;
+  Triple size_;
 };
 
 /// One task's memory, and its way through a tile. Most tiles miss no sample, so it first supposes that each count is
@@ -59,13 +85,10 @@ class TileWorker {
     interior_store_.look_ahead(layout_.length[0]);
   }
 
-  void run(i64 index) {
-    for (int axis = 0; axis < 3; ++axis) {
-      const i64 begin = index % layout_.tiles(axis) * layout_.tile[axis];
-      inner_[axis] = {begin, std::min(layout_.tile[axis], layout_.length[axis] - begin)};
-      outer_[axis] = with_margins(inner_[axis], layout_.radius[axis], layout_.length[axis]);
-      index /= layout_.tiles(axis);
-    }
+  void run(const std::array<Band, 3>& tile) {
+    inner_ = tile;
+    for (int axis = 0; axis < 3; ++axis)
+      outer_[axis] = widened(inner_[axis], layout_.radius[axis], layout_.length[axis]);
     rows_stored_ = 0;
     // What held for the last tile probably holds for this one.
     counting_ = found_false_;
@@ -74,17 +97,15 @@ class TileWorker {
 
  private:
   i64 raster_index(i64 x, i64 y, i64 z) const { return (z * layout_.length[1] + y) * layout_.length[0] + x; }
-  i64 box_length(int axis, i64 at) const {
-    return with_margins({at, 1}, layout_.radius[axis], layout_.length[axis]).count;
-  }
+  i64 box_length(int axis, i64 at) const { return widened({at, 1}, layout_.radius[axis], layout_.length[axis]).count; }
 
   /// Fails if it is not counting, and should be.
   bool run_slices() {
     found_false_ = false;
     rows_reached_ = 0;
     sizes_factor_ = 0;
-    slices_.restart(inner_[2].begin, outer_[1].count, outer_[0].count, counting_);
-    for (i64 z = inner_[2].begin; z < inner_[2].begin + inner_[2].count; ++z) {
+    slices_.restart(inner_[2].first, outer_[1].count, outer_[0].count, counting_);
+    for (i64 z = inner_[2].first; z < inner_[2].first + inner_[2].count; ++z) {
       if (!run_slice(z)) return false;
     }
     return true;
@@ -94,16 +115,16 @@ class TileWorker {
     const bool across_slices = layout_.radius[2] > 0;
     if (across_slices) {
       slices_.move_to(z, [&](i64 slice, std::byte* item) {
-        for (i64 i = 0; i < outer_[1].count; ++i) load_row(outer_[1].begin + i, slice, item + i * layout_.row_bytes);
+        for (i64 i = 0; i < outer_[1].count; ++i) load_row(outer_[1].first + i, slice, item + i * layout_.row_bytes);
       });
     }
     const auto fetch_row = [&](i64 y, std::byte* row) {
-      across_slices ? slices_.read(y - outer_[1].begin, row) : load_row(y, z, row);
+      across_slices ? slices_.read(y - outer_[1].first, row) : load_row(y, z, row);
     };
     const bool slides_running_row = layout_.subtracts && layout_.radius[0] > 0;
-    rows_.restart(inner_[1].begin, 1, outer_[0].count, counting_);
+    rows_.restart(inner_[1].first, 1, outer_[0].count, counting_);
     for (i64 done = 0; done < inner_[1].count; done += layout_.batch_rows) {
-      const i64 y = inner_[1].begin + done;
+      const i64 y = inner_[1].first + done;
       const i64 rows = std::min(layout_.batch_rows, inner_[1].count - done);
       for (i64 i = 0; i < rows; ++i) {
         rows_.move_to(y + i, fetch_row);
@@ -124,7 +145,7 @@ class TileWorker {
     const i64 factor = box_length(1, y) * box_length(2, z);
     if (std::exchange(sizes_factor_, factor) != factor) {
       for (i64 i = 0; i < inner_[0].count; ++i)
-        sizes_[i] = static_cast<u32>(factor * box_length(0, inner_[0].begin + i));
+        sizes_[i] = static_cast<u32>(factor * box_length(0, inner_[0].first + i));
     }
     return sizes_.data();
   }
@@ -134,7 +155,7 @@ class TileWorker {
   void load_row(i64 y, i64 z, std::byte* row) {
     for (i64 done = 0; done < outer_[0].count; done += window_.load.routine.strip) {
       const i64 count = std::min(window_.load.routine.strip, outer_[0].count - done);
-      load_.run(raster_index(outer_[0].begin + done, y, z), count);
+      load_.run(raster_index(outer_[0].first + done, y, z), count);
       for (std::size_t fold = 0; fold < layout_.cores.size(); ++fold) {
         const WindowLayout::Core& core = layout_.cores[fold];
         const FedLoad::Source& source = window_.load.sources[fold];
@@ -157,8 +178,9 @@ class TileWorker {
                           .row_bytes = layout_.row_bytes,
                           .count = outer_[0].count,
                           .radius = layout_.radius[0],
-                          .first = inner_[0].begin - outer_[0].begin,
+                          .first = inner_[0].first - outer_[0].first,
                           .windows = inner_[0].count,
+                          .x = inner_[0].first,
                           .scratch = scratch_.data()});
     }
   }
@@ -175,9 +197,9 @@ class TileWorker {
     store_part(store_, {end, width - end}, y, z, row);
   }
 
-  void store_part(Machine& store, Interval part, i64 y, i64 z, std::byte* row) {
-    for (i64 done = part.begin; done < part.begin + part.count; done += store.strip()) {
-      const i64 count = std::min(store.strip(), part.begin + part.count - done);
+  void store_part(Machine& store, Band part, i64 y, i64 z, std::byte* row) {
+    for (i64 done = part.first; done < part.first + part.count; done += store.strip()) {
+      const i64 count = std::min(store.strip(), part.first + part.count - done);
       results_.clear();
       for (const WindowLayout::Core& core : layout_.cores) {
         if (core.counts && !counting_) {
@@ -188,7 +210,7 @@ class TileWorker {
         core.kernels.leave(parts, core.pitch, count);
         for (int i = 0; i < core.fold.results(); ++i) results_.push_back(parts + i * core.pitch);
       }
-      store.run(raster_index(inner_[0].begin + done, y, z), count, results_);
+      store.run(raster_index(inner_[0].first + done, y, z), count, results_);
     }
   }
 
@@ -204,8 +226,8 @@ class TileWorker {
   std::vector<u32> sizes_;
   i64 sizes_factor_ = 0;
   /// The tile, and the tile with its margins.
-  std::array<Interval, 3> inner_;
-  std::array<Interval, 3> outer_;
+  std::array<Band, 3> inner_;
+  std::array<Band, 3> outer_;
   std::vector<const std::byte*> results_;
   bool counting_ = false;
   bool found_false_ = false;
@@ -217,14 +239,18 @@ class TileWorker {
 }  // namespace
 
 Task task_for(const WindowStep& step) {
-  return [window = Window(step)](Frame& frame) {
-    const WindowLayout& layout = window.layout;
-    const i64 tiles = layout.tiles(0) * layout.tiles(1) * layout.tiles(2);
-    parallel_ranges(tiles, divide_up(kTaskPixels * tiles, window.shape.pixels()), [&](i64 begin, i64 end) {
+  Window window(step);
+  const auto scratch = static_cast<f64>(window.layout.worker_bytes()) * thread_count();
+  const auto run = [window = std::move(window)](Frame& frame) {
+    const Tiling tiling(window.layout, frame.band);
+    const i64 grain = divide_up(kTaskPixels * tiling.count(), window.shape.pixels_in(frame.band).count);
+    parallel_ranges(tiling.count(), grain, [&](i64 begin, i64 end) {
       TileWorker worker(window, frame);
-      for (i64 tile = begin; tile < end; ++tile) worker.run(tile);
+      for (i64 index = begin; index < end; ++index) worker.run(tiling.tile(index));
     });
   };
+  const i64 margins = kTileToMargin * (step.shape.is_volume() ? 1 : 2);
+  return {.run = run, .liked_layers = margins * 2 * step.margin(), .fixed_bytes = scratch};
 }
 
 }  // namespace sumac::cpu

@@ -9,6 +9,7 @@ namespace sumac::cpu {
 WindowLayout::WindowLayout(const WindowStep& step, const FedLoad& load) {
   for (int axis = 0, kept = 0; axis < 3; ++axis) {
     if (step.shape[axis] == 1) continue;
+    if (axis == step.shape.layer_axis()) layer_axis = kept;
     length[kept] = step.shape[axis];
     radius[kept++] = step.radius[axis];
   }
@@ -40,6 +41,11 @@ WindowLayout::WindowLayout(const WindowStep& step, const FedLoad& load) {
     const i64 places = tile[0] + 2 * (radius[0] + kWindowLanes);
     scratch_bytes = std::max(scratch_bytes, places * kWindowLanes * core.kernels.parts * core.value_bytes);
   }
+}
+
+i64 WindowLayout::worker_bytes() const {
+  const auto items = [&](int axis) { return std::min(2 * radius[axis] + 2, length[axis]) + 2; };
+  return ((radius[2] > 0 ? items(2) * reach(1) : 0) + items(1) + batch_rows) * row_bytes + scratch_bytes;
 }
 
 Buffer zeroed(i64 bytes) {

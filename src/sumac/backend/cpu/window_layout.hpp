@@ -24,14 +24,18 @@ struct WindowLayout {
 
   WindowLayout(const WindowStep& step, const FedLoad& load);
 
-  i64 tiles(int axis) const { return divide_up(length[axis], tile[axis]); }
+  /// About how much one thread takes for its tiles.
+  i64 worker_bytes() const;
   /// The most places on an axis that the windows of one tile cover.
   i64 reach(int axis) const { return std::min(tile[axis] + 2 * radius[axis], length[axis]); }
 
   /// Without the axes of length 1, which changes no raster index, and makes a single column a row.
   Triple length{1, 1, 1};
   Triple radius{};
+  /// The largest.
   Triple tile{};
+  /// The one that bands cut, if they cut any.
+  int layer_axis = 2;
   std::vector<Core> cores;
   /// All its folds are sums of integers, which can run on, taking out what leaves the window.
   bool subtracts = true;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "sumac/backend/cpu/window_layout.hpp"
 
@@ -9,7 +10,8 @@ namespace sumac::cpu {
 
 /// The fold of a window that slides over items, each of which is some rows. The older items hold the fold from
 /// themselves to the newest of them, and one running fold covers the newer ones; when the older run out, the newer
-/// take their place. Sums of integers need only the running fold.
+/// take their place. That happens at the same centres wherever it started, so floats round alike in any tile or band.
+/// Sums of integers need only the running fold.
 class WindowQueue {
  public:
   WindowQueue(const WindowLayout& layout, int axis, i64 rows)
@@ -22,7 +24,8 @@ class WindowQueue {
 
   /// Empties it, before the window around `centre`. Items will have this many rows and columns.
   void restart(i64 centre, i64 rows, i64 columns, bool with_counts) {
-    begin_ = first_newer_ = end_ = std::max<i64>(centre - radius_, 0);
+    begin_ = end_ = std::max<i64>(centre - radius_, 0);
+    first_newer_ = -1;
     rows_ = rows;
     columns_ = columns;
     with_counts_ = with_counts;
@@ -42,14 +45,15 @@ class WindowQueue {
       return;
     }
     begin_ = begin;
-    const bool older_left = begin_ < first_newer_;
+    const i64 first_newer = std::min(centre - centre % (2 * radius_ + 1) + radius_ + 1, length_);
+    if (std::exchange(first_newer_, first_newer) != first_newer) {
+      for (; end_ < first_newer_; ++end_) fetch(end_, item(end_));
+      for (i64 index = end_ - 2; index >= begin_; --index) join(item(index), item(index), item(index + 1), rows_);
+    }
     for (; end_ < end; ++end_) {
       fetch(end_, item(end_));
-      if (older_left && end_ > first_newer_) join(running(), newer(end_), item(end_), rows_);
+      if (end_ > first_newer_) join(running(), newer(end_), item(end_), rows_);
     }
-    if (older_left) return;
-    for (i64 index = end_ - 2; index >= begin_; --index) join(item(index), item(index), item(index + 1), rows_);
-    first_newer_ = end_;
   }
 
   /// Writes one row of the window's fold.

@@ -1,6 +1,6 @@
 if(NOT SUMAC_HAS_CUDA)
   add_library(sumac_cuda STATIC absent.cpp kernel_cache.cpp)
-  target_link_libraries(sumac_cuda PUBLIC sumac_plan)
+  target_link_libraries(sumac_cuda PUBLIC sumac_backend)
   return()
 endif()
 

@@ -17,6 +17,6 @@ std::unique_ptr<Backend> make_backend(int /*ordinal*/) {
 std::shared_ptr<void> keep_callers_context() { return make_backend(0); }
 void require_device_memory(int /*ordinal*/, const Buffer& /*memory*/) { list_devices(); }
 void wait_for_device(int /*ordinal*/) { list_devices(); }
-void copy_within(int /*ordinal*/, const Buffer& /*to*/, const Buffer& /*from*/) { list_devices(); }
+std::shared_ptr<void> use_stream(void* /*stream*/) { return make_backend(0); }
 
 }  // namespace sumac::cuda

@@ -40,7 +40,7 @@ template <class Work>
 auto with_thrust(Memory& memory, const char* doing, const Work& work) {
   Scratch scratch(memory);
   try {
-    return work(thrust::cuda::par_nosync(scratch).on(cudaStreamPerThread));
+    return work(thrust::cuda::par_nosync(scratch).on(current_stream));
   } catch (const thrust::system_error& error) {
     check(static_cast<cudaError_t>(error.code().value()), doing);
     throw;

@@ -26,8 +26,8 @@ class CudaModule final : public gpu::Module {
     CUfunction function = nullptr;
     driver().check(driver().find(&function, module_, kernel), "finding a kernel");
     std::array pointers{const_cast<void*>(arguments), const_cast<void*>(parameters)};
-    driver().check(driver().launch(function, static_cast<unsigned>(blocks), 1, 1, threads, 1, 1, 0,
-                                   CU_STREAM_PER_THREAD, pointers.data(), nullptr),
+    driver().check(driver().launch(function, static_cast<unsigned>(blocks), 1, 1, threads, 1, 1, 0, current_stream,
+                                   pointers.data(), nullptr),
                    "launching a kernel");
   }
 
@@ -50,23 +50,21 @@ class CudaDevice final : public gpu::Device {
 
   std::string name() const override { return fmt::format("cuda:{}", ordinal_); }
   Buffer allocate(std::size_t bytes) override { return memory_.allocate(bytes); }
-  Buffer upload(const Buffer& host) override { return memory_.upload(host); }
+  u64 free_bytes() override { return memory_.free_bytes(); }
+  void upload_into(const Buffer& to, const Buffer& host) override { memory_.upload_into(to, host); }
   Buffer download(const Buffer& device) override { return memory_.download(device); }
   void finish() override {
     use_device(ordinal_);
     wait_for_stream();
   }
 
-  Buffer filled(std::size_t bytes, u8 byte) override {
-    Buffer buffer = allocate(bytes);
-    check(cudaMemsetAsync(buffer.data(), byte, bytes, cudaStreamPerThread), "filling memory");
-    return buffer;
+  void fill(const Buffer& buffer, u8 byte) override {
+    use_device(ordinal_);
+    check(cudaMemsetAsync(buffer.data(), byte, buffer.size(), current_stream), "filling memory");
   }
-  Buffer copy_of(const Buffer& buffer) override {
-    Buffer copy = allocate(buffer.size());
-    check(cudaMemcpyAsync(copy.data(), buffer.data(), buffer.size(), cudaMemcpyDeviceToDevice, cudaStreamPerThread),
-          "copying memory");
-    return copy;
+  void copy(const Buffer& to, const Buffer& from) override {
+    use_device(ordinal_);
+    check(cudaMemcpyAsync(to.data(), from.data(), to.size(), cudaMemcpyDefault, current_stream), "copying memory");
   }
   void exclusive_sum(const Buffer& counts) override { cuda::exclusive_sum(memory_, counts); }
   Buffer compact(const Buffer& entries, u64 mask) override { return cuda::compact(memory_, entries, mask); }

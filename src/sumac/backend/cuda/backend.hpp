@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "sumac/plan/backend.hpp"
+#include "sumac/backend/backend.hpp"
 
 namespace sumac::cuda {
 

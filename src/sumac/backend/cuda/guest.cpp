@@ -1,6 +1,7 @@
 #include "sumac/backend/cuda/guest.hpp"
 
 #include <cstdio>
+#include <utility>
 
 #include "sumac/backend/cuda/backend.hpp"
 #include "sumac/backend/cuda/driver.hpp"
@@ -46,9 +47,9 @@ void wait_for_device(int ordinal) {
   check(cudaDeviceSynchronize(), "waiting for the caller's work");
 }
 
-void copy_within(int ordinal, const Buffer& to, const Buffer& from) {
-  use_device(ordinal);
-  check(cudaMemcpyAsync(to.data(), from.data(), to.size(), cudaMemcpyDefault, cudaStreamPerThread), "copying memory");
+std::shared_ptr<void> use_stream(void* stream) {
+  return {std::exchange(current_stream, static_cast<cudaStream_t>(stream)),
+          [](cudaStream_t before) { current_stream = before; }};
 }
 
 }  // namespace sumac::cuda

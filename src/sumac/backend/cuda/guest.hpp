@@ -14,7 +14,7 @@ std::shared_ptr<void> keep_callers_context();
 void require_device_memory(int ordinal, const Buffer& memory);
 /// Waits for every stream.
 void wait_for_device(int ordinal);
-/// Fills `to`, in order with the thread's other work.
-void copy_within(int ordinal, const Buffer& to, const Buffer& from);
+/// Until the result is dropped, this thread's work goes to this cudaStream_t.
+std::shared_ptr<void> use_stream(void* stream);
 
 }  // namespace sumac::cuda

@@ -23,8 +23,14 @@ void report(cudaError_t status) {
   std::fprintf(stderr, "sumac: CUDA failed while freeing memory: %s\n", cudaGetErrorString(status));
 }
 
+cudaMemPool_t default_pool(int ordinal) {
+  cudaMemPool_t pool = nullptr;
+  check(cudaDeviceGetDefaultMemPool(&pool, ordinal), "finding the GPU's memory pool");
+  return pool;
+}
+
 void copy_and_wait(void* to, const void* from, std::size_t bytes) {
-  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, cudaStreamPerThread), "copying between host and GPU");
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, current_stream), "copying between host and GPU");
   wait_for_stream();
 }
 
@@ -32,28 +38,39 @@ void copy_and_wait(void* to, const void* from, std::size_t bytes) {
 
 Memory::Memory(int ordinal) : ordinal_(ordinal) {
   use_device(ordinal);
-  cudaMemPool_t pool = nullptr;
-  check(cudaDeviceGetDefaultMemPool(&pool, ordinal), "finding the GPU's memory pool");
   std::uint64_t keep_everything = UINT64_MAX;
-  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_everything), "setting up the memory pool");
+  check(cudaMemPoolSetAttribute(default_pool(ordinal), cudaMemPoolAttrReleaseThreshold, &keep_everything),
+        "setting up the memory pool");
 }
 
 Buffer Memory::allocate(std::size_t bytes) const {
   use_device(ordinal_);
   if (bytes == 0) return {};
   void* memory = nullptr;
-  check(cudaMallocAsync(&memory, bytes, cudaStreamPerThread), "allocating an image");
+  check(cudaMallocAsync(&memory, bytes, current_stream), "allocating an image");
   const auto release = [ordinal = ordinal_](void* block) {
     const cudaError_t status = cudaSetDevice(ordinal);
-    report(status == cudaSuccess ? cudaFreeAsync(block, cudaStreamPerThread) : status);
+    report(status == cudaSuccess ? cudaFreeAsync(block, current_stream) : status);
   };
   return {{memory, release}, bytes};
 }
 
-Buffer Memory::upload(const Buffer& host) {
-  Buffer device = allocate(host.size());
+u64 Memory::free_bytes() const {
+  use_device(ordinal_);
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "asking how much memory is free");
+  const auto pool_has = [pool = default_pool(ordinal_)](cudaMemPoolAttr amount) {
+    std::uint64_t bytes = 0;
+    check(cudaMemPoolGetAttribute(pool, amount, &bytes), "asking how much memory is free");
+    return bytes;
+  };
+  return free + pool_has(cudaMemPoolAttrReservedMemCurrent) - pool_has(cudaMemPoolAttrUsedMemCurrent);
+}
+
+void Memory::upload_into(const Buffer& device, const Buffer& host) {
+  use_device(ordinal_);
   transfer(host, device, true);
-  return device;
 }
 
 Buffer Memory::download(const Buffer& device) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "sumac/core/buffer.hpp"
+#include "sumac/core/samples.hpp"
 
 namespace sumac::cuda {
 
@@ -14,8 +15,10 @@ class Memory {
 
   /// From a pool that keeps what is freed. Both are ordered with the calling thread's other work.
   Buffer allocate(std::size_t bytes) const;
-  Buffer upload(const Buffer& host);
+  void upload_into(const Buffer& device, const Buffer& host);
   Buffer download(const Buffer& device);
+  /// With what the pool keeps.
+  u64 free_bytes() const;
 
  private:
   void transfer(const Buffer& host, const Buffer& device, bool to_device);

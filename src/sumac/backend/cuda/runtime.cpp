@@ -6,6 +6,8 @@
 
 namespace sumac::cuda {
 
+thread_local cudaStream_t current_stream = cudaStreamPerThread;
+
 void check(cudaError_t status, const char* doing) {
   if (status == cudaSuccess) return;
   static_cast<void>(cudaGetLastError());  // Or Thrust would take it for its own.
@@ -15,7 +17,7 @@ void check(cudaError_t status, const char* doing) {
 
 void use_device(int ordinal) { check(cudaSetDevice(ordinal), "starting the GPU"); }
 
-void wait_for_stream() { check(cudaStreamSynchronize(cudaStreamPerThread), "running kernels"); }
+void wait_for_stream() { check(cudaStreamSynchronize(current_stream), "running kernels"); }
 
 void* find_symbol(void* library, const char* name) {
   void* symbol = library == nullptr ? nullptr : dlsym(library, name);

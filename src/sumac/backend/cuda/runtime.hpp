@@ -1,4 +1,4 @@
-// Checked calls into CUDA. All work goes to the calling thread's own stream, so threads overlap.
+// Checked calls into CUDA.
 // nvcc reads this file and cannot read fmt, so error.hpp stays out of it.
 #pragma once
 
@@ -8,6 +8,9 @@ namespace sumac::cuda {
 
 /// Throws DeviceMemoryError or Error, saying what was being done.
 void check(cudaError_t status, const char* doing);
+
+/// Where this thread's work goes. Unless a caller lends one, each thread has its own, so threads overlap.
+extern thread_local cudaStream_t current_stream;
 
 /// Makes this GPU the calling thread's.
 void use_device(int ordinal);

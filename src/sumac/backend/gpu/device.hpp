@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "sumac/plan/backend.hpp"
+#include "sumac/backend/backend.hpp"
 
 namespace sumac::gpu {
 
@@ -31,14 +31,18 @@ class Module {
 /// so the tests run it on an emulator too.
 class Device : public Backend {
  public:
+  bool is_host() const final { return false; }
+  SharingRule sharing_rule() const final;
   Task prepare(const Step& step) final;
   Buffer zeros(std::size_t bytes) final { return filled(bytes, 0); }
 
   /// Compiles each distinct source once.
   const Module& module_for(const std::string& source);
 
-  virtual Buffer filled(std::size_t bytes, u8 byte) = 0;
-  virtual Buffer copy_of(const Buffer& buffer) = 0;
+  Buffer filled(std::size_t bytes, u8 byte);
+  Buffer copy_of(const Buffer& buffer);
+
+  virtual void fill(const Buffer& buffer, u8 byte) = 0;
   /// Replaces each i64 with the sum of those before it.
   virtual void exclusive_sum(const Buffer& counts) = 0;
   /// In order, the u64 entries that are not kNobody, each with only the bits of `mask`.

@@ -25,52 +25,50 @@ class PickTask {
       source.add_kernel(offer, kThreads, "PickLaunch",
                         fmt::format("offer_pixels<Entry, Offer::{}, {}, Load>", offer, items_));
     }
-    source.add_kernel("mark", kThreads, "MarkLaunch", "mark_pixels");
+    source.add_kernel("move", kThreads, "CountLaunch", "add_first");
     kernels_ = source.compile(device);
   }
 
   void operator()(Frame& frame) const {
     Device& device = kernels_.device();
-    const u64 lowest = *device.download(frame.slots[step_->lowest_key]).as<u64>();
-    const u64 highest = *device.download(frame.slots[step_->highest_key]).as<u64>();
+    const u64 lowest = *device.download(frame.slots[step_->lowest_key].memory).as<u64>();
+    const u64 highest = *device.download(frame.slots[step_->highest_key].memory).as<u64>();
     const Arguments arguments = kernels_.bind(frame, step_->shape);
+    const Band pixels = step_->shape.pixels_in(frame.band);
     // An array with a place for each key takes less memory than a sort, up to about one key a pixel.
-    const bool is_dense = highest - lowest < static_cast<u64>(std::max<i64>(step_->shape.pixels(), 1 << 16));
+    const bool is_dense = highest - lowest < static_cast<u64>(std::max<i64>(pixels.count, 1 << 16));
     const Buffer indices = lowest > highest ? device.allocate(0)
-                           : is_dense       ? by_array(arguments, lowest, highest)
-                                            : by_sorting(arguments);
-    frame.slots[step_->indices] = indices;
-    if (step_->chosen == kNoSlot) return;
-
-    frame.slots[step_->chosen] = device.zeros(step_->shape.pixels());
-    const MarkLaunch launch{static_cast<i64>(indices.size() / sizeof(i64)), indices.as<i64>(),
-                            frame.slots[step_->chosen].as<bool>()};
-    if (launch.count > 0) kernels_.launch("mark", divide_up(launch.count, kThreads), arguments, launch);
+                           : is_dense       ? by_array(arguments, pixels, lowest, highest)
+                                            : by_sorting(arguments, pixels);
+    frame.slots[step_->indices] = View::list(indices);
+    const CountLaunch launch{pixels.first, frame.slots[step_->indices].list_rows(), indices.data()};
+    if (launch.first > 0 && launch.count > 0)
+      kernels_.launch("move", divide_up(launch.count, kThreads), arguments, launch);
   }
 
  private:
   void offer(const char* kernel, const Arguments& arguments, const PickLaunch& launch) const {
-    kernels_.launch(kernel, divide_up(step_->shape.pixels(), i64{kThreads} * items_), arguments, launch);
+    kernels_.launch(kernel, divide_up(launch.pixels, i64{kThreads} * items_), arguments, launch);
   }
 
-  Buffer by_array(const Arguments& arguments, u64 lowest, u64 highest) const {
+  Buffer by_array(const Arguments& arguments, Band pixels, u64 lowest, u64 highest) const {
     Device& device = kernels_.device();
     const std::size_t bytes = (highest - lowest + 1) * sizeof(u64);
     const Buffer indices = device.filled(bytes, 0xff);
     const Buffer ranks = one_pass_ ? Buffer{} : device.filled(bytes, 0xff);
-    const PickLaunch launch{lowest, nullptr, ranks.as<u64>(), indices.as<u64>()};
+    const PickLaunch launch{pixels.first, pixels.count, lowest, nullptr, ranks.as<u64>(), indices.as<u64>()};
     offer(one_pass_ ? "RankAndIndex" : "Rank", arguments, launch);
     if (!one_pass_) offer("Index", arguments, launch);
     return device.compact(indices, one_pass_ ? kLowHalf : kNobody);
   }
 
-  Buffer by_sorting(const Arguments& arguments) const {
+  Buffer by_sorting(const Arguments& arguments, Band pixels) const {
     Device& device = kernels_.device();
-    const std::size_t bytes = step_->shape.pixels() * sizeof(u64);
+    const std::size_t bytes = pixels.count * sizeof(u64);
     const Buffer keys = device.allocate(bytes);
     const Buffer ranks = device.allocate(bytes);
     Buffer indices = device.allocate(bytes);
-    offer("Candidate", arguments, {0, keys.as<u64>(), ranks.as<u64>(), indices.as<u64>()});
+    offer("Candidate", arguments, {pixels.first, pixels.count, 0, keys.as<u64>(), ranks.as<u64>(), indices.as<u64>()});
     indices = device.compact(indices, kNobody);
     return device.least_by_key(keys, ranks, indices);
   }
@@ -83,6 +81,9 @@ class PickTask {
 
 }  // namespace
 
-Task prepare_step(Device& device, const PickStep& step) { return PickTask(device, step); }
+Task prepare_step(Device& device, const PickStep& step) {
+  // A sort takes three arrays, the sorted keys, and as much again for its own work.
+  return {.run = PickTask(device, step), .fixed_bytes = 1 << 21, .pixel_bytes = 7 * sizeof(u64)};
+}
 
 }  // namespace sumac::gpu

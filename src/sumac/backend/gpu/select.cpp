@@ -57,28 +57,38 @@ struct Logic {{
 }  // namespace
 
 Task prepare_step(Device& device, const SelectStep& step) {
-  return [&device, &step, kernels = compile(device, step)](Frame& frame) {
-    const i64 row_words = divide_up(step.shape.width, kWarp);
-    const i64 words = row_words * step.shape.height * step.shape.depth;
-    const i64 blocks = divide_up(words, kThreads);
-    const Buffer tests = device.allocate((step.tests.results.size() * words + i64{2} * kWarp) * sizeof(u32));
-    const Buffer chosen = device.allocate(words * sizeof(u32));
-    // The entry after the last block's becomes the total.
-    const Buffer counts = device.zeros((blocks + 1) * sizeof(i64));
-    SelectLaunch launch{row_words, words, tests.as<u32>() + kWarp, chosen.as<u32>(), counts.as<i64>(), nullptr};
+  const i64 row_words = divide_up(step.shape.width, kWarp);
+  const auto run = [&device, &step, row_words, kernels = compile(device, step)](Frame& frame) {
+    const Shape in_words{row_words, step.shape.height, step.shape.depth};
+    const Band tested = in_words.pixels_in(widened(frame.band, step.margin(), in_words.layers()));
+    const Band own = in_words.pixels_in(frame.band);
+    const i64 blocks = divide_up(own.count, kThreads);
+    const Buffer tests = device.allocate((step.tests.results.size() * tested.count + i64{2} * kWarp) * sizeof(u32));
+    const Buffer chosen = device.allocate(own.count * sizeof(u32));
+    // The count of the bands before comes first, and the entry after the last block's becomes the total.
+    const Buffer counts = device.zeros((blocks + 2) * sizeof(i64));
+    const Buffer total = counts.slice((blocks + 1) * sizeof(i64), sizeof(i64));
+    if (step.counts) {
+      Buffer& before = frame.carried([] { return Buffer(); });
+      if (before.size() > 0) device.copy(counts.slice(0, sizeof(i64)), before);
+      before = total;
+    }
+    SelectLaunch launch{
+        row_words,        tested.first,         tested.count, own.first, own.count, tests.as<u32>() + kWarp,
+        chosen.as<u32>(), counts.as<i64>() + 1, nullptr};
 
     const Arguments arguments = kernels.bind(frame, step.shape);
-    kernels.launch("test", blocks, arguments, launch);
+    kernels.launch("test", divide_up(tested.count, kThreads), arguments, launch);
     kernels.launch("combine", blocks, arguments, launch);
     device.exclusive_sum(counts);
-    const Buffer total = counts.slice(blocks * sizeof(i64), sizeof(i64));
-    if (step.count != kNoSlot) frame.slots[step.count] = total;
-    if (step.indices == kNoSlot) return;
-
-    frame.slots[step.indices] = device.allocate(*device.download(total).as<i64>() * sizeof(i64));
-    launch.indices = frame.slots[step.indices].as<i64>();
+    View& result = frame.slots[step.result];
+    result = View::list(step.counts ? total : device.allocate(*device.download(total).as<i64>() * sizeof(i64)));
+    if (step.counts) return;
+    launch.indices = result.memory.as<i64>();
     kernels.launch("list", blocks, arguments, launch);
   };
+  const auto row_bytes = static_cast<f64>((step.tests.results.size() + 2) * row_words * sizeof(u32));
+  return {.run = run, .liked_layers = 8 * step.margin(), .pixel_bytes = row_bytes / static_cast<f64>(step.shape.width)};
 }
 
 }  // namespace sumac::gpu

@@ -13,7 +13,7 @@ namespace {
 
 using Kind = Instruction::Kind;
 
-constexpr std::size_t kWidestAccess = 16;
+constexpr std::size_t kWidestAccess = Backend::kAlignment;
 /// A 32-bit coordinate must also hold an offset or a radius of up to its axis's length.
 constexpr i64 kLongestNarrowAxis = i64{1} << 29;
 
@@ -74,16 +74,16 @@ TallyText text_of_tallies(const Program& program) {
 
 }  // namespace
 
-Arguments Kernels::bind(Frame& frame, const Shape& shape) const {
-  const auto address = [](const Buffer& buffer) { return reinterpret_cast<u64>(buffer.data()); };
+Arguments Kernels::bind(const Frame& frame, const Shape& shape) const {
   Arguments arguments{static_cast<u64>(shape.width), static_cast<u64>(shape.height), static_cast<u64>(shape.depth),
-                      address(frame.tallies)};
+                      reinterpret_cast<u64>(frame.tallies.data())};
   const std::size_t first_word = arguments.size();
   arguments.insert(arguments.end(), words_.begin(), words_.end());
-  for (const auto& [slot, word] : plane_words_) {
-    // Only a part of someone else's allocation can be so; the kernels' wide accesses need the boundary.
-    if (address(frame.slots[slot]) % kWidestAccess != 0) frame.slots[slot] = device_->copy_of(frame.slots[slot]);
-    arguments[first_word + word] = address(frame.slots[slot]);
+  for (const auto& [about, word] : view_words_) {
+    const View& view = frame.slots[about.first];
+    const std::array facts{view.strides[0],   view.strides[1],  view.strides[2], reinterpret_cast<i64>(view.origin),
+                           view.layers.first, view.layers.end()};
+    arguments[first_word + word] = facts.at(static_cast<std::size_t>(about.second));
   }
   return arguments;
 }
@@ -159,10 +159,12 @@ void Source::add_program(const char* name, const Program& program, const std::st
     lines += fmt::format("      {} v{} = {};\n", type, i, expression_of(instruction, i, stored));
   }
   for (std::size_t i = 0; i < program.writes.size(); ++i) {
-    const auto& [value, slot] = program.writes[i];
+    const auto& [value, slot, strided] = program.writes[i];
     start += fmt::format("    Pack<{}, N> out{};\n", name_of(program.code[value].type), i);
     loop += fmt::format("      out{}.sample[k] = v{};\n", i, value);
-    end += fmt::format("    write({}, at.index, out{});\n", plane(slot), i);
+    const std::string target = plane(slot);
+    end += strided ? fmt::format("    write_strided({}, {}, at, out{});\n", target, strides(slot), i)
+                   : fmt::format("    write({}, at.index, out{});\n", target, i);
   }
   body_ += fmt::format(R"(struct {} {{
 {}  template <int N>
@@ -201,7 +203,13 @@ std::string Source::expression_of(const Instruction& instruction, std::size_t nu
     case Kind::Load: return fmt::format("samples.in{}.sample[k]", number);
     case Kind::LoadNumber: return read("0");
     case Kind::LoadShifted: return read(shifted_index(instruction));
-    case Kind::Gather: return read(fmt::format("v{}", instruction.operands[0]));
+    case Kind::Gather: {
+      if (!instruction.strided) return read(fmt::format("v{}", instruction.operands[0]));
+      const std::string width = length_of(instruction, 0);
+      const std::string height = length_of(instruction, 1);
+      return read(
+          fmt::format("{}.of_index(v{}, {}, {})", strides(instruction.slot), instruction.operands[0], width, height));
+    }
     case Kind::Core: return fold_result(stored, instruction.core);
     case Kind::Scalar: break;
   }
@@ -210,21 +218,31 @@ std::string Source::expression_of(const Instruction& instruction, std::size_t nu
                      fmt::join(std::span(instruction.operands).first(op.operands), ", v"));
 }
 
+std::string Source::length_of(const Instruction& load, int axis) {
+  longest_axis_ = std::max(longest_axis_, load.source[axis]);
+  std::string& length = lengths_[{load.slot, axis}];
+  if (length.empty()) length = add_word(load.source[axis], "Coordinate");
+  return length;
+}
+
 std::string Source::shifted_index(const Instruction& instruction) {
   std::string index;
+  std::array<std::string, 3> coordinates{"0", "0", "0"};
   for (int axis = 2; axis >= 0; --axis) {
-    const i64 size = instruction.source[axis];
-    if (size == 1) continue;
-    longest_axis_ = std::max(longest_axis_, size);
-    std::string& length = lengths_[{instruction.slot, axis}];
-    if (length.empty()) length = add_word(size, "Coordinate");
+    if (instruction.source[axis] == 1) continue;
+    const std::string length = length_of(instruction, axis);
+    const i64 offset = std::clamp(instruction.shift.offset.at(axis), -longest_axis_, longest_axis_);
+    std::string& at = coordinates.at(axis);
+    at = fmt::format("at.{} + ({}{}), {}", "xyz"[axis], axis == 0 ? "k + " : "", offset, length);
     const bool joined = instruction.shift.periodic.at(axis);
-    const i64 given = instruction.shift.offset.at(axis);
-    const i64 offset = joined ? given % size : std::clamp(given, -longest_axis_, longest_axis_);
-    const std::string at = fmt::format("{}(at.{} + ({}{}), {})", joined ? "wrapped" : "clamped", "xyz"[axis],
-                                       axis == 0 ? "k + " : "", offset, length);
+    if (joined && axis == instruction.source.layer_axis()) {
+      for (const auto edge : {Kernels::Fact::FirstLayer, Kernels::Fact::EndLayer})
+        at += ", " + fact(instruction.slot, edge, "Coordinate");
+    }
+    at = fmt::format("{}({})", joined ? "wrapped" : "clamped", at);
     index = index.empty() ? fmt::format("i64{{{}}}", at) : fmt::format("({} * {} + {})", index, length, at);
   }
+  if (instruction.strided) return fmt::format("{}.of({})", strides(instruction.slot), fmt::join(coordinates, ", "));
   return index.empty() ? "0" : index;
 }
 
@@ -233,10 +251,17 @@ std::string Source::add_word(u64 word, std::string_view type) {
   return fmt::format("argument<{}>(args, {})", type, kernels_.words_.size() - 1);
 }
 
-std::string Source::plane(Slot slot) {
-  const auto [entry, is_new] = kernels_.plane_words_.try_emplace(slot, static_cast<int>(kernels_.words_.size()));
+std::string Source::fact(Slot slot, Kernels::Fact which, std::string_view type) {
+  const auto [entry, is_new] =
+      kernels_.view_words_.try_emplace({slot, which}, static_cast<int>(kernels_.words_.size()));
   if (is_new) kernels_.words_.push_back(0);
-  return fmt::format("argument<void*>(args, {})", entry->second);
+  return fmt::format("argument<{}>(args, {})", type, entry->second);
+}
+
+std::string Source::strides(Slot slot) {
+  std::array<std::string, 3> each;
+  for (int axis = 0; axis < 3; ++axis) each.at(axis) = fact(slot, static_cast<Kernels::Fact>(axis), "i64");
+  return fmt::format("Strides{{{}}}", fmt::join(each, ", "));
 }
 
 void Source::add_kernel(const std::string& name, int threads, const char* launch, const std::string& function,
@@ -273,10 +298,13 @@ std::size_t state_bytes(std::span<const Fold> folds) {
   return sizeof(u32) * (words + (has_wide ? words % 2 : 0));
 }
 
+bool rounds(std::span<const Fold> folds) { return std::ranges::any_of(folds, &Fold::rounds); }
+
 bool uses_coordinates(const Program& program) {
-  return std::ranges::any_of(program.code, [](const Instruction& one) {
-    return one.kind == Kind::LoadShifted || (one.kind == Kind::Position && one.axis != Axis::Flat);
-  });
+  return std::ranges::any_of(program.writes, &Program::Write::strided) ||
+         std::ranges::any_of(program.code, [](const Instruction& one) {
+           return one.kind == Kind::LoadShifted || (one.kind == Kind::Position && one.axis != Axis::Flat);
+         });
 }
 
 int widest_run(const Program& program) {

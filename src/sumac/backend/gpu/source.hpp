@@ -18,7 +18,7 @@ using Arguments = std::vector<u64>;
 class Kernels {
  public:
   /// The arguments for a run over `shape`.
-  Arguments bind(Frame& frame, const Shape& shape) const;
+  Arguments bind(const Frame& frame, const Shape& shape) const;
 
   template <class Launch>
   void launch(const char* kernel, i64 blocks, const Arguments& arguments, const Launch& parameters) const {
@@ -30,12 +30,15 @@ class Kernels {
  private:
   friend class Source;
 
+  /// What a word says of a view.
+  enum class Fact : u8 { StrideX, StrideY, StrideZ, Origin, FirstLayer, EndLayer };
+
   Device* device_ = nullptr;
   const Module* module_ = nullptr;
   std::map<std::string, int, std::less<>> threads_;
-  /// The constants and sizes, with gaps for the planes.
+  /// The constants and sizes, with gaps for the views.
   std::vector<u64> words_;
-  std::map<Slot, int> plane_words_;
+  std::map<std::pair<Slot, Fact>, int> view_words_;
 };
 
 class Source {
@@ -63,7 +66,10 @@ class Source {
   std::string expression_of(const Instruction& instruction, std::size_t number, std::span<const Fold> stored);
   std::string shifted_index(const Instruction& instruction);
   std::string add_word(u64 word, std::string_view type);
-  std::string plane(Slot slot);
+  std::string length_of(const Instruction& load, int axis);
+  std::string fact(Slot slot, Kernels::Fact which, std::string_view type);
+  std::string plane(Slot slot) { return fact(slot, Kernels::Fact::Origin, "void*"); }
+  std::string strides(Slot slot);
 
   std::string skeleton_;
   std::string body_;
@@ -75,6 +81,7 @@ class Source {
 /// The 32-bit words of add_state()'s State, and its size with padding.
 int state_words(std::span<const Fold> folds);
 std::size_t state_bytes(std::span<const Fold> folds);
+bool rounds(std::span<const Fold> folds);
 
 /// Whether the program needs a pixel's coordinates, and not just its raster index.
 bool uses_coordinates(const Program& program);

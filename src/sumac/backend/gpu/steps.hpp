@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sumac/backend/gpu/device.hpp"
+#include "sumac/backend/merge.hpp"
 
 namespace sumac::gpu {
 
@@ -12,5 +13,7 @@ Task prepare_step(Device& device, const ScanStep& step);
 Task prepare_step(Device& device, const ReduceStep& step);
 Task prepare_step(Device& device, const SelectStep& step);
 Task prepare_step(Device& device, const PickStep& step);
+Task prepare_step(Device& device, const MarkStep& step);
+inline Task prepare_step(Device& device, const MergeStep& step) { return merge_on_host(step, device); }
 
 }  // namespace sumac::gpu

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "sumac/backend/gpu/kernels/launch.hpp"
 #include "sumac/backend/gpu/source.hpp"
@@ -49,6 +50,58 @@ TableLayout layout_of(const TableStep& step) {
   return layout;
 }
 
+class TableTask {
+ public:
+  TableTask(const TableStep& step, const TableLayout& layout, Kernels kernels)
+      : step_(&step),
+        layout_(layout),
+        kernels_(std::move(kernels)),
+        across_(divide_up(step.shape.width, layout.width())),
+        down_(divide_up(step.shape.height, layout.height())),
+        row_of_posts_(down_ > 1 ? across_ * layout.width() * std::ssize(step.folds) * i64{sizeof(u64)} : 0) {}
+
+  void operator()(Frame& frame) const {
+    Device& device = kernels_.device();
+    const bool by_slices = step_->shape.is_volume();
+    const Band slices = by_slices ? frame.band : Band{0, 1};
+    const Band rows = by_slices
+                          ? Band{0, down_}
+                          : Band{frame.band.first / layout_.height(), divide_up(frame.band.count, layout_.height())};
+    const i64 tiles = across_ * rows.count * slices.count;
+    const i64 row_bytes = across_ > 1 ? tiles * layout_.height() * std::ssize(step_->folds) * i64{sizeof(u64)} : 0;
+    const i64 column_bytes = rows.count * slices.count * row_of_posts_;
+    const Buffer memory = device.zeros(row_bytes + column_bytes + sizeof(u64));
+    const Buffer columns = memory.slice(row_bytes, column_bytes);
+    const Buffer kept = rows.count == down_ ? columns : frame.carried([&] { return device.allocate(kept_bytes()); });
+    kernels_.launch("table", tiles, kernels_.bind(frame, step_->shape),
+                    TableLaunch{static_cast<u32>(across_), static_cast<u32>(rows.count), static_cast<u32>(rows.first),
+                                static_cast<u32>(down_), static_cast<u32>(slices.first),
+                                memory.slice(row_bytes + column_bytes, sizeof(u64)).as<u64>(), memory.as<u64>(),
+                                columns.as<u64>(), kept.as<u64>()});
+    if (rows.end() < down_) keep_posts(kept, columns, rows);
+  }
+
+  i64 kept_bytes() const { return 3 * divide_up(std::bit_width(static_cast<u64>(down_)), 2) * row_of_posts_; }
+
+ private:
+  /// Those of the band's posts that the next tile reads; no later one reads any other.
+  void keep_posts(const Buffer& kept, const Buffer& columns, Band rows) const {
+    for (auto after = static_cast<u32>(rows.end()); after > rows.first;
+         after -= 1U << (std::countr_zero(after) / 2 * 2)) {
+      kernels_.device().copy(kept.slice(kept_place(after) * row_of_posts_, row_of_posts_),
+                             columns.slice((after - 1 - rows.first) * row_of_posts_, row_of_posts_));
+    }
+  }
+
+  const TableStep* step_;
+  TableLayout layout_;
+  Kernels kernels_;
+  i64 across_;
+  i64 down_;
+  /// The bytes of the column posts of one row of tiles.
+  i64 row_of_posts_;
+};
+
 }  // namespace
 
 Task prepare_step(Device& device, const TableStep& step) {
@@ -63,18 +116,13 @@ Task prepare_step(Device& device, const TableStep& step) {
                                 layout.segments, layout.rows_read, layout.rows_written, layout.trades_halves),
                     table_blocks(state_words(step.folds)));
 
-  return [&device, &step, layout, kernels = source.compile(device)](Frame& frame) {
-    const i64 across = divide_up(step.shape.width, layout.width());
-    const i64 down = divide_up(step.shape.height, layout.height());
-    const i64 tiles = tile_count(step.shape, layout);
-    const i64 row_words = across > 1 ? tiles * layout.height() * std::ssize(step.folds) : 0;
-    const i64 column_words = down > 1 ? tiles * layout.width() * std::ssize(step.folds) : 0;
-    const Buffer memory = device.zeros((row_words + column_words + 1) * sizeof(u64));
-    u64* const posts = memory.as<u64>();
-    kernels.launch("table", tiles, kernels.bind(frame, step.shape),
-                   TableLaunch{static_cast<u32>(across), static_cast<u32>(down), posts + row_words + column_words,
-                               posts, posts + row_words});
-  };
+  const TableTask table(step, layout, source.compile(device));
+  const bool carries = !step.shape.is_volume();
+  const auto post_bytes = static_cast<f64>(step.folds.size() * sizeof(u64));
+  return {.run = table,
+          .grain = carries ? layout.height() : 1,
+          .pixel_bytes = post_bytes / layout.width() + post_bytes / layout.height(),
+          .carried_bytes = carries ? static_cast<f64>(table.kept_bytes()) : 0};
 }
 
 }  // namespace sumac::gpu

@@ -46,6 +46,11 @@ inline constexpr i64 kFewRounds = 8;
 /// Items that a thread takes in each round: across lines, and at most along a row.
 constexpr int line_items(int words) { return words <= 4 ? 8 : words <= 12 ? 4 : 2; }
 inline constexpr int kLineRun = 4;
+/// A step with a sum of floats takes the items of the smallest states, and so may have no more words than this.
+inline constexpr int kRoundingLineWords = 12;
+
+/// A window with a sum of floats has the tiles of this many words, and shares its step with no more.
+inline constexpr int kRoundingWindowWords = 4;
 
 /// A block's threads, its rows, and the pixels of a row that one thread makes.
 struct WindowTile {

@@ -36,7 +36,9 @@ std::vector<Pass> passes_for(const Triple& radius, int words) {
 class WindowTask {
  public:
   WindowTask(Device& device, const WindowStep& step)
-      : step_(&step), words_(state_words(step.folds)), passes_(passes_for(step.radius, words_)) {
+      : step_(&step),
+        words_(std::max(state_words(step.folds), rounds(step.folds) ? kRoundingWindowWords : 0)),
+        passes_(passes_for(step.radius, words_)) {
     Source source("window", step.shape);
     source.add_state(step.folds);
     source.add_load(step);
@@ -52,15 +54,15 @@ class WindowTask {
 
   void operator()(Frame& frame) const {
     const Arguments arguments = kernels_.bind(frame, step_->shape);
+    const Shape& shape = step_->shape;
+    // The pass across the layers takes the margins away: it comes first in a 2D image, and last in a volume.
+    const Band with_margins = widened(frame.band, step_->margin(), shape.layers());
     Planes source;
     for (const Pass& pass : passes_) {
-      const Planes sink = &pass == &passes_.back() ? Planes{} : allocate(step_->shape.pixels());
+      const Band made = shape.is_volume() && pass.axis != Axis::Z ? with_margins : frame.band;
+      const Planes sink = &pass == &passes_.back() ? Planes{} : allocate(shape.pixels_in(made));
       if (pass.kind == Pass::Kind::Lines) {
-        SlideLaunch launch{};
-        launch.lines = lines_along(step_->shape, pass.axis);
-        launch.outputs = launch.lines.length;
-        launch.span = span_of(pass);
-        launch.offset = -(launch.span / 2);
+        SlideLaunch launch = lines_of(pass, crosses_layers(shape, pass.axis) ? with_margins : made, made);
         launch.source = source.view;
         launch.sink = sink.view;
         slide(pass.name, group_of(pass), arguments, launch);
@@ -68,13 +70,39 @@ class WindowTask {
         const WindowTile tile = tile_of(pass);
         const i64 loaded = i64{tile.threads} * (pass.kind == Pass::Kind::Rows ? tile.across : 1);
         const i64 tile_width = (loaded - 2 * step_->radius[0]) / tile.across * tile.across;
-        const TileLaunch launch{divide_up(step_->shape.width, tile_width), divide_up(step_->shape.height, tile.down),
-                                source.view, sink.view};
-        kernels_.launch(pass.name.c_str(), launch.tiles_across * launch.tiles_down * step_->shape.depth, arguments,
-                        launch);
+        const Band rows = shape.is_volume() ? Band{0, shape.height} : made;
+        const Band slices = shape.is_volume() ? made : Band{0, 1};
+        const TileLaunch launch{divide_up(shape.width, tile_width),
+                                divide_up(rows.count, tile.down),
+                                rows.first,
+                                slices.first,
+                                source.view,
+                                sink.view};
+        kernels_.launch(pass.name.c_str(), launch.tiles_across * launch.tiles_down * slices.count, arguments, launch);
       }
       source = sink;
     }
+  }
+
+  /// A band must not cut a group of outputs, at any level of totals.
+  i64 grain() const {
+    const Pass& pass = step_->shape.is_volume() ? passes_.back() : passes_.front();
+    if (pass.kind == Pass::Kind::Tiles && !step_->shape.is_volume()) return tile_of(pass).down;
+    if (!crosses_layers(step_->shape, pass.axis)) return 1;
+    int group = group_of(pass);
+    i64 grain = group;
+    for (i64 span = span_of(pass); slides_totals(group, span); grain *= group) {
+      span = whole_chunks(group, span);
+      group = window_group(words_);
+    }
+    return grain;
+  }
+
+  /// For each pixel of a band and its margins.
+  f64 scratch_bytes() const {
+    const bool has_totals = std::ranges::count(passes_, Pass::Kind::Lines, &Pass::kind) > 0;
+    const auto planes = std::min<std::size_t>(passes_.size() - 1, 2) + (has_totals ? 1 : 0);
+    return static_cast<f64>(planes * state_words(step_->folds) * sizeof(u32));
   }
 
  private:
@@ -82,6 +110,25 @@ class WindowTask {
     Buffer memory;
     WordPlanes view{};
   };
+
+  /// The layers `read` are taken for an image of their own, of which the layers `made` are wanted.
+  SlideLaunch lines_of(const Pass& pass, Band read, Band made) const {
+    const Shape& shape = step_->shape;
+    SlideLaunch launch{};
+    launch.lines = lines_along(shape, pass.axis);
+    launch.outputs = launch.lines.length;
+    if (crosses_layers(shape, pass.axis)) {
+      launch.lines.length = read.count;
+      launch.outputs = made.count;
+    } else {
+      launch.lines.outer = launch.lines.outer / shape.layers() * made.count;
+    }
+    launch.span = span_of(pass);
+    launch.offset = made.first - read.first - launch.span / 2;
+    launch.first_item = shape.pixels_in(read).first;
+    launch.first_output = shape.pixels_in(made).first;
+    return launch;
+  }
 
   i64 span_of(const Pass& pass) const { return 2 * step_->radius.at(static_cast<std::size_t>(pass.axis)) + 1; }
 
@@ -126,10 +173,10 @@ class WindowTask {
                       fmt::format("slide_lines<State, {}, {}, {}>", group, load, store));
   }
 
-  Planes allocate(i64 states) const {
-    const i64 stride = round_up(states, kWarp);
-    const Buffer memory = kernels_.device().allocate(stride * words_ * sizeof(u32));
-    return {memory, {memory.as<u32>(), stride}};
+  Planes allocate(Band states) const {
+    const i64 stride = round_up(states.count, kWarp);
+    const Buffer memory = kernels_.device().allocate(stride * state_words(step_->folds) * sizeof(u32));
+    return {memory, {reinterpret_cast<u32*>(View::dense(memory, states, sizeof(u32)).origin), stride}};
   }
 
   void slide(const std::string& name, int group, const Arguments& arguments, SlideLaunch launch) const {
@@ -142,15 +189,15 @@ class WindowTask {
       launch.coarse_offset = 1;
       launch.coarse_count = chunks;
       launch.coarse_length = divide_up(launch.lines.length - launch.offset, group);
-      coarse = allocate(lines * launch.coarse_length);
+      coarse = allocate({0, lines * launch.coarse_length});
       launch.coarse = coarse.view;
       kernels_.launch(("total_" + name).c_str(), divide_up(lines * launch.coarse_length, kThreads), arguments, launch);
     }
     if (slides_totals(group, launch.span)) {
-      const Planes slid = allocate(lines * groups);
+      const Planes slid = allocate({0, lines * groups});
       const Lines totals{launch.lines.outer, launch.coarse_length, launch.lines.inner};
       slide("coarse", window_group(words_), arguments,
-            {totals, groups, 1, chunks, 0, 0, 0, 0, {}, coarse.view, slid.view});
+            {totals, groups, 1, chunks, 0, 0, 0, 0, {}, coarse.view, slid.view, 0, 0});
       coarse = slid;
       launch.coarse = coarse.view;
       launch.coarse_offset = 0;
@@ -161,6 +208,7 @@ class WindowTask {
   }
 
   const WindowStep* step_;
+  /// What its tiles are chosen for.
   int words_;
   std::vector<Pass> passes_;
   Kernels kernels_;
@@ -168,6 +216,10 @@ class WindowTask {
 
 }  // namespace
 
-Task prepare_step(Device& device, const WindowStep& step) { return WindowTask(device, step); }
+Task prepare_step(Device& device, const WindowStep& step) {
+  const WindowTask window(device, step);
+  const auto margins = static_cast<f64>(2 * step.margin() * step.shape.layer_pixels());
+  return {window, window.grain(), 8 * step.margin(), margins * window.scratch_bytes(), window.scratch_bytes()};
+}
 
 }  // namespace sumac::gpu

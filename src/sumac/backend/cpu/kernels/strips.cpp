@@ -32,6 +32,15 @@ void gather(std::byte* HWY_RESTRICT out, const std::byte* plane, const i64* indi
 }
 
 template <class T>
+void copy(std::byte* HWY_RESTRICT out, i64 out_step, const std::byte* in, i64 in_step, i64 count) {
+  if (out_step == 1 && in_step == 1) {
+    std::memcpy(out, in, count * sizeof(T));
+    return;
+  }
+  for (i64 i = 0; i < count; ++i) reinterpret_cast<T*>(out)[i * out_step] = reinterpret_cast<const T*>(in)[i * in_step];
+}
+
+template <class T>
 void reverse(std::byte* HWY_RESTRICT out, const std::byte* in, i64 count) {
   for (i64 i = 0; i < count; ++i) reinterpret_cast<T*>(out)[i] = reinterpret_cast<const T*>(in)[count - 1 - i];
 }
@@ -78,9 +87,9 @@ StripKernels find_strip_kernels(DType type) {
   return with_type(type, []<class T>(T) {
     using Bits = hwy::UnsignedFromSize<sizeof(T)>;
     if constexpr (std::is_floating_point_v<T>) {
-      return StripKernels{fill<Bits>, gather<Bits>, reverse<Bits>, coordinates<T>, keep_largest<T>};
+      return StripKernels{fill<Bits>, gather<Bits>, copy<Bits>, reverse<Bits>, coordinates<T>, keep_largest<T>};
     } else {
-      return StripKernels{fill<Bits>, gather<Bits>, reverse<Bits>, nullptr, add_up<Bits>};
+      return StripKernels{fill<Bits>, gather<Bits>, copy<Bits>, reverse<Bits>, nullptr, add_up<Bits>};
     }
   });
 }

@@ -10,6 +10,8 @@ namespace sumac::cpu {
 struct StripKernels {
   void (*fill)(std::byte* out, const void* sample, i64 count);
   void (*gather)(std::byte* out, const std::byte* plane, const i64* indices, i64 count);
+  /// Each side has its own step, in samples, from one to the next.
+  void (*copy)(std::byte* out, i64 out_step, const std::byte* in, i64 in_step, i64 count);
   void (*reverse)(std::byte* out, const std::byte* in, i64 count);
   /// For f32 and f64: `first`, then each following whole number if `rising`, else the same again.
   void (*coordinates)(std::byte* out, i64 first, bool rising, i64 count);

@@ -75,27 +75,38 @@ u64 sweep(const Piece& piece) {
   return Source::kWidensIntegers ? sum : samples.skipped();
 }
 
+/// The fold of the samples from `i` to `end`.
+template <class F, class Source>
+HWY_INLINE F total_of_run(Source& samples, i64 i, i64 end, i64 ahead) {
+  using T = ValueOf<F>;
+  F all = F::nothing();
+  if (end - i >= kGroup) {
+    samples.prefetch(i, ahead);
+    Group<T> totals = samples.group(i);
+    for (i += kGroup; i + kGroup <= end; i += kGroup) {
+      samples.prefetch(i, ahead);
+      totals = then_each(F{}, totals, samples.group(i));
+    }
+    for (i64 k = 1; k < kGroup / kLanes<T>; ++k) totals.vectors[0] = then(F{}, totals.vectors[0], totals.vectors[k]);
+    T lanes[kLanes<T>];
+    hn::StoreU(totals.vectors[0], Tag<T>{}, lanes);
+    for (const T lane : lanes) all = all.then({lane});
+  }
+  for (; i < end; ++i) all = all.then({samples.one(i)});
+  return all;
+}
+
 template <class F, class Source>
 u64 total(const Piece& piece) {
   using T = ValueOf<F>;
   Source samples(piece.samples);
-  for (i64 row = 0, i = 0; row < piece.rows; ++row) {
-    const i64 end = i + piece.columns;
-    F all = F::nothing();
-    if (piece.columns >= kGroup) {
-      Group<T> totals = samples.group(i);
-      for (i += kGroup; i + kGroup <= end; i += kGroup) {
-        samples.prefetch(i, piece.ahead);
-        totals = then_each(F{}, totals, samples.group(i));
-      }
-      for (i64 k = 1; k < kGroup / kLanes<T>; ++k) totals.vectors[0] = then(F{}, totals.vectors[0], totals.vectors[k]);
-      T lanes[kLanes<T>];
-      hn::StoreU(totals.vectors[0], Tag<T>{}, lanes);
-      for (const T lane : lanes) all = all.then({lane});
-    }
-    for (; i < end; ++i) all = all.then({samples.one(i)});
-    T& carry = reinterpret_cast<T*>(piece.carries)[row];
-    carry = F{carry}.then(all).value;
+  const i64 run = scalar::kFloat<T> ? kTotalRun : piece.columns;
+  for (i64 row = 0; row < piece.rows; ++row) {
+    const i64 end = (row + 1) * piece.columns;
+    F carry{reinterpret_cast<T*>(piece.carries)[row]};
+    for (i64 i = row * piece.columns; i < end; i += run)
+      carry = carry.then(total_of_run<F>(samples, i, std::min(i + run, end), piece.ahead));
+    reinterpret_cast<T*>(piece.carries)[row] = carry.value;
   }
   return 0;
 }

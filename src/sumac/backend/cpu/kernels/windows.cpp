@@ -191,21 +191,24 @@ struct Kernels {
   }
 
   /// Replaces each of the first `windows` places by the fold of the `span` from it on. The places are cut into blocks
-  /// of `span`; a window is the end of one block and the start of the next (van Herk; Gil and Werman).
-  static void fold_spans(T* places, i64 windows, i64 span) {
+  /// of `span`; a window is the end of one block and the start of the next (van Herk; Gil and Werman). The first block
+  /// began `skipped` places earlier.
+  static void fold_spans(T* places, i64 windows, i64 span, i64 skipped) {
     HWY_ALIGN T running[kPlace];
-    for (i64 start = 0; start < windows; start += span) {
-      T* const block = places + start * kPlace;
-      const T* const next_block = block + span * kPlace;
+    for (i64 start = -skipped; start < windows; start += span) {
+      const auto block = [&](i64 i) { return places + (start + i) * kPlace; };
+      const T* const next_block = block(span);
+      const i64 first = std::max<i64>(-start, 0);
       copy_place(running, next_block - kPlace);
-      for (i64 i = span - 2; i >= 0; --i) {
-        join_places(running, block + i * kPlace, running);
-        copy_place(block + i * kPlace, running);
+      for (i64 i = span - 2; i >= first; --i) {
+        join_places(running, block(i), running);
+        copy_place(block(i), running);
       }
       const i64 wanted = std::min(span, windows - start);
       copy_place(running, next_block);
-      for (i64 i = 1; i < wanted; ++i) {
-        join_places(block + i * kPlace, block + i * kPlace, running);
+      for (i64 i = 1; i < first; ++i) join_places(running, running, next_block + i * kPlace);
+      for (i64 i = std::max<i64>(first, 1); i < wanted; ++i) {
+        join_places(block(i), block(i), running);
         join_places(running, running, next_block + i * kPlace);
       }
     }
@@ -228,7 +231,8 @@ struct Kernels {
     }
     std::fill(places, places + before * kPlace, Parts::nothing());
     std::fill(places + (before + count) * kPlace, places + (windows + 2 * batch.radius) * kPlace, Parts::nothing());
-    fold_spans(places, windows, 2 * batch.radius + 1);
+    // Blocks begin at the same x whatever the tile, so that floats round alike.
+    fold_spans(places, windows, 2 * batch.radius + 1, batch.x % (2 * batch.radius + 1));
     for (i64 x = 0; x < windows; x += kWindowLanes) {
       for (i64 part = 0; part < Parts::kParts; ++part) {
         transpose_square(rows + part * pitch + x, row_pitch, places + x * kPlace + part * kWindowLanes, kPlace);

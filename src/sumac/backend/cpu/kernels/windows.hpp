@@ -22,6 +22,8 @@ struct RowBatch {
   /// The windows wanted are those around this many places from `first` on. They end up at the start of the rows.
   i64 first;
   i64 windows;
+  /// The x of the first of them in the image.
+  i64 x;
   /// Room for kWindowLanes folds at each of `windows` + 2 (`radius` + kWindowLanes) places.
   std::byte* scratch;
 };

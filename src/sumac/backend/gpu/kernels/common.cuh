@@ -40,10 +40,23 @@ template <class T>
 SUMAC_INLINE T clamped(T at, T length) {
   return at < 0 ? 0 : lesser<T>(at, length - 1);
 }
-/// For a coordinate less than one length outside.
-SUMAC_INLINE Coordinate wrapped(Coordinate at, Coordinate length) {
-  return at < 0 ? at + length : at >= length ? at - length : at;
+/// For a coordinate less than one length outside the places from `first` to `end`, which are those in memory.
+SUMAC_INLINE Coordinate wrapped(Coordinate at, Coordinate length, Coordinate first, Coordinate end) {
+  return at < first ? at + length : at >= end ? at - length : at;
 }
+SUMAC_INLINE Coordinate wrapped(Coordinate at, Coordinate length) { return wrapped(at, length, 0, length); }
+
+/// The samples from one pixel of a plane to the next, on each axis.
+struct Strides {
+  i64 x;
+  i64 y;
+  i64 z;
+
+  SUMAC_INLINE i64 of(i64 column, i64 row, i64 slice) const { return column * x + row * y + slice * z; }
+  SUMAC_INLINE i64 of_index(i64 index, i64 width, i64 height) const {
+    return of(index % width, index / width % height, index / width / height);
+  }
+};
 
 SUMAC_INLINE Site site_at(const Args& args, i64 x, i64 y, i64 z) {
   return {(z * args.height + y) * args.width + x, static_cast<Coordinate>(x), static_cast<Coordinate>(y),
@@ -121,6 +134,13 @@ SUMAC_INLINE void write(void* plane, i64 index, const Pack<T, N>& pack) {
   for (int i = 0; i < Pack<T, N>::kPieces; ++i) {
     __stcs(reinterpret_cast<Piece*>(static_cast<T*>(plane) + index) + i, pieces[i]);
   }
+}
+
+template <class T, int N>
+SUMAC_INLINE void write_strided(void* plane, const Strides& strides, const Site& at, const Pack<T, N>& pack) {
+  T* const first = static_cast<T*>(plane) + strides.of(at.x, at.y, at.z);
+#pragma unroll
+  for (int k = 0; k < N; ++k) first[k * strides.x] = pack.sample[k];
 }
 
 template <class T>

@@ -1,7 +1,7 @@
 // What the host tells each kernel beyond its programs' arguments. Both sides read this file.
 #pragma once
 
-#include "sumac/core/samples.hpp"
+#include "sumac/plan/chunks.hpp"
 
 namespace sumac::gpu {
 
@@ -17,22 +17,33 @@ struct Lines {
   i64 inner;
 };
 
+/// Some pixels, from a raster index on.
 struct CountLaunch {
+  i64 first;
   i64 count;
   void* data;
 };
 
 /// A block takes one chunk of some lines. Its threads form groups of `lanes` lines by `parts` places along them.
 struct LineLaunch {
+  /// Those of the band, from number `first_outer` on.
   Lines lines;
-  i64 chunk_length;
+  i64 first_outer;
+  Chunks cut;
+  /// How many the whole line has, and the first of the band.
   i64 chunks;
+  i64 first_chunk;
+  /// The band's places on each line.
+  i64 begin;
+  i64 end;
   int lanes;
   int parts;
   /// The items, unless programs load and store them.
   void* states;
   /// One state for each chunk, as lines of `chunks`: what a total writes, and what a scan starts from if it is set.
   void* chunk_states;
+  /// If set, a state for each thread, which goes from one band of uncut lines to the next.
+  void* carried;
 };
 
 /// The most samples that a block keeps of its tile of a table, so that six blocks share a multiprocessor.
@@ -58,15 +69,29 @@ struct TableLayout {
   constexpr int height() const { return warps * rows; }
 };
 
-/// All that it points to starts as zeros.
+/// The tiles of a column look back as a Fenwick tree in base 4, so later tiles need few of the earlier ones' posts.
+/// This is where the post of the tile just before `position` is kept, if they need it.
+constexpr u32 kept_place(u32 position) {
+  u32 place = 0;
+  for (; position % 4 == 0; position /= 4) place += 3;
+  return place + position % 4 - 1;
+}
+
+/// All that it points to starts as zeros, but for the kept posts.
 struct TableLaunch {
   u32 tiles_across;
+  /// The band's rows of tiles in each slice, the first of them, and how many a whole slice has.
   u32 tiles_down;
+  u32 first_down;
+  u32 all_down;
+  u32 first_z;
   /// How many tiles have been started.
   u64* claimed;
   /// For each tile, a word for each sum of each of its rows, and of each of its columns.
   u64* row_posts;
   u64* column_posts;
+  /// Rows of the column posts of earlier bands, by kept_place().
+  u64* kept_posts;
 };
 
 /// States that are kept as one plane for each of their 32-bit words, so that a warp's accesses coalesce.
@@ -78,6 +103,9 @@ struct WordPlanes {
 struct TileLaunch {
   i64 tiles_across;
   i64 tiles_down;
+  /// Where the band begins.
+  i64 first_y;
+  i64 first_z;
   WordPlanes source;
   WordPlanes sink;
 };
@@ -98,12 +126,19 @@ struct SlideLaunch {
   WordPlanes coarse;
   WordPlanes source;
   WordPlanes sink;
+  /// The raster indices of the first item and the first output.
+  i64 first_item;
+  i64 first_output;
 };
 
 /// Bits are kept in 32-bit words, and each row starts a new word.
 struct SelectLaunch {
   i64 row_words;
+  /// The words that are tested, and the band's own. They are numbered in the whole image.
+  i64 first_tested;
   i64 words;
+  i64 first_own;
+  i64 own_words;
   /// One plane of words for each test, with spare words before the first and after the last.
   u32* tests;
   u32* chosen;
@@ -112,7 +147,10 @@ struct SelectLaunch {
   i64* indices;
 };
 
+/// Pixels are numbered within the band.
 struct PickLaunch {
+  i64 first;
+  i64 pixels;
   u64 lowest_key;
   u64* keys;
   u64* ranks;
@@ -123,6 +161,9 @@ struct MarkLaunch {
   i64 count;
   const i64* indices;
   bool* plane;
+  /// The band's pixels.
+  i64 first;
+  i64 end;
 };
 
 /// In PickLaunch::indices: no pixel.

@@ -77,10 +77,10 @@ struct LineWalk {
     const i64 inner = line - outer * lines.inner;
     has_line = wanted == line;
     part = thread_in_block() / launch.lanes % launch.parts;
-    line_start = outer * lines.length * lines.inner + inner;
-    chunk_slot = (outer * launch.chunks + chunk) * lines.inner + inner;
-    begin = chunk * launch.chunk_length;
-    end = lesser(begin + launch.chunk_length, lines.length);
+    line_start = (launch.first_outer + outer) * lines.length * lines.inner + inner;
+    chunk_slot = (outer * launch.chunks + launch.first_chunk + chunk) * lines.inner + inner;
+    begin = launch.chunks == 1 ? launch.begin : launch.cut.begin(launch.first_chunk + chunk);
+    end = launch.chunks == 1 ? launch.end : launch.cut.begin(launch.first_chunk + chunk + 1);
   }
 
   SUMAC_INLINE int round_length() const { return launch.parts * kItems; }
@@ -116,10 +116,22 @@ struct LineWalk {
   }
 };
 
+/// What this thread had reached when the band before ended.
+template <class State>
+SUMAC_INLINE State resumed(const LineLaunch& launch) {
+  const bool resumes = launch.carried != nullptr && launch.begin > 0;
+  return resumes ? static_cast<const State*>(launch.carried)[thread_in_grid()] : State::nothing();
+}
+
+template <class State>
+SUMAC_INLINE void suspend(const LineLaunch& launch, const State& state) {
+  if (launch.carried != nullptr) static_cast<State*>(launch.carried)[thread_in_grid()] = state;
+}
+
 template <class State, int kThreads, int kItems, int kRun, bool kReverse, class Source>
 SUMAC_INLINE void total_lines(Source source, const LineLaunch& launch) {
   const LineWalk<kThreads, kItems, kRun, kReverse> walk(launch, blockIdx.x);
-  State own = State::nothing();
+  State own = resumed<State>(launch);
 #pragma unroll 2
   for (i64 round = walk.begin; round < walk.end; round += walk.round_length()) {
     State items[kItems];
@@ -127,6 +139,7 @@ SUMAC_INLINE void total_lines(Source source, const LineLaunch& launch) {
 #pragma unroll
     for (const State& item : items) own = own.then(item);
   }
+  suspend(launch, own);
   const State total = scan_parts<kThreads>(own, launch.lanes, launch.parts).total;
   if (walk.has_line && walk.part == 0) static_cast<State*>(launch.chunk_states)[walk.chunk_slot] = total;
   source.finish();
@@ -135,7 +148,7 @@ SUMAC_INLINE void total_lines(Source source, const LineLaunch& launch) {
 template <class State, int kThreads, int kItems, int kRun, bool kReverse, bool kExclusive, class Source, class Sink>
 SUMAC_INLINE void scan_lines(Source source, Sink sink, const LineLaunch& launch) {
   const LineWalk<kThreads, kItems, kRun, kReverse> walk(launch, blockIdx.x);
-  State carry = State::nothing();
+  State carry = resumed<State>(launch);
   if (launch.chunk_states != nullptr) carry = static_cast<const State*>(launch.chunk_states)[walk.chunk_slot];
   for (i64 round = walk.begin; round < walk.end; round += walk.round_length()) {
     State items[kItems];
@@ -150,6 +163,7 @@ SUMAC_INLINE void scan_lines(Source source, Sink sink, const LineLaunch& launch)
     walk.put(sink, round, items);
     carry = carry.then(prefix.total);
   }
+  suspend(launch, carry);
   sink.finish();
 }
 
@@ -180,7 +194,7 @@ SUMAC_INLINE void store_states(const Args& args, const CountLaunch& launch) {
   Pixels<Store> sink{args, {}};
   if (thread_in_grid() < launch.count) {
     State one[1] = {static_cast<const State*>(launch.data)[thread_in_grid()]};
-    sink.put(thread_in_grid(), one);
+    sink.put(launch.first + thread_in_grid(), one);
   }
   sink.finish();
 }

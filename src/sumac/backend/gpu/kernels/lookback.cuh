@@ -30,10 +30,14 @@ SUMAC_INLINE T from_posted(u64 word) {
 
 /// A tile in its line. Tiles must start in order, so that those which it waits for are under way.
 struct PlaceInLine {
-  /// kCount words for each tile of the line, at first all 0.
+  /// kCount words for each tile of the line from `first` on, `stride` apart and at first all 0.
   volatile u64* posts;
+  i64 stride;
   u32 position;
   bool is_last;
+  u32 first = 0;
+  /// Likewise for the earlier tiles, by kept_place().
+  volatile u64* kept = nullptr;
 };
 
 /// Replaces sums by the total of those of earlier tiles. Each tile has kCount of them; this thread's are those from
@@ -43,7 +47,9 @@ SUMAC_INLINE void look_back(T (&sums)[kItems], const PlaceInLine& place) {
   constexpr int kBase = 4;
   const auto has = [](int item) { return kCount % kThreads == 0 || item * kThreads + thread_in_block() < kCount; };
   const auto word_of = [&](u32 position, int item) -> volatile u64& {
-    return place.posts[i64{position} * kCount + (item * kThreads + thread_in_block())];
+    volatile u64* const words = position >= place.first ? place.posts + (position - place.first) * place.stride
+                                                        : place.kept + kept_place(position + 1) * place.stride;
+    return words[item * kThreads + thread_in_block()];
   };
   T before[kItems] = {};
   // How many digits to add up before the group that ends with this tile is complete.

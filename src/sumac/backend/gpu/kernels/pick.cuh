@@ -14,14 +14,14 @@ enum class Offer {
 
 template <class State, Offer kOffer, int kItems, class Load>
 SUMAC_INLINE void offer_pixels(const Args& args, const PickLaunch& launch) {
-  const i64 pixels = args.width * args.height * args.depth;
+  const i64 pixels = launch.pixels;
   const i64 first = (thread_in_grid() - thread_in_block()) * kItems + thread_in_block();
   Load load;
   State items[kItems][1];
 #pragma unroll
   for (int i = 0; i < kItems; ++i) {
     const i64 index = first + static_cast<i64>(i) * blockDim.x;
-    load.run(args, site_of(args, lesser(index, pixels - 1)), items[i], true);
+    load.run(args, site_of(args, launch.first + lesser(index, pixels - 1)), items[i], true);
     State& item = items[i][0];
     if (kOffer == Offer::Candidate && index < pixels) {
       launch.keys[index] = item.key;
@@ -48,8 +48,15 @@ SUMAC_INLINE void offer_pixels(const Args& args, const PickLaunch& launch) {
   }
 }
 
+/// Turns places in the band into raster indices.
+SUMAC_INLINE void add_first(const Args& /*args*/, const CountLaunch& launch) {
+  if (thread_in_grid() < launch.count) static_cast<i64*>(launch.data)[thread_in_grid()] += launch.first;
+}
+
 SUMAC_INLINE void mark_pixels(const Args& /*args*/, const MarkLaunch& launch) {
-  if (thread_in_grid() < launch.count) launch.plane[launch.indices[thread_in_grid()]] = true;
+  if (thread_in_grid() >= launch.count) return;
+  const i64 index = launch.indices[thread_in_grid()];
+  if (index >= launch.first && index < launch.end) launch.plane[index] = true;
 }
 
 }  // namespace sumac::gpu

@@ -24,8 +24,8 @@ SUMAC_INLINE void test_pixels(const Args& args, const SelectLaunch& launch) {
   constexpr int kLanes = kWarp / kRun;
   const i64 first_word = thread_in_grid() - lane();
   if (first_word >= launch.words) return;
-  const i64 first_row = first_word / launch.row_words;
-  const auto first_across = static_cast<Coordinate>(first_word - first_row * launch.row_words);
+  const i64 first_row = (launch.first_tested + first_word) / launch.row_words;
+  const auto first_across = static_cast<Coordinate>(launch.first_tested + first_word - first_row * launch.row_words);
   const Site first = site_at(args, 0, first_row % args.height, first_row / args.height);
   const auto row_words = static_cast<Coordinate>(launch.row_words);
   const auto width = static_cast<Coordinate>(args.width);
@@ -75,8 +75,8 @@ struct BitWord {
   Coordinate z;
 
   SUMAC_INLINE BitWord(const Args& given_args, const SelectLaunch& given_launch)
-      : args(given_args), launch(given_launch), row(thread_in_grid() / launch.row_words) {
-    across = static_cast<Coordinate>(thread_in_grid() - row * launch.row_words);
+      : args(given_args), launch(given_launch), row((launch.first_own + thread_in_grid()) / launch.row_words) {
+    across = static_cast<Coordinate>(launch.first_own + thread_in_grid() - row * launch.row_words);
     z = static_cast<Coordinate>(args.depth == 1 ? 0 : row / args.height);
     y = static_cast<Coordinate>(row - z * args.height);
   }
@@ -84,7 +84,10 @@ struct BitWord {
   SUMAC_INLINE bool is_last() const { return across == launch.row_words - 1; }
   SUMAC_INLINE u32 last_bit() const { return static_cast<u32>(args.width - 1) % kWarp; }
   SUMAC_INLINE u32 pixels() const { return is_last() ? ~0U >> (kWarp - 1 - last_bit()) : ~0U; }
-  SUMAC_INLINE u32 own(int test) const { return read_one<u32>(launch.tests, test * launch.words + thread_in_grid()); }
+  SUMAC_INLINE const u32* word_of(int test) const {
+    return launch.tests + test * launch.words + (launch.first_own - launch.first_tested) + thread_in_grid();
+  }
+  SUMAC_INLINE u32 own(int test) const { return read_one<u32>(word_of(test), 0); }
 
   /// A neighbour is at most kSteps steps away along the axes, and in another slice only if kReachZ is 1.
   template <int kSteps, int kReachZ, bool kJoinX, bool kJoinY, bool kJoinZ>
@@ -93,7 +96,7 @@ struct BitWord {
     // Past an edge that is not joined these are of no use, but they can be read and cost no arithmetic.
     const Coordinate before = kJoinX ? wrapped(across - 1, words) - across : -1;
     const Coordinate after = kJoinX ? wrapped(across + 1, words) - across : 1;
-    const u32* const centre = launch.tests + test * launch.words + thread_in_grid();
+    const u32* const centre = word_of(test);
     u32 straight = 0;
     u32 beside[3] = {};
 #pragma unroll
@@ -105,7 +108,9 @@ struct BitWord {
         const Coordinate down = dy == 0 ? 0 : wrapped(y + dy, static_cast<Coordinate>(args.height)) - y;
         const Coordinate deeper = dz == 0 ? 0 : wrapped(z + dz, static_cast<Coordinate>(args.depth)) - z;
         const u32 exists = (kJoinY || down == dy) && (kJoinZ || deeper == dz) ? ~0U : 0;
-        const u32* line = centre + deeper * (args.height * words) + static_cast<i64>(down) * words;
+        // The far side of the image may not be in memory.
+        const u32* line =
+            exists == 0 ? centre : centre + deeper * (args.height * words) + static_cast<i64>(down) * words;
         const u32 middle = read_one<u32>(line, 0) & exists;
         if (steps > 0) straight |= middle;
         if (steps == kSteps) continue;
@@ -148,7 +153,7 @@ SUMAC_INLINE BlockCount count_in_block(int own) {
 template <int kThreads, class Logic>
 SUMAC_INLINE void combine_bits(const Args& args, const SelectLaunch& launch) {
   u32 bits = 0;
-  if (thread_in_grid() < launch.words) {
+  if (thread_in_grid() < launch.own_words) {
     const BitWord word(args, launch);
     bits = Logic::of(word) & word.pixels();
     launch.chosen[thread_in_grid()] = bits;
@@ -162,10 +167,11 @@ template <int kThreads>
 SUMAC_INLINE void list_bits(const Args& args, const SelectLaunch& launch) {
   __shared__ u16 found[kThreads * kWarp];
   __shared__ i64 word_starts[kThreads];
-  u32 bits = thread_in_grid() < launch.words ? launch.chosen[thread_in_grid()] : 0;
+  u32 bits = thread_in_grid() < launch.own_words ? launch.chosen[thread_in_grid()] : 0;
   i64* const indices = launch.indices + launch.counts[blockIdx.x];
-  const i64 row = thread_in_grid() / launch.row_words;
-  word_starts[thread_in_block()] = row * args.width + (thread_in_grid() - row * launch.row_words) * kWarp;
+  const i64 word = launch.first_own + thread_in_grid();
+  const i64 row = word / launch.row_words;
+  word_starts[thread_in_block()] = row * args.width + (word - row * launch.row_words) * kWarp;
   const BlockCount count = count_in_block<kThreads>(__popc(bits));
   for (int next = count.before; bits != 0; bits &= bits - 1) {
     found[next++] = static_cast<u16>(thread_in_block() * kWarp + __ffs(static_cast<int>(bits)) - 1);

@@ -69,10 +69,10 @@ class TableTile {
   SUMAC_INLINE TableTile(const Args& args, const TableLaunch& launch, Memory& memory)
       : args_(args),
         memory_(memory),
-        band_(memory.number / launch.tiles_across),
-        across_(memory.number - band_ * launch.tiles_across),
-        z_(band_ / launch.tiles_down),
-        down_(band_ - z_ * launch.tiles_down) {}
+        tile_row_(memory.number / launch.tiles_across),
+        across_(memory.number - tile_row_ * launch.tiles_across),
+        z_(launch.first_z + tile_row_ / launch.tiles_down),
+        down_(launch.first_down + tile_row_ % launch.tiles_down) {}
 
   static SUMAC_INLINE int warp() { return thread_in_block() / kWarp; }
   SUMAC_INLINE Coordinate x_of(int segment) const {
@@ -208,8 +208,8 @@ class TableTile {
 
   SUMAC_INLINE void look_left(const TableLaunch& launch) const {
     constexpr int kCount = kLayout.height() * kSums;
-    u64* const posts = launch.row_posts + i64{band_} * launch.tiles_across * kCount;
-    look_along<1, kCount>(memory_.rows, PlaceInLine{posts, across_, across_ + 1 == launch.tiles_across});
+    u64* const posts = launch.row_posts + i64{tile_row_} * launch.tiles_across * kCount;
+    look_along<1, kCount>(memory_.rows, PlaceInLine{posts, kCount, across_, across_ + 1 == launch.tiles_across});
   }
 
   /// All that lies left of the tile is taken as part of its first column.
@@ -224,8 +224,12 @@ class TableTile {
 
   SUMAC_INLINE void look_up(const TableLaunch& launch) const {
     constexpr int kCount = kLayout.width() * kSums;
-    u64* const posts = launch.column_posts + (i64{z_} * launch.tiles_across + across_) * launch.tiles_down * kCount;
-    look_along<kLayout.warps, kCount>(memory_.columns[0], PlaceInLine{posts, down_, down_ + 1 == launch.tiles_down});
+    const i64 stride = i64{launch.tiles_across} * kCount;
+    const i64 column = i64{across_} * kCount;
+    u64* const posts = launch.column_posts + (tile_row_ - (down_ - launch.first_down)) * stride + column;
+    look_along<kLayout.warps, kCount>(
+        memory_.columns[0],
+        PlaceInLine{posts, stride, down_, down_ + 1 == launch.all_down, launch.first_down, launch.kept_posts + column});
   }
 
   SUMAC_INLINE void write_entries() const {
@@ -291,8 +295,8 @@ class TableTile {
 
   const Args& args_;
   Memory& memory_;
-  /// The number of its row of tiles, counted through all slices.
-  u32 band_;
+  /// The number of its row of tiles, counted through the band's slices.
+  u32 tile_row_;
   u32 across_;
   u32 z_;
   u32 down_;

@@ -111,10 +111,11 @@ SUMAC_INLINE void slide_tiles(const Args& args, const TileLaunch& launch) {
   constexpr int kSegments = (kThreads - 2 * kRadiusX) / kAcross;
   __shared__ SharedRow<State, kThreads, kAcross> columns[kDown];
 
-  const i64 band = blockIdx.x / launch.tiles_across;
-  const i64 left = (blockIdx.x - band * launch.tiles_across) * kSegments * kAcross;
-  const i64 z = band / launch.tiles_down;
-  const i64 top = (band - z * launch.tiles_down) * kDown;
+  const i64 tile_row = blockIdx.x / launch.tiles_across;
+  const i64 left = (blockIdx.x - tile_row * launch.tiles_across) * kSegments * kAcross;
+  const i64 slice = tile_row / launch.tiles_down;
+  const i64 top = launch.first_y + (tile_row - slice * launch.tiles_down) * kDown;
+  const i64 z = launch.first_z + slice;
   {
     Load load;
     const i64 x = left - kRadiusX + thread_in_block();
@@ -167,8 +168,8 @@ SUMAC_INLINE void slide_rows(const Args& args, const TileLaunch& launch) {
   __shared__ SharedRow<State, kThreads * kGroup, kGroup> items;
   __shared__ SharedRow<State, kThreads, 1> totals;
 
-  const i64 row = blockIdx.x / launch.tiles_across;
-  const i64 left = (blockIdx.x - row * launch.tiles_across) * kGroups * kGroup;
+  const i64 row = launch.first_z * args.height + launch.first_y + blockIdx.x / launch.tiles_across;
+  const i64 left = blockIdx.x % launch.tiles_across * kGroups * kGroup;
   auto source = end_of<State, Load>(args, launch.source);
 #pragma unroll
   for (int round = 0; round < kGroup; ++round) {
@@ -221,12 +222,12 @@ struct Group {
     return (outer * length + at) * lines.inner + inner;
   }
 
-  /// Item `at` of a line of `length`, or nothing if it lies outside.
+  /// Item `at` of a line of `length`, or nothing if it lies outside. The lines begin at index `first`.
   template <class State, class Source>
-  SUMAC_INLINE State item(Source& source, const Lines& lines, i64 length, i64 at) const {
+  SUMAC_INLINE State item(Source& source, const Lines& lines, i64 first, i64 length, i64 at) const {
     const bool inside = static_cast<u64>(at) < static_cast<u64>(length);
     State one[1];
-    source.get(index(lines, length, 0) + (inside ? at * lines.inner : 0), one, true);
+    source.get(first + index(lines, length, 0) + (inside ? at * lines.inner : 0), one, true);
     return only_if(inside, one[0]);
   }
 };
@@ -239,8 +240,8 @@ SUMAC_INLINE void total_chunks(const Args& args, const SlideLaunch& launch) {
   State total[1] = {State::nothing()};
 #pragma unroll
   for (int i = 0; i < kGroup; ++i) {
-    total[0] = total[0].then(
-        chunk.item<State>(source, launch.lines, launch.lines.length, chunk.number * kGroup + launch.offset + i));
+    total[0] = total[0].then(chunk.item<State>(source, launch.lines, launch.first_item, launch.lines.length,
+                                               chunk.number * kGroup + launch.offset + i));
   }
   PlanarStates<State>{launch.coarse}.put(thread_in_grid(), total);
 }
@@ -255,13 +256,15 @@ SUMAC_INLINE void slide_lines(const Args& args, const SlideLaunch& launch) {
     auto source = end_of<State, Load>(args, launch.source);
     PlanarStates<State> coarse{launch.coarse};
     const i64 start = group.number * kGroup;
-    const auto item = [&](i64 i) { return group.item<State>(source, lines, lines.length, start + launch.offset + i); };
+    const auto item = [&](i64 i) {
+      return group.item<State>(source, lines, launch.first_item, lines.length, start + launch.offset + i);
+    };
 
     State shared = item(kGroup - 1);
 #pragma unroll 4
     for (i64 i = 0; i < launch.coarse_count; ++i) {
-      shared =
-          shared.then(group.item<State>(coarse, lines, launch.coarse_length, group.number + launch.coarse_offset + i));
+      shared = shared.then(
+          group.item<State>(coarse, lines, 0, launch.coarse_length, group.number + launch.coarse_offset + i));
     }
     for (i64 i = kGroup + launch.covered; i < launch.span; ++i) shared = shared.then(item(i));
     State sums[kGroup];
@@ -269,7 +272,8 @@ SUMAC_INLINE void slide_lines(const Args& args, const SlideLaunch& launch) {
 #pragma unroll
     for (int i = 0; i < kGroup; ++i) {
       State one[1] = {sums[i]};
-      if (start + i < launch.outputs) sink.put(group.index(lines, launch.outputs, start + i), one);
+      if (start + i < launch.outputs)
+        sink.put(launch.first_output + group.index(lines, launch.outputs, start + i), one);
     }
   }
   sink.finish();

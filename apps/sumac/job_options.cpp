@@ -1,0 +1,71 @@
+#include "job_options.hpp"
+
+namespace sumac::cli {
+namespace {
+
+/// An option that may be given once for each input.
+constexpr Option for_each_input(std::string_view name, std::string_view value, std::string_view help,
+                                std::string_view choices = {}) {
+  return {.name = name, .takes = Takes::Text, .value = value, .help = help, .choices = choices, .repeatable = true};
+}
+
+}  // namespace
+
+const OptionGroup kInputOptions = {
+    "Inputs (the first four apply to a, or to another input as NAME=VALUE)",
+    {for_each_input("--channels", "LIST", "Read only these channels, by name, layer or number"),
+     for_each_input("--part", "PART", "Read this EXR part or TIFF series"),
+     for_each_input("--axes", "AXES", "An array's axes, slowest first: yxc, cyx, zyx or xyz", "yxc|cyx|zyx|xyz"),
+     for_each_input("--nodata", "V|none", "The stored value that means missing; it becomes NaN"),
+     {"--crop", Takes::Text, "BOX", "Read only x,y,w,h or x,y,z,w,h,d of every input"},
+     {"--stack", Takes::Nothing, "", "Make the unnamed inputs, in natural order, the slices of a"}}};
+
+const OptionGroup kOutputOptions = {
+    "Output",
+    {kOutputOption,
+     {"--format", Takes::Text, "FORMAT", "Such as tif, npy, exr, png, csv (default: by extension)"},
+     {.name = "--compression",
+      .takes = Takes::Choice,
+      .value = "LEVEL",
+      .help = "none, fast or small",
+      .default_value = "fast",
+      .choices = "none|fast|small"},
+     {"--no-header", Takes::Nothing, "", "Leave out a list's row of column names"},
+     {"--force", Takes::Nothing, "", "Allow an output to replace an input"}}};
+
+const OptionGroup kBatchOptions = {
+    "Batches",
+    {{"--files-from", Takes::Text, "FILE", "Take the files of a from this list, one a line"},
+     {"--batch", Takes::Nothing, "", "Treat even one file as a batch"},
+     {"--recursive", Takes::Nothing, "", "Enter subfolders, and mirror them in the output"},
+     {"--pair", Takes::Choice, "stem|order", "How the files of several inputs pair up", "stem"},
+     {"--skip-existing", Takes::Nothing, "", "Pass over items whose output exists"},
+     {"--shard", Takes::Text, "K/N", "Take every Nth item, starting at K (from 0)"},
+     {"--fail-fast", Takes::Nothing, "", "Stop at the first bad item"}}};
+
+const OptionGroup kDeviceOptions = {
+    "Running",
+    {{.name = "--device",
+      .takes = Takes::Text,
+      .value = "DEVICE",
+      .help = "auto, cpu, cuda or cuda:N (default: $SUMAC_DEVICE, or auto)",
+      .choices = "auto|cpu|cuda"},
+     {.name = "--threads",
+      .takes = Takes::Integer,
+      .value = "N",
+      .help = "How many CPU threads (default: all)",
+      .least = 1,
+      .most = 1024},
+     {"--max-memory", Takes::Text, "SIZE",
+      "Bound the process's memory, not the image: 512M, 8G (default: what the machine allows)"},
+     {"--max-gpu-memory", Takes::Text, "SIZE", "The same for the GPU's memory (default: what is free on the card)"},
+     {"--quiet", Takes::Nothing, "", "Print no warnings, progress or summary"},
+     {"--time", Takes::Nothing, "", "Say where the time went, and on which device"},
+     {"--explain", Takes::Nothing, "", "Print the plan and run nothing"}}};
+
+std::vector<const OptionGroup*> with_job_options(std::vector<const OptionGroup*> stage_groups) {
+  stage_groups.insert(stage_groups.end(), {&kInputOptions, &kOutputOptions, &kBatchOptions, &kDeviceOptions});
+  return stage_groups;
+}
+
+}  // namespace sumac::cli

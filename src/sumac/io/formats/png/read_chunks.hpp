@@ -1,0 +1,37 @@
+// The chunks of a PNG file.
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "sumac/io/cursor.hpp"
+
+namespace sumac::io {
+
+[[noreturn]] void fail_as_damaged_png(std::string_view cause);
+
+/// Visits the chunks before and after the pixel data, whose middle it passes over. Throws Error if the file is cut.
+void survey_chunks(const Source& source,
+                   const std::function<void(std::string_view type, std::string_view data)>& visit);
+
+/// Goes through the chunks, and verifies each before any of it is used. So the rows above a crop's end need no others.
+class CheckedChunks {
+ public:
+  explicit CheckedChunks(const Source& source);
+
+  /// The next piece of the compressed rows; empty at the end.
+  std::string_view next_data();
+  /// Verifies all that starts before `end`, or else all the rest.
+  void check_until(std::size_t end = std::string_view::npos);
+
+ private:
+  void check_next();
+
+  Source source_;
+  Trail trail_;
+  std::size_t position_;
+  bool has_ended_ = false;
+  std::string_view data_;
+};
+
+}  // namespace sumac::io

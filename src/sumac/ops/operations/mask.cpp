@@ -1,0 +1,44 @@
+#include "sumac/ops/shared_options.hpp"
+
+namespace sumac::ops {
+namespace {
+
+std::vector<Emit> first_input_as_columns(const StageContext& context) {
+  if (context.scope.first_input.empty()) return {};
+  return {{context.input().size() == 1 ? "value" : context.scope.first_input, context.input()}};
+}
+
+void set_up(const OptionValues& values, Stage& stage) {
+  values.forbid_together("--count", "--emit");
+  stage.reads = Stage::Reads::FirstInput;
+  const Formula formula(stage, *values.value(kScript.name));
+  stage.build = [formula, emits = Emits(stage, values),
+                 count = values.has("--count")](const StageContext& context) -> Product {
+    const Channels predicate = formula.evaluate(context);
+    const Shape shape = context.extent();
+    if (count) return Numbers{{{mask_count(predicate, shape)}, {"count"}}};
+    if (emits.empty() && context.format != nullptr && !context.format->writes_lists())
+      return mask_image(context.scope.as_whole_image(predicate), shape);
+    return Lists{mask(predicate, shape, emits.empty() ? first_input_as_columns(context) : emits.evaluate(context))};
+  };
+}
+
+}  // namespace
+
+Operation mask_operation() {
+  return {.name = "mask",
+          .summary = "List the pixels or voxels where a predicate holds",
+          .script = "PREDICATE",
+          .description =
+              "The rows are in raster order: x, y, (z,) then the first input's value, or the --emit columns in its\n"
+              "place. A format that holds only images gets the mask as an image. For the expressions, see\n"
+              "'sumac calc --help'.",
+          .examples = {"sumac mask 'a < 0 && !any(around(a) > 1)' fill.nrrd -o cells.csv",
+                       "sumac mask 'all(a > around(a))' sky.tif --emit 'height=a - boxmean(a, 9)'",
+                       "sumac mask 'any(isnan(a))' renders/ --count"},
+          .own_options = {"Options", {kEmitOption, {"--count", Takes::Nothing, "", "Print only how many there are"}}},
+          .shared_options = {&expression_options()},
+          .set_up = set_up};
+}
+
+}  // namespace sumac::ops

@@ -1,0 +1,50 @@
+#include "sumac/ops/shared_options.hpp"
+
+namespace sumac::ops {
+namespace {
+
+void set_up(const OptionValues& values, Stage& stage) {
+  values.forbid_together("--min", "--max");
+  const bool greatest = values.has("--max");
+  if (!values.has("--by") || !(greatest || values.has("--min")))
+    throw UsageError("split needs --by KEY, and --min EXPR or --max EXPR");
+
+  stage.reads = Stage::Reads::FirstInput;
+  if (const auto path = values.text("--rest")) stage.further_outputs = {*path};
+  const Formula key(stage, *values.value("--by"));
+  const Formula value(stage, *values.value(greatest ? "--max" : "--min"));
+  std::optional<Formula> where;
+  if (const auto predicate = values.value("--where")) where.emplace(stage, *predicate);
+  stage.build = [=, emits = Emits(stage, values), rest = values.has("--rest")](const StageContext& context) {
+    const Split lists = split({key.evaluate(context), value.evaluate(context), greatest,
+                               where ? std::optional(where->evaluate(context)) : std::nullopt, emits.evaluate(context)},
+                              context.extent());
+    return rest ? Lists{lists.extremes, lists.rest} : Lists{lists.extremes};
+  };
+}
+
+}  // namespace
+
+Operation split_operation() {
+  return {
+      .name = "split",
+      .summary = "The extreme pixel for each key, and the rest",
+      .operands = "--by KEY (--min EXPR | --max EXPR) INPUT...",
+      .description =
+          "The columns are key, x, y, (z,) value, then any --emit. The extremes are sorted by key, and the rest\n"
+          "are in raster order. A tie goes to the first pixel. Pixels with a NaN key or value are in neither list.\n"
+          "For the expressions, see 'sumac calc --help'.",
+      .examples = {"sumac split --by b --max a --where 'b > 0' nuclei.tif labels.tif -o brightest.csv",
+                   "sumac split --by y --min a depth.png -o nearest.csv --rest others.npy"},
+      .own_options = {"Options",
+                      {{"--by", Takes::Expression, "KEY", "An expression that gives each pixel's integer key"},
+                       {"--min", Takes::Expression, "EXPR", "Pick the pixel where this is least"},
+                       {"--max", Takes::Expression, "EXPR", "Pick the pixel where this is greatest"},
+                       {"--where", Takes::Expression, "PREDICATE", "Leave out the pixels where this fails"},
+                       {"--rest", Takes::OutputFile, "PATH", "Write the other pixels here"},
+                       kEmitOption}},
+      .shared_options = {&expression_options()},
+      .set_up = set_up};
+}
+
+}  // namespace sumac::ops

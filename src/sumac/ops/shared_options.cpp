@@ -1,0 +1,124 @@
+#include "sumac/ops/shared_options.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "sumac/io/number_text.hpp"
+#include "sumac/ops/expression_cache.hpp"
+
+namespace sumac::ops {
+namespace {
+
+Shape parse_size(const std::string& text) {
+  constexpr f64 kMostPixels = 0x1p53;
+  const std::vector<std::string> parts = split_at('x', text);
+  Triple sides = {0, 0, 1};
+  f64 pixels = 1;
+  for (std::size_t axis = 0; axis < std::min(parts.size(), sides.size()); ++axis) {
+    sides[axis] = io::parse_integer(parts[axis]).value_or(0);
+    pixels *= static_cast<f64>(sides[axis]);
+  }
+  if (parts.size() > sides.size() || std::ranges::min(sides) < 1)
+    reject("--size", text, "WxH or WxHxD, such as 640x480");
+  if (pixels > kMostPixels) reject("--size", text, "at most 2^53 pixels");
+  return {sides[0], sides[1], sides[2]};
+}
+
+Periodic parse_periodic(const std::string& axes) {
+  if (axes.find_first_not_of("xyz,") != std::string::npos) reject("--periodic", axes, "some of the letters x, y and z");
+  return {axes.find('x') != std::string::npos, axes.find('y') != std::string::npos,
+          axes.find('z') != std::string::npos};
+}
+
+std::vector<std::string> parse_names(const std::string& list) {
+  std::vector<std::string> names = split_at(',', list);
+  const std::set<std::string> distinct(names.begin(), names.end());
+  if (distinct.size() != names.size() || distinct.contains(""))
+    reject("--names", list, "different names, separated by commas");
+  return names;
+}
+
+void apply_expression_options(const OptionValues& values, Stage& stage) {
+  for (const Setting* constant : values.all("-D"))
+    stage.scope.constants[variable_name(constant->label)] = std::get<f64>(constant->value);
+  if (const auto size = values.text("--size")) stage.scope.size = parse_size(*size);
+  if (const auto count = values.integer("--connectivity")) stage.scope.connectivity = static_cast<int>(*count);
+  if (const auto axes = values.text("--periodic")) stage.scope.periodic = parse_periodic(*axes);
+  if (values.has("--precision")) stage.precision = Precision::F64;
+}
+
+void apply_result_options(const OptionValues& values, Stage& stage) {
+  if (const auto type = values.text("--dtype")) stage.dtype = parse_dtype(*type);
+  if (const auto names = values.text("--names")) stage.names = parse_names(*names);
+}
+
+}  // namespace
+
+// Like the operations that point to them, the groups are never destroyed.
+const OptionGroup& expression_options() {
+  static const auto* const group =
+      new OptionGroup{"Expressions",
+                      {{.name = "-D",
+                        .takes = Takes::Number,
+                        .value = "NAME=NUMBER",
+                        .help = "Define a constant (repeatable)",
+                        .labelled = true,
+                        .repeatable = true},
+                       {"--size", Takes::Text, "WxH[xD]", "The extent, where there is no input"},
+                       {.name = "--connectivity",
+                        .takes = Takes::Integer,
+                        .value = "N",
+                        .help = "The neighbours of around(): 4 or 8; 6, 18 or 26 (default: 8 or 26)",
+                        .choices = "4|8|6|18|26"},
+                       {"--periodic", Takes::Text, "AXES", "Join opposite edges, such as xz, for around() and shift()"},
+                       {"--precision", Takes::Choice, "f64", "Do all arithmetic in f64"}}};
+  return *group;
+}
+
+const OptionGroup& result_options() {
+  static const auto* const group = new OptionGroup{"Result",
+                                                   {{.name = "--dtype",
+                                                     .takes = Takes::Choice,
+                                                     .value = "TYPE",
+                                                     .help = "Its type: u8 u16 u32 u64 i8 i16 i32 i64 f16 f32 f64 bool",
+                                                     .choices = "u8|u16|u32|u64|i8|i16|i32|i64|f16|f32|f64|bool"},
+                                                    {"--names", Takes::Text, "LIST", "Its channels' names"}}};
+  return *group;
+}
+
+Stage make_stage(const OptionValues& values) {
+  const Operation& operation = values.operation();
+  if (!operation.script.empty() && !values.has(kScript.name))
+    throw UsageError("{} needs its {}", operation.name, operation.script);
+  Stage stage;
+  stage.command = operation.name;
+  stage.gives_text = operation.gives_text;
+  apply_expression_options(values, stage);
+  apply_result_options(values, stage);
+  operation.set_up(values, stage);
+  return stage;
+}
+
+Formula::Formula(Stage& stage, const OptionValue& value)
+    : input_(std::holds_alternative<InputName>(value) ? std::optional(std::get<InputName>(value)) : std::nullopt),
+      expression_(parsed_expression(input_ ? input_->name : std::get<std::string>(value))) {
+  stage.expressions.push_back(expression_);
+}
+
+Channels Formula::evaluate(const StageContext& context) const {
+  return input_ ? context.scope.inputs.at(input_->name) : context.evaluate(expression_);
+}
+
+Emits::Emits(Stage& stage, const OptionValues& values) {
+  for (const Setting* emit : values.all(kEmitOption.name))
+    columns_.emplace_back(emit->label, Formula(stage, emit->value));
+}
+
+std::vector<Emit> Emits::evaluate(const StageContext& context) const {
+  std::vector<Emit> emits;
+  emits.reserve(columns_.size());
+  for (const auto& [name, formula] : columns_) emits.push_back({name, formula.evaluate(context)});
+  return emits;
+}
+
+}  // namespace sumac::ops

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "sumac/graph/methods.hpp"
+#include "sumac/plan/flow.hpp"
+
+namespace sumac {
+
+/// What the planner has gathered for one step. Each kind has a make_step() that takes what it needs.
+struct StepParts {
+  Shape shape;
+  Program load;
+  std::vector<Fold> folds;
+  Program store;
+  /// The operands that it reads from memory by itself.
+  std::vector<Slot> operands;
+  /// If it has no store: where each result goes, or kNoSlot for one that nothing needs.
+  std::vector<Slot> results;
+};
+
+}  // namespace sumac
