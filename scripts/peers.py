@@ -27,6 +27,10 @@ GPU_RUNS_PER_SAMPLE = 3
 NORMALS_WINDOW = 11
 SAUVOLA_WINDOW = 31
 BOX_WINDOWS = {f"boxmean-r{radius}": 2 * radius + 1 for radius in (2, 15, 100)}
+LABEL_CASES = ("label-2d", "label-noise", "label-3d")
+VALUE_PROPERTIES = ("intensity_mean", "intensity_std", "intensity_min", "intensity_max")
+SHAPE_PROPERTIES = ("axis_major_length", "axis_minor_length", "orientation")
+REGION_PROPERTIES = ("label", "area", "centroid", "bbox", *VALUE_PROPERTIES, *SHAPE_PROPERTIES)
 
 Shape = tuple[int, ...]
 Work = dict[str, Callable[..., Any]]
@@ -58,12 +62,37 @@ def median_ms(run: Callable[[], Any], wait: Callable[[], Any] | None) -> float:
     return 1000 * statistics.median(samples) / runs
 
 
+def object_inputs(case: str, uniform: Callable[[], Any], normal: Callable[[], Any]) -> list[Any]:
+    """Blobs; or for stats, values and the blobs' labels."""
+    noise = normal()
+    ndimage = importlib.import_module("cupyx.scipy.ndimage" if hasattr(noise, "get") else "scipy.ndimage")
+    field = ndimage.gaussian_filter(noise, 4, mode="wrap")
+    blobs = field > field.std()
+    return [uniform(), ndimage.label(blobs, [[1] * 3] * 3)[0]] if case == "stats" else [blobs]
+
+
+def skimage_work(package: str) -> Work:
+    """The cases that scikit-image and cuCIM spell alike."""
+    measure, filters = (importlib.import_module(f"{package}.{name}") for name in ("measure", "filters"))
+    work: Work = {
+        "stats": lambda values, labels: measure.regionprops_table(labels, values, REGION_PROPERTIES),
+        "otsu": filters.threshold_otsu,
+    }
+    return work | dict.fromkeys(LABEL_CASES, measure.label)
+
+
 def make_inputs(
     case: str, uniform: Callable[[], Any], normal: Callable[[], Any], cast: Callable[..., Any]
 ) -> list[Any]:
+    if case == "otsu":
+        return [cast(uniform() * 65535.9, "uint16")]
+    if case == "label-noise":
+        return [uniform() < 0.5]
+    if case.startswith("label") or case == "stats":
+        return object_inputs(case, uniform, normal)
     if case.startswith("sat-u8") or case == "sauvola":
         return [cast(uniform() * (59.9 if case == "sat-u8-u32" else 255.9), "uint8")]
-    if case.startswith("mask"):
+    if case.startswith("mask") or case == "percentile":
         return [normal()]
     if case == "split":
         return [uniform(), cast(uniform() * (KEYS - 0.5), "int32")]
@@ -131,7 +160,8 @@ def numpy_work(xp: Any) -> Work:
     def split(values: Any, keys: Any) -> None:
         xp.minimum.at(xp.full(KEYS, xp.inf, "float32"), keys.ravel(), values.ravel())
 
-    return cumsum_work(xp, lambda a: a.astype("float64")) | {"mask-2d": mask, "mask-3d": mask, "split": split}
+    work: Work = {"mask-2d": mask, "mask-3d": mask, "split": split, "percentile": xp.median}
+    return cumsum_work(xp, lambda a: a.astype("float64")) | work
 
 
 def numpy_peer(_device: str) -> Peer:
@@ -176,6 +206,9 @@ def opencv_peer(_device: str) -> Peer:
         total = output(a.shape, "float32")
         return cv2.add(cv2.add(a, b, total), c, total)
 
+    def label(mask: Any) -> Any:
+        return cv2.connectedComponents(mask.view("uint8"), output(mask.shape, "int32"))
+
     box = (SAUVOLA_WINDOW, SAUVOLA_WINDOW)
     work: Work = {
         "sat-u8-u32": integral("int32", cv2.CV_32S),
@@ -183,6 +216,9 @@ def opencv_peer(_device: str) -> Peer:
         "sat-f32": integral("float64", cv2.CV_64F),
         "calc-add3": add_three,
         "mask-2d": lambda a: np.flatnonzero((a < 0) & (cv2.dilate(a, None) <= 1)),
+        "label-2d": label,
+        "label-noise": label,
+        "otsu": lambda a: cv2.threshold(a, 0, 1, cv2.THRESH_OTSU, output(a.shape, "uint16")),
         "sauvola": lambda a: sauvola(a, cv2.boxFilter(a, cv2.CV_32F, box), cv2.sqrBoxFilter(a, cv2.CV_32F, box)),
     }
     work |= {case: box_mean(window) for case, window in BOX_WINDOWS.items()}
@@ -200,7 +236,25 @@ def cupy_peer(_device: str) -> Peer:
         return sauvola(wide, mean(wide), mean(wide * wide))
 
     work = numpy_work(cp) | {"sauvola": threshold} | {case: box_mean(window) for case, window in BOX_WINDOWS.items()}
+    work |= dict.fromkeys(LABEL_CASES, lambda a: ndimage.label(a, cp.ones((3,) * a.ndim)))
     return array_peer(f"CuPy {cp.__version__}", cp, work, cp.cuda.runtime.deviceSynchronize)
+
+
+def cucim_peer(_device: str) -> Peer:
+    cp, cucim = importlib.import_module("cupy"), importlib.import_module("cucim")
+    work = skimage_work("cucim.skimage")
+    return array_peer(f"cuCIM {cucim.__version__}", cp, work, cp.cuda.runtime.deviceSynchronize)
+
+
+def skimage_peer(_device: str) -> Peer:
+    np, skimage = importlib.import_module("numpy"), importlib.import_module("skimage")
+    return array_peer(f"scikit-image {skimage.__version__}", np, skimage_work("skimage"))
+
+
+def cc3d_peer(_device: str) -> Peer:
+    np, cc3d = importlib.import_module("numpy"), importlib.import_module("cc3d")
+    work: Work = dict.fromkeys(LABEL_CASES, lambda a: cc3d.connected_components(a, binary_image=True))
+    return array_peer("cc3d", np, work)
 
 
 def torch_peer(device: str) -> Peer:
@@ -271,7 +325,10 @@ def pcl_peer(_device: str) -> Peer:
     return Peer("PCL", time_case)
 
 
-PEERS = {"cpu": [opencv_peer, numexpr_peer, numpy_peer, torch_peer, pcl_peer], "cuda": [torch_peer, cupy_peer]}
+PEERS = {
+    "cpu": [opencv_peer, numexpr_peer, numpy_peer, torch_peer, pcl_peer, cc3d_peer, skimage_peer],
+    "cuda": [torch_peer, cupy_peer, cucim_peer],
+}
 
 
 def load_peers(device: str) -> list[Peer]:

@@ -1,8 +1,10 @@
 #include "cases.hpp"
 
+#include "object_checks.hpp"
 #include "sumac/graph/lists.hpp"
 #include "sumac/graph/normals.hpp"
 #include "sumac/graph/scans.hpp"
+#include "sumac/graph/stats.hpp"
 #include "sumac/graph/tables.hpp"
 #include "sumac/lang/expression.hpp"
 
@@ -55,6 +57,11 @@ std::vector<Value> least_of_each_key(const Inputs& in) {
   return split({in[1], in[0], false, {}, {}}, in[0].shape()).extremes.values;
 }
 
+std::vector<Value> measured_objects(const Inputs& in) {
+  return stats({.keys = {{"", in[1], true}}, .values = {{"", in[0]}}, .extras = {Extra::named("shape")}}, in[0].shape())
+      .values;
+}
+
 std::vector<Value> surface_normals(const Inputs& in) {
   NormalsOptions options;
   options.radius = kNormalsRadius;
@@ -95,6 +102,18 @@ std::vector<Case> all_cases() {
   add("normals", kCamera, {Surface}, surface_normals,
       [](const Outcome& outcome) { return is_normals(outcome, kNormalsRadius); });
 
+  add("label-2d", kSquare, {Blobs}, calc("label(a)"), is_labelling);
+  add("label-noise", kSquare, {Coins}, calc("label(a)"), is_labelling);
+  add("label-3d", kVolume, {Blobs}, calc("label(a)"), is_labelling);
+  add("stats", kSquare, {Uniform, BlobLabels}, measured_objects, is_stats_with_shape);
+  add("percentile", kSquare, {Normal}, calc("median(a)"), is_median);
+  add("otsu", kSquare, {Words}, calc("otsu(a)"), is_otsu);
+
+  for (const auto& [suffix, data] : {std::pair{"spiral", Spiral}, {"checkers", Checkers}, {"full", Full}}) {
+    add(fmt::format("label-{}", suffix), kSquare, {data}, calc("label(a)"), is_labelling);
+    add(fmt::format("stats-{}", suffix), kSquare, {Uniform, data}, measured_objects, is_stats_with_shape);
+  }
+  add("stats-pixels", kCloud, {Uniform, Indices}, measured_objects, is_stats_with_shape);
   for (const auto& [suffix, sizes] : {std::pair{"odd", kOdd}, {"narrow", kNarrow}, {"short", kShort}}) {
     add_table(fmt::format("sat-u8-u32-{}", suffix), sizes, SmallBytes, DType::U32);
     add_table(fmt::format("sat-f32-{}", suffix), sizes, Uniform);

@@ -11,11 +11,22 @@ enum class Data : u8 {
   Uniform,     ///< f32 from 0 to 1.
   Normal,      ///< f32, normally distributed.
   Keys,        ///< i32 below kKeys.
+  Words,       ///< u16, any value.
+  Blobs,       ///< bool: normal noise, blurred with a sigma of 4, where it is above its own deviation.
+  Coins,       ///< bool: half the pixels, at random.
+  Spiral,      ///< bool: one thin object that winds through the whole image.
+  Checkers,    ///< bool
+  Full,        ///< bool: every pixel.
+  BlobLabels,  ///< u32: the objects of Blobs.
+  Indices,     ///< u32: another key for every pixel, from 1.
   Surface,     ///< f32 X, Y and Z of a rough, tilted plane, as a depth camera sees it.
 };
 
 inline constexpr int kKeys = 100'000;
 
 Image make_image(Data data, const Shape& shape, u64 seed);
+
+/// The objects of a bool plane, by a plain flood fill through faces, edges and corners.
+void flood_fill(const u8* mask, const Shape& shape, u32* labels);
 
 }  // namespace sumac::bench

@@ -41,7 +41,21 @@ std::string free_letter(std::vector<Input>& inputs) {
   throw UsageError("there are more inputs than letters; name them as NAME=PATH, or make them one with --stack");
 }
 
-std::vector<Input> name_operands(const Arguments& arguments, const std::set<std::string>& read) {
+/// A name that expressions share among them stands for an input only where the operands leave no other reading: where
+/// they take just the letters that are read.
+std::set<std::string> names_of_inputs(std::set<std::string> read, const std::vector<Stage>& stages,
+                                      std::vector<Input> named, std::size_t unnamed) {
+  for (; unnamed > 0 && named.size() < read.size() && read.contains(free_letter(named)); --unnamed)
+    named.push_back({free_letter(named), {}, {}, false, {}});
+  for (const Stage& stage : stages) {
+    for (const std::string& name : stage.shared_names()) {
+      if (unnamed > 0 || find_input(named, name) == nullptr) read.erase(name);
+    }
+  }
+  return read;
+}
+
+std::vector<Input> name_operands(const Arguments& arguments, const std::vector<Stage>& stages) {
   std::vector<Input> inputs;
   std::vector<std::string> unnamed;
   for (const std::string& operand : arguments.operands) {
@@ -63,6 +77,12 @@ std::vector<Input> name_operands(const Arguments& arguments, const std::set<std:
       throw UsageError("--files-from gives the files of 'a', so leave out a=PATH");
     inputs.push_back({"a", {}, *list, false, {}});
   }
+  for (const Stage& stage : stages) {
+    for (const auto& [name, path] : stage.own_inputs) inputs.push_back({name, {path}, {}, false, {}});
+  }
+  std::set<std::string> read = names_read(stages, "");
+  if (stages.front().reads == Stage::Reads::FirstInput) read.insert("a");
+  read = names_of_inputs(read, stages, inputs, unnamed.size());
   const bool a_is_named = find_input(inputs, "a") != nullptr && !arguments.has("--files-from");
   const bool wants_others = std::ranges::any_of(
       read, [&](const std::string& name) { return name != "a" && find_input(inputs, name) == nullptr; });
@@ -87,6 +107,7 @@ void require_known_names(const std::vector<Input>& inputs, const std::vector<Sta
         throw UsageError("'{}' names both an input and a constant; rename one", name);
       known.push_back(name);
     }
+    std::ranges::copy(stage.shared_names(), std::back_inserter(known));
     for (const Expression& expression : stage.expressions) expression.require_names(known);
   }
 }
@@ -155,7 +176,7 @@ Assignment addressed(const std::string& option_value) {
 std::vector<Input> bind_inputs(const Arguments& arguments, const std::vector<Stage>& stages) {
   const Stage& first = stages.front();
   const std::set<std::string> read = names_read(stages, "");
-  std::vector<Input> inputs = name_operands(arguments, read);
+  std::vector<Input> inputs = name_operands(arguments, stages);
 
   const bool lacks_extent = first.reads == Stage::Reads::FirstInput && inputs.empty() && !first.scope.size;
   const bool from_stdin = (read.contains("a") || lacks_extent) && find_input(inputs, "a") == nullptr;

@@ -217,6 +217,32 @@ Expression boxmin(const Expression& image, Radius radius);
 Expression boxmax(const Expression& image, Radius radius);
 Expression boxcov(const Expression& first, const Expression& second, Radius radius);
 
+// Objects and ranks
+
+/// Connected objects, numbered from 1. The options give the connectivity and the periodic edges.
+Expression label(const Expression& image, const CalcOptions& options = {});
+inline Expression fillholes(const Expression& mask) { return calc("fillholes(a)", {mask}); }
+
+/// At each pixel, that figure for the pixels with its key.
+inline Expression keycount(const Expression& key) { return calc("keycount(a)", {key}); }
+inline Expression keysum(const Expression& image, const Expression& key) { return calc("keysum(a, b)", {image, key}); }
+inline Expression keymean(const Expression& image, const Expression& key) {
+  return calc("keymean(a, b)", {image, key});
+}
+inline Expression keystd(const Expression& image, const Expression& key) { return calc("keystd(a, b)", {image, key}); }
+inline Expression keymin(const Expression& image, const Expression& key) { return calc("keymin(a, b)", {image, key}); }
+inline Expression keymax(const Expression& image, const Expression& key) { return calc("keymax(a, b)", {image, key}); }
+inline Expression keymedian(const Expression& image, const Expression& key) {
+  return calc("keymedian(a, b)", {image, key});
+}
+
+/// One number for each channel.
+inline Expression percentile(const Expression& image, double percent) {
+  return calc("percentile(a, b)", {image, percent});
+}
+inline Expression median(const Expression& image) { return percentile(image, 50); }
+inline Expression otsu(const Expression& image) { return calc("otsu(a)", {image}); }
+
 // Tables, scans and normals
 
 struct SatOptions {
@@ -233,7 +259,8 @@ struct MomentsOptions {
 };
 Expression moments(const Expression& image, const MomentsOptions& options = {});
 
-enum class Op { Sum, Min, Max };
+/// The last three need ScanOptions::last.
+enum class Op { Sum, Min, Max, Mean, Std, Median };
 enum class Axis { X, Y, Z, Flat };
 
 struct ScanOptions {
@@ -245,6 +272,8 @@ struct ScanOptions {
   bool last = false;
 };
 Expression scan(const Expression& image, const ScanOptions& options = {});
+/// Of each line along the axis.
+Expression percentile(const Expression& image, double percent, Axis axis);
 
 struct NormalsOptions {
   std::int64_t radius = 3;
@@ -284,6 +313,26 @@ struct Split {
   List rest;
 };
 Split split(const Expression& key, const Expression& value, const SplitOptions& options = {});
+
+/// A name in `by` or `of` may be empty.
+struct StatsOptions {
+  std::optional<Expression> objects = {};
+  std::vector<Emit> by = {};
+  /// By default, the image.
+  std::vector<Emit> of = {};
+  std::optional<Expression> where = {};
+  std::optional<Expression> weight = {};
+  /// Such as "median,shape".
+  std::string with = {};
+  /// A test on the columns, such as "n >= 20".
+  std::string having = {};
+  bool physical = false;
+  /// For labelling the objects.
+  CalcOptions neighbours = {};
+};
+
+/// A row for each key: key, n, the centroid, the box, valid, sum, mean, std, min and max, then those asked for.
+List stats(const Expression& image, const StatsOptions& options = {});
 
 }  // namespace sumac::v1
 #pragma GCC visibility pop

@@ -22,12 +22,14 @@ RULES: dict[str, Callable[[Any, Any], Any]] = {
     # A pixel within rounding of its threshold may fall either way.
     "threshold": lambda ours, theirs: np.mean(ours[INSIDE] != theirs[INSIDE]) < 1e-4,
     "normals": same_normals,
+    # OpenCV numbers objects in another order, and each peer has its own columns after the second.
+    "areas": lambda ours, theirs: np.array_equal(np.sort(ours[:, 1]), np.sort(theirs[:, 1])),
 }
 
 if __name__ == "__main__":
     rule = sys.argv[1]
     first, second = (np.load(path) for path in sys.argv[2:])
-    if first.shape != second.shape:
+    if first.shape != second.shape and rule != "areas":
         sys.exit(f"the shapes are {first.shape} and {second.shape}")
     if not RULES[rule](first, second):
         sys.exit(f"the values fail the rule '{rule}'")

@@ -116,6 +116,17 @@ JOBS = [
         batch=200,
     ),
     Job(
+        "objects",
+        "blobs",
+        SQUARE,
+        ("tif", "--compression none"),
+        "stats --objects 'a > otsu(a)' {inputs} -o {output}",
+        "csv",
+        "areas",
+        [program("OpenCV", "opencv_objects", "cv2"), program("scikit-image", "skimage_objects", "skimage", "tifffile")],
+        target=4,
+    ),
+    Job(
         "start-up",
         "photo",
         (64, 64),

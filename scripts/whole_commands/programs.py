@@ -109,5 +109,28 @@ def scipy_mask(_threads: int, output: str, array: str) -> None:
     save_matches(output, values, (values < 0) & ~ndimage.maximum_filter(values > 1, 3))
 
 
+def opencv_objects(threads: int, output: str, image: str) -> None:
+    """It gives only areas, centroids and boxes."""
+    import numpy as np
+
+    cv2 = opencv(threads)
+    grey = cv2.imread(image, cv2.IMREAD_UNCHANGED)
+    mask = cv2.threshold(grey, 0, 1, cv2.THRESH_OTSU)[1].astype(np.uint8)
+    count, _, boxes, centroids = cv2.connectedComponentsWithStats(mask)
+    rows = np.column_stack([np.arange(count), boxes[:, 4], centroids, boxes[:, :4]])
+    np.savetxt(output, rows[1:], "%.10g", ",", header="key,n,x,y,box_x,box_y,box_w,box_h", comments="")
+
+
+def skimage_objects(_threads: int, output: str, image: str) -> None:
+    import numpy as np
+    import tifffile
+    from skimage import filters, measure
+
+    grey = tifffile.imread(image)
+    properties = ["label", "area", "centroid", "bbox", *(f"intensity_{name}" for name in ("mean", "std", "min", "max"))]
+    table = measure.regionprops_table(measure.label(grey > filters.threshold_otsu(grey)), grey, properties)
+    np.savetxt(output, np.column_stack(list(table.values())), "%.10g", ",", header=",".join(table), comments="")
+
+
 if __name__ == "__main__":
     globals()[sys.argv[1]](int(sys.argv[2]), *sys.argv[3:])

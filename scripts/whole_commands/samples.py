@@ -54,11 +54,19 @@ def cloud(random: Random, shape: Shape) -> Any:
     return np.dstack([right * depth, down * depth, depth]).astype(np.float32)
 
 
+def blobs(random: Random, shape: Shape) -> Any:
+    """Bright spots on a dim ground, with a camera's noise: noise blurred with a sigma of 4, above its deviation."""
+    frequency = np.hypot(np.fft.fftfreq(shape[0])[:, None], np.fft.rfftfreq(shape[1]))
+    field = np.fft.irfft2(np.fft.rfft2(noise(random, shape)) * np.exp(-2 * (4 * np.pi * frequency) ** 2), shape)
+    return (2000 + 20000 * (field > field.std()) + 300 * noise(random, shape)).clip(0, 65535).astype(np.uint16)
+
+
 KINDS: dict[str, Callable[[Random, Shape], Any]] = {
     "noise": noise,
     "photo": photo,
     "page": page,
     "cloud": cloud,
+    "blobs": blobs,
     "rgb16": lambda random, shape: (65535 * light(random, shape).clip(0, 1)).astype(np.uint16),
     "render": lambda random, shape: light(random, shape).astype(np.float16),
 }

@@ -56,7 +56,7 @@ std::vector<Values> spots() {
   return peaks;
 }
 
-TEST_CASE("each recipe on the page has a test below") { CHECK(recipes().size() == 10); }
+TEST_CASE("each recipe on the page has a test below") { CHECK(recipes().size() == 11); }
 
 TEST_CASE("recipe: binarising finds exactly the ink", "[device]") {
   const Shell sh(GENERATE(from_range(devices())));
@@ -121,6 +121,13 @@ TEST_CASE("recipe: the bad pixels, and no others, are repaired", "[device]") {
   CHECK(count_wrong(clean, [&](i64, i64, i64 i) {
           return relative_distance(clean.pixel(i), repaired.pixel(i)) <= (spoilt.pixel(i) == clean.pixel(i) ? 0 : 0.01);
         }) == 0);
+}
+
+TEST_CASE("recipe: the two blocks are the objects", "[device]") {
+  const Shell sh(GENERATE(from_range(devices())));
+  follow(sh, "Count and measure objects");
+  CHECK(sh.rows("cut -d, -f1-4,20 objects.csv") == "key n x y angle; 1 1140 24.5 30.5 90; 2 600 70.5 31.5 0");
+  CHECK(sh.read_image("objects.png").pixel(12 * 96 + 10) == Values{255, 64, 208});
 }
 
 TEST_CASE("recipe: Harris finds the blocks' eight corners", "[device]") {

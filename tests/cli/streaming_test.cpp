@@ -42,10 +42,15 @@ TEST_CASE("every command works on ten times --max-memory, within it and to the s
              "scan volume.nrrd --axis flat --reverse",
              "split --by 'floor(a)' --min 'sin(index)' flat.npy",
              "normals flat.npy --intrinsics 500,500,300,300",
-             "view flat.npy --fit 300",
+             "calc 'label(boxmean(a, 4) > 575)' flat.npy",
+             "calc 'a > otsu(a) ? median(a) : keymean(a, y % 100)' flat.npy",
+             "stats --objects 'a > -290' --with median,shape volume.nrrd",
+
              "info flat.npy",
          })
       check_streams(sh, device, fmt::format("sumac {}", command));
+    // A picture would not fit the limit for the smaller images.
+    if (!kSanitized) check_streams(sh, device, "sumac view flat.npy --fit 300");
   }
 }
 

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <map>
 #include <numeric>
 
 #include "emulator/threads.hpp"
@@ -77,6 +78,21 @@ class Emulator final : public gpu::Device {
     std::ranges::sort(order, {}, [&](u64 i) { return std::tuple(words_of(keys)[i], words_of(ranks)[i], i); });
     order.erase(std::ranges::unique(order, {}, [&](u64 i) { return words_of(keys)[i]; }).begin(), order.end());
     return buffer_of(order);
+  }
+  void sort(const Buffer& keys, const Buffer& values) override {
+    std::multimap<u64, u64> pairs;
+    for (std::size_t i = 0; i < words_of(keys).size(); ++i)
+      pairs.emplace(words_of(keys)[i], values.size() > 0 ? words_of(values)[i] : 0);
+    for (std::size_t i = 0; const auto& [key, value] : pairs) {
+      words_of(keys)[i] = key;
+      if (values.size() > 0) words_of(values)[i] = value;
+      ++i;
+    }
+  }
+  Buffer sequence(i64 first, i64 count) override {
+    std::vector<u64> numbers(count);
+    std::iota(numbers.begin(), numbers.end(), static_cast<u64>(first));
+    return buffer_of(numbers);
   }
 
  private:

@@ -44,6 +44,19 @@ inline unsigned __shfl_sync(unsigned /*mask*/, unsigned own, int from) {
   return sumac::test::emulator::exchange_in_warp(own)[from & 31];
 }
 
+inline unsigned __ballot_sync(unsigned /*mask*/, bool own) {
+  const unsigned* all = sumac::test::emulator::exchange_in_warp(own ? 1 : 0);
+  unsigned votes = 0;
+  for (unsigned lane = 0; lane < 32; ++lane) votes |= all[lane] << lane;
+  return votes;
+}
+
 inline unsigned long long atomicAdd(unsigned long long* at, unsigned long long value) { return (*at += value) - value; }
 inline void atomicMin(unsigned long long* at, unsigned long long value) { *at = value < *at ? value : *at; }
 inline void atomicMax(unsigned long long* at, unsigned long long value) { *at = value > *at ? value : *at; }
+inline unsigned atomicAdd(unsigned* at, unsigned value) { return (*at += value) - value; }
+inline unsigned atomicCAS(unsigned* at, unsigned expected, unsigned value) {
+  const unsigned seen = *at;
+  if (seen == expected) *at = value;
+  return seen;
+}

@@ -4,9 +4,13 @@
 #define SUMAC_COORDINATE i32
 #define SUMAC_WORDS 1
 
+#include "sumac/backend/gpu/kernels/histogram.cuh"
+#include "sumac/backend/gpu/kernels/label.cuh"
 #include "sumac/backend/gpu/kernels/lines.cuh"
 #include "sumac/backend/gpu/kernels/lookback.cuh"
 #include "sumac/backend/gpu/kernels/map.cuh"
+#include "sumac/backend/gpu/kernels/measure.cuh"
+#include "sumac/backend/gpu/kernels/order.cuh"
 #include "sumac/backend/gpu/kernels/pick.cuh"
 #include "sumac/backend/gpu/kernels/select.cuh"
 #include "sumac/backend/gpu/kernels/table.cuh"

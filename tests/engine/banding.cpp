@@ -72,6 +72,7 @@ Streamed stream(Backend& backend, const std::vector<Planes>& inputs, const Build
   tbb::task_arena(banding.threads).execute([&] {
     const Executable executable(graph, values, backend);
     streamed.schedule = make_schedule(executable, sources, consumers, banding.limits);
+    streamed.schedule.spare_bytes = banding.spare_bytes.value_or(streamed.schedule.spare_bytes);
     try {
       sumac::run(executable, streamed.schedule, sources, consumers,
                  {graph.checks(), [&](const std::string& warning) { streamed.messages += warning; }});

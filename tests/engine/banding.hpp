@@ -15,6 +15,8 @@ struct Banding {
   i64 grain = 1;
   i64 phase = 0;
   int threads = 2;
+  /// In place of what the limits leave for carries that grow.
+  std::optional<u64> spare_bytes = {};
 };
 
 struct Streamed {

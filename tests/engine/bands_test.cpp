@@ -18,9 +18,6 @@ namespace {
 using Results = std::vector<std::vector<Value>>;
 using Random = std::mt19937_64;
 
-/// The emulator compiles each kernel twice and runs it slowly, so it takes fewer and smaller cases.
-bool is_slow(const Backend& backend) { return backend.name() == "emulator"; }
-
 i64 between(Random& random, i64 low, i64 high) { return low + static_cast<i64>(random() % (high - low + 1)); }
 
 template <class T>
@@ -40,7 +37,10 @@ Grid spread_grid(Random& random, const Shape& shape, DType type = DType::F32) {
 
 Banding random_banding(Random& random, const Shape& shape) {
   Banding banding;
-  banding.limits.band = one_of<i64>(random, {1, between(random, 2, 9), between(random, 1, shape.layers())});
+  // Each band waits for a GPU, so very many would take minutes.
+  const i64 thinnest = 1 + shape.layers() / 3000;
+  banding.limits.band =
+      one_of<i64>(random, {thinnest, thinnest + between(random, 1, 8), between(random, thinnest, shape.layers())});
   if (random() % 2 == 0) banding.limits.host_bytes = banding.limits.device_bytes = 1;
   banding.access = static_cast<io::Reader::Access>(random() % 3);
   banding.grain = one_of<i64>(random, {1, 4, 13});
@@ -143,7 +143,8 @@ TEST_CASE("tables carry from band to band") {
   }
 }
 
-TEST_CASE("scans and reductions carry from band to band, in every order") {
+/// Each axis is a case of its own, so that a GPU compiles their many kernels side by side.
+void check_scans_along(Axis axis) {
   ON_EACH_BACKEND(backend);
   Random random(2);
   std::vector<Shape> shapes = {{37, 620}};
@@ -151,15 +152,18 @@ TEST_CASE("scans and reductions carry from band to band, in every order") {
     shapes.insert(shapes.end(), {{333, 1700}, {8200, 70}, {1, 600000}, {150, 130, 30}, {5, 3, 900}, {780, 701, 2}});
   for (const Shape& shape : shapes) {
     const Planes input{spread_grid(random, shape)};
-    for (const Axis axis : {Axis::X, Axis::Y, Axis::Z, Axis::Flat}) {
-      for (const int form : {0, 1, 2}) {
-        const ScanOptions options{Fold::Kind::Sum, {axis, random() % 2 == 0, form == 1}, {}, form == 2};
-        INFO("axis " << static_cast<int>(axis) << ", form " << form);
-        check_bands(backend, random, {input}, of_input([&](const Channels& a) { return scan(a, options); }));
-      }
+    for (const int form : {0, 1, 2}) {
+      const ScanOptions options{Fold::Kind::Sum, {axis, random() % 2 == 0, form == 1}, {}, form == 2};
+      INFO("form " << form);
+      check_bands(backend, random, {input}, of_input([&](const Channels& a) { return scan(a, options); }));
     }
   }
 }
+
+TEST_CASE("scans and reductions along x carry from band to band") { check_scans_along(Axis::X); }
+TEST_CASE("scans and reductions along y carry from band to band") { check_scans_along(Axis::Y); }
+TEST_CASE("scans and reductions along z carry from band to band") { check_scans_along(Axis::Z); }
+TEST_CASE("scans and reductions along the flat line carry from band to band") { check_scans_along(Axis::Flat); }
 
 TEST_CASE("windows of every size reach across bands") {
   ON_EACH_BACKEND(backend);
@@ -210,6 +214,22 @@ TEST_CASE("lists are whole and in order across bands") {
       });
     }
   }
+}
+
+TEST_CASE("objects, keys and ranks reach across bands") {
+  ON_EACH_BACKEND(backend);
+  Random random(6);
+  for (const Shape& shape : {Shape{67, 90}, Shape{35, 9, 12}}) {
+    const std::vector<Planes> inputs{{spread_grid(random, shape)}, {spread_grid(random, shape, DType::U8)}};
+    for (const char* expression : {"k = label(b > otsu(b) + 40); keycount(k) > 3 ? keystd(a, k) : median(a)",
+                                   "boxmax(label(fillholes(b > 90)), 2) + keymedian(a, b % 7 * 2^40)"}) {
+      INFO(expression);
+      if (!is_slow(backend) || !shape.is_volume()) check_bands(backend, random, inputs, results_of(expression));
+    }
+  }
+  check_bands(backend, random, {{spread_grid(random, {35, 9, 12})}}, of_input([](const Channels& a) {
+                return Channels{{line_statistic(a.values[0], {Statistic::Kind::Percentile}, Axis::Y)}, {}, "", {}, {}};
+              }));
 }
 
 TEST_CASE("a sum rounds alike whatever shares its step") {

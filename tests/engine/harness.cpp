@@ -27,6 +27,7 @@ class Poisoning final : public Backend {
   void copy(const Buffer& to, const Buffer& from) override { inner_->copy(to, from); }
   void upload_into(const Buffer& to, const Buffer& host) override { inner_->upload_into(to, host); }
   Buffer download(const Buffer& device) override { return inner_->download(device); }
+  Buffer sequence(i64 first, i64 count) override { return inner_->sequence(first, count); }
   void finish() override { inner_->finish(); }
   Task prepare(const Step& step) override { return inner_->prepare(step); }
 

@@ -10,6 +10,8 @@ namespace sumac::test {
 /// The CPU and the GPU, or the one that SUMAC_TEST_BACKEND names: cpu, cuda or emulator. All fill new buffers with
 /// garbage, so that a sample which is not written shows.
 const std::vector<Backend*>& backends();
+/// The emulator compiles each kernel twice and runs it slowly, so it takes fewer and smaller cases.
+inline bool is_slow(const Backend& backend) { return backend.name() == "emulator"; }
 
 struct Outcome {
   Planes planes;

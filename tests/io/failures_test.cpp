@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "io/helpers.hpp"
+#include "io/writing_helpers.hpp"
 #include "support/catch.hpp"
 #include "support/environment.hpp"
 
@@ -46,21 +47,6 @@ Received receive(std::string_view bytes) {
   received.failed_items = stream.failed_items();
   return received;
 }
-
-/// Makes writes beyond a size fail, as a full disk does.
-class FileSizeLimit {
- public:
-  explicit FileSizeLimit(rlim_t bytes) {
-    std::signal(SIGXFSZ, SIG_IGN);
-    getrlimit(RLIMIT_FSIZE, &old_);
-    const rlimit limit{bytes, old_.rlim_max};
-    setrlimit(RLIMIT_FSIZE, &limit);
-  }
-  ~FileSizeLimit() { setrlimit(RLIMIT_FSIZE, &old_); }
-
- private:
-  rlimit old_{};
-};
 
 }  // namespace
 

@@ -54,6 +54,35 @@ class Workshop {
   ScratchFolder folder_;
 };
 
+TEST_CASE("The library's objects and ranks write the program's bytes", "[device]") {
+  for (const Device device : devices()) {
+    const Workshop shop(device);
+    const Image a = shop.open("page.png");
+    const Expression objects = label(fillholes(a > otsu(a)), {.connectivity = 4});
+    shop.same(objects, "calc 'label(fillholes(a > otsu(a)), 4)' page.png", "png");
+    shop.same(keycount(a) + keysum(a, objects) + keymean(a, a) + keystd(a, objects) +
+                  keymin(a, objects) * keymax(a, objects) + keymedian(a, objects) - median(a) * percentile(a, 12.5),
+              "calc 'k = label(fillholes(a > otsu(a)), 4); keycount(a) + keysum(a, k) + keymean(a, a) + keystd(a, k) + "
+              "keymin(a, k) * keymax(a, k) + keymedian(a, k) - median(a) * percentile(a, 12.5)' page.png");
+    shop.same(percentile(a, 12.5, Axis::Y), "scan --op p12.5 --axis y --last page.png");
+    shop.same(scan(a, {.op = Op::Std, .last = true}), "scan --op std --last page.png");
+    shop.same(stats(a), "stats page.png", "csv");
+    shop.same(
+        stats(a, {.objects = a > 99,
+                  .by = {{"odd", a % 2}},
+                  .of = {{"twice", a * 2}},
+                  .where = a < 240,
+                  .weight = a,
+                  .with = "median,shape",
+                  .having = "n > 1",
+                  .neighbours = {.connectivity = 4}}),
+        "stats --objects 'a > 99' --by 'odd=a % 2' --of 'twice=a * 2' --where 'a < 240' --weight a --with median,shape "
+        "--having 'n > 1' --connectivity 4 page.png",
+        "csv");
+    CHECK_THROWS_WITH(stats(a, {.physical = true}), mentions("physical needs") && !mentions("--"));
+  }
+}
+
 TEST_CASE("The library's arithmetic and windows write the program's bytes", "[device]") {
   for (const Device device : devices()) {
     const Workshop shop(device);

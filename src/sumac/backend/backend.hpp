@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <any>
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -48,6 +50,11 @@ struct Frame {
   std::any* carry = nullptr;
   /// How much of the host's memory a carry that grows with the samples may take.
   u64 spare_bytes = std::numeric_limits<u64>::max();
+
+  /// Gives a list or a number to a slot, unless that is kNoSlot.
+  void fill(Slot slot, Buffer values) {
+    if (slot != kNoSlot) slots[slot] = View::list(std::move(values));
+  }
 
   /// The carry, which `make` gives the first time.
   template <class Make>
@@ -101,6 +108,15 @@ class Backend {
     Buffer device = allocate(host.size());
     upload_into(device, host);
     return device;
+  }
+  /// The i64 from `first` on, one after another.
+  virtual Buffer sequence(i64 first, i64 count) = 0;
+  /// The first sample of a plane or list of 64 bits.
+  i64 download_number(const Buffer& device) { return *download(device.slice(0, sizeof(i64))).as<i64>(); }
+  Buffer upload_words(std::span<const u64> words) {
+    const Buffer host = Buffer::allocate(words.size_bytes());
+    std::ranges::copy(words, host.as<u64>());
+    return upload(host);
   }
   virtual void finish() = 0;
 

@@ -89,12 +89,10 @@ class Sizer {
   const Task& task_of(const Member& member) const { return executable_.tasks()[member.index]; }
   const Plan::SlotInfo& slot(Slot index) const { return executable_.plan().slots[index]; }
 
-  /// For so many layers of a member's planes, with the longest lists that it could make or with none.
-  f64 bytes_of(const Member& member, i64 layers, bool lists = true) const {
+  /// For so many layers of a member's planes, with the longest lists that it could make.
+  f64 bytes_of(const Member& member, i64 layers) const {
     f64 bytes = 0;
-    for (const Slot index : member.slots) {
-      if (index != kNoSlot && (lists || !slot(index).is_list)) bytes += bytes_of(index, layers);
-    }
+    for (const Slot index : member.slots) bytes += index == kNoSlot ? 0 : bytes_of(index, layers);
     return bytes;
   }
   f64 bytes_of(Slot index, i64 layers) const {
@@ -105,8 +103,12 @@ class Sizer {
   i64 fastest_band() const {
     const i64 threads = cpu::thread_count();
     f64 layer_bytes = 1;
-    for (const Member& member : pass_.members)
-      layer_bytes += member.kind == Kind::Write ? 0 : bytes_of(member, 1, false);
+    for (const Member& member : pass_.members) {
+      for (const Slot index : member.slots) {
+        const bool flows = index != kNoSlot && !slot(index).is_list && slot(index).shape.layers() > 1;
+        layer_bytes += flows && member.kind != Kind::Write ? bytes_of(index, 1) : 0;
+      }
+    }
     const f64 most_bytes = is_host_ ? kBandBytesAThread * static_cast<f64>(threads) : kGpuBandBytes;
     const i64 by_pixels = (is_host_ ? kBandPixelsAThread * threads : kGpuBandPixels) / layer_pixels_;
     const i64 band = std::max(std::min(by_pixels, static_cast<i64>(most_bytes / layer_bytes)), liked_);
@@ -209,11 +211,7 @@ class Sizer {
 };
 
 /// Whether a step gathers a list whose length nothing bounds.
-bool gathers_a_list(const Plan& plan) {
-  return std::ranges::any_of(plan.stages, [&](const Plan::Stage& stage) {
-    return stage.flow.ends_last && !stage.flow.fills.empty() && plan.slots[stage.flow.fills.front()].is_list;
-  });
-}
+bool gathers_a_list(const Plan& plan) { return std::ranges::any_of(plan.slots, &Plan::SlotInfo::is_whole_list); }
 
 }  // namespace
 

@@ -58,7 +58,7 @@ Range whole_range(Op op, const Range& a, const Range& b) {
     case Op::Sign: span({-1, 1}); break;
     case Op::Floor:
     case Op::Ceil:
-    case Op::Round: return a;
+    case Op::Round: span({a.low, a.high}); break;
     case Op::Mod:
       span({0, b.low, b.high});
       range.finite &= b.low > 0 || b.high < 0;
@@ -186,6 +186,16 @@ Value apply(Op op, std::initializer_list<Value> operands) {
   return make_scalar(op, type, Range::of(type), operands);
 }
 
+Value unrank(Value bits, DType type) { return make_scalar(Op::Unrank, type, Range::of(type), {bits}); }
+
+Value as_labels(Value value) {
+  if (value.is_labels()) return value;
+  Node node = node_over(node::Alias{}, value);
+  node.is_number = value.is_number();
+  node.range.labels = true;
+  return value.graph().add(node);
+}
+
 Value spread(Value value, const Shape& shape) {
   if (!value.is_number() && value.shape() == shape) return value;
   Node node = node_over(node::Alias{}, value);
@@ -240,8 +250,14 @@ Value choose(Value condition, const Operand& if_true, const Operand& if_false) {
   condition = truth(condition);
   const Value a = if_true.in(condition.graph());
   const Value b = if_false.in(condition.graph());
-  const Range range = whole_range(Op::Choose, a.range(), b.range());
-  const DType type = a.type() == DType::Bool && b.type() == DType::Bool ? DType::Bool : type_for(range, {a, b});
+  Range range = whole_range(Op::Choose, a.range(), b.range());
+  DType type = a.type() == DType::Bool && b.type() == DType::Bool ? DType::Bool : type_for(range, {a, b});
+  for (const auto& [one, other] : {std::pair(a, b), std::pair(b, a)}) {
+    const bool alike = other.is_labels() && other.type() == one.type();
+    if (!one.is_labels() || (as_constant(other) != 0.0 && !alike)) continue;
+    type = one.type();
+    range.labels = true;
+  }
   if (const auto known = known_truth(condition)) {
     return spread_like(spread_like(convert(*known ? a : b, type), *known ? b : a), condition);
   }

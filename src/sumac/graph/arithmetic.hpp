@@ -22,6 +22,10 @@ Value position(Graph& graph, Axis axis, const Shape& shape);
 Value convert(Value value, DType type);
 /// One operation on operands that already have its type. Nothing is promoted, and integers wrap.
 Value apply(Op op, std::initializer_list<Value> operands);
+/// The value of `type` whose rank has these bits.
+Value unrank(Value bits, DType type);
+/// The same whole numbers, known to name objects.
+Value as_labels(Value value);
 
 /// The value as a plane of `shape`: a number everywhere, or a 2D plane in each slice.
 Value spread(Value value, const Shape& shape);

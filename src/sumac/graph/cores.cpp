@@ -17,7 +17,11 @@ Value stored(Value value) {
 }
 
 Value settled(Value value) {
-  const auto is_plane_result = [](Value leaf) { return leaf.node().is<node::Result>() && !leaf.is_number(); };
+  // Only a core with folds has a store, for the value to be computed in.
+  const auto is_plane_result = [](Value leaf) {
+    return leaf.node().is<node::Result>() && !leaf.is_number() &&
+           !leaf.operand(0).node().as<node::Core>().folds.empty();
+  };
   // A core's kernel holds dozens of copies of its load, and a volume's neighbours would take minutes to compile.
   constexpr int kMostShifts = 9;
   const std::vector<Value> cone = cone_of(value);
@@ -50,6 +54,27 @@ Value result_of(Value core, DType type, int index) {
                            .range = Range::of(type)});
 }
 
+Value number_of(Value core, DType type, int index) {
+  return core.graph().add({.kind = node::Result{index},
+                           .type = type,
+                           .operands = {core.id()},
+                           .is_number = true,
+                           .range = Range::of(type)});
+}
+
+Value whole_list_of(Value core, DType type, int index) {
+  return core.graph().add(
+      {.kind = node::Result{index, true, true}, .type = type, .operands = {core.id()}, .range = Range::of(type)});
+}
+
+Value column_of(Value core, Value rows, int index) {
+  return core.graph().add({.kind = node::Result{index, true, true},
+                           .type = DType::I64,
+                           .operands = {core.id()},
+                           .rows = rows.node().rows,
+                           .range = Range::of(DType::I64)});
+}
+
 Value fold_plane(Method method, Fold::Kind fold, Value operand) {
   return result_of(add_core({std::move(method), {{fold, operand.type()}}}, {&operand, 1}), operand.type());
 }
@@ -59,6 +84,7 @@ Value reduce(Fold::Kind fold, Value operand, Axis axis) { return fold_plane(meth
 NodeId tally(TallyKind kind, Value value, Value beside) {
   Node node{
       .kind = node::Tally{kind}, .operands = {value.id()}, .shape = value.shape(), .is_number = value.is_number()};
+  node.rows = value.node().rows;
   if (beside.id() != kNoNode) node.operands.push_back(beside.operand(0).id());
   return value.graph().add(node).id();
 }

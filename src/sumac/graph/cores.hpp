@@ -22,6 +22,11 @@ Value gather(Value plane, Value indices, const Margin& margin = {}, Value wider 
 Value add_core(node::Core core, std::span<const Value> operands, std::optional<Shape> shape = {});
 /// Result `index` of `core`, with the core's shape unless it is a reduction.
 Value result_of(Value core, DType type, int index = 0);
+/// Result `index` of `core`, where that is a number, or a list for the whole image.
+Value number_of(Value core, DType type, int index = 0);
+Value whole_list_of(Value core, DType type, int index = 0);
+/// Likewise where it is a column as long as `rows`.
+Value column_of(Value core, Value rows, int index);
 /// The result of a core that folds one plane in that plane's type.
 Value fold_plane(Method method, Fold::Kind fold, Value operand);
 Value reduce(Fold::Kind fold, Value operand, Axis axis = Axis::Flat);

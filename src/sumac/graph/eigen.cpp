@@ -45,6 +45,28 @@ Value has_two_eigenvalues_above(const Symmetric3& m, f64 floor) {
 
 }  // namespace
 
+// Jacobi's method. Each rotation clears xy, and then the axes are renamed so that the next clears another.
+Vector3 eigenvalues(const Symmetric3& matrix) {
+  constexpr int kRotations = 12;
+  Symmetric3 m = matrix;
+  for (int rotation = 0; rotation < kRotations; ++rotation) {
+    const Value half_gap = (m.yy - m.xx) * 0.5;
+    const Value reach = sqrt(half_gap * half_gap + m.xy * m.xy);
+    const Value tangent = keep_if(reach > 0.0, m.xy / (half_gap + choose(half_gap < 0.0, -reach, reach)), 0);
+    const Value cosine = 1.0 / sqrt(tangent * tangent + 1.0);
+    const Value sine = tangent * cosine;
+    m = {.xx = m.yy + tangent * m.xy,
+         .xy = sine * m.xz + cosine * m.yz,
+         .xz = constant(m.xx.graph(), 0, DType::F64),
+         .yy = m.zz,
+         .yz = cosine * m.xz - sine * m.yz,
+         .zz = m.xx - tangent * m.xy};
+  }
+  const Value high = max(m.xx, m.yy);
+  const Value low = min(m.xx, m.yy);
+  return {max(high, m.zz), clamp(m.zz, low, high), min(low, m.zz)};
+}
+
 PlaneFit fit_plane(const Symmetric3& covariance) {
   constexpr f64 kLineRatio = 1e-12;
   // Staying just below the eigenvalue leaves a direction even where it is repeated.

@@ -1,4 +1,5 @@
-// The plane that best fits a covariance. It is built from scalar nodes, so both back ends do the same arithmetic.
+// The plane that best fits a covariance, and its eigenvalues. They are built from scalar nodes, so both back ends do
+// the same arithmetic.
 #pragma once
 
 #include <array>
@@ -25,5 +26,8 @@ struct PlaneFit {
 
 /// The covariance is f64.
 PlaneFit fit_plane(const Symmetric3& covariance);
+
+/// From the greatest to the least, each to the rounding of the greatest even where two are equal.
+Vector3 eigenvalues(const Symmetric3& matrix);
 
 }  // namespace sumac

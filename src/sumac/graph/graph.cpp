@@ -25,6 +25,10 @@ Node node_over(Node::Kind kind, Value operand) {
           .range = operand.range()};
 }
 
+void Graph::add(Check check) {
+  if (checked_.emplace(check.tallies, check.may_fail).second) checks_.push_back(std::move(check));
+}
+
 Value Graph::add(Node node) {
   if (node.is<node::Scalar>()) {
     node.shape = {};

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -29,6 +31,7 @@ class Value {
   const Shape& shape() const { return node().shape; }
   const Range& range() const { return node().range; }
   bool is_number() const { return node().is_number; }
+  bool is_labels() const { return range().labels && is_integer(type()); }
   Value operand(std::size_t index) const { return {*graph_, node().operands.at(index)}; }
 
   bool operator==(const Value&) const = default;
@@ -56,6 +59,7 @@ struct Channels {
   const Shape& shape() const { return values.front().shape(); }
   /// Whether it does not vary with position.
   bool is_number() const { return values.front().is_number(); }
+  bool is_labels() const { return std::ranges::all_of(values, &Value::is_labels); }
   /// The header of the image that evaluating this gives.
   ImageInfo info() const { return {source, shape(), type(), names, geometry, table, {}, is_noted}; }
 };
@@ -82,7 +86,8 @@ class Graph {
 
   /// For builders. Finds or adds the node; a Scalar takes its shape from its operands.
   Value add(Node node);
-  void add(Check check) { checks_.push_back(std::move(check)); }
+  /// A check that is made twice speaks once.
+  void add(Check check);
 
   const Node& operator[](NodeId id) const { return *nodes_[id]; }
   NodeId size() const { return static_cast<NodeId>(nodes_.size()); }
@@ -98,6 +103,7 @@ class Graph {
   std::map<Node, NodeId> ids_;
   std::vector<const Node*> nodes_;
   std::vector<Check> checks_;
+  std::set<std::pair<std::vector<NodeId>, bool>> checked_;
   int input_planes_ = 0;
 };
 

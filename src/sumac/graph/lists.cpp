@@ -10,17 +10,6 @@
 namespace sumac {
 namespace {
 
-Value only_channel(const Channels& image, const char* role, const char* remedy) {
-  if (image.size() != 1) {
-    throw UsageError("{}: {} has {} channels but must have one; {}", image.source, role, image.size(), remedy);
-  }
-  return image.values.front();
-}
-
-Value predicate_of(const Channels& image, const Shape& shape) {
-  return spread(truth(only_channel(image, "the predicate", "pick one, as in a[0], or use any() or all()")), shape);
-}
-
 /// Splits a predicate into tests on single pixels, and the logic that joins their bits. A neighbour's test is then
 /// made once for each pixel, not once for each of its neighbours.
 class BitLogic {
@@ -159,6 +148,17 @@ class ListBuilder {
 
 }  // namespace
 
+Value only_channel(const Channels& image, const char* role, const char* remedy) {
+  if (image.size() != 1) {
+    throw UsageError("{}: {} has {} channels but must have one; {}", image.source, role, image.size(), remedy);
+  }
+  return image.values.front();
+}
+
+Value predicate_of(const Channels& image, const Shape& shape) {
+  return spread(truth(only_channel(image, "the predicate", "pick one, as in a[0], or use any() or all()")), shape);
+}
+
 List Columns::header() const {
   List list;
   for (std::size_t i = 0; i < values.size(); ++i) list.columns.push_back({names[i], values[i].type(), {}});
@@ -178,11 +178,7 @@ Value mask_indices(const Channels& predicate, const Shape& shape) {
 
 Value mask_count(const Channels& predicate, const Shape& shape) {
   const Value core = BitLogic(predicate_of(predicate, shape)).select(true);
-  return core.graph().add({.kind = node::Result{},
-                           .type = DType::I64,
-                           .operands = {core.id()},
-                           .is_number = true,
-                           .range = Range::of(DType::I64)});
+  return number_of(core, DType::I64);
 }
 
 Columns mask(const Channels& predicate, const Shape& shape, const std::vector<Emit>& emits) {
@@ -191,9 +187,45 @@ Columns mask(const Channels& predicate, const Shape& shape, const std::vector<Em
   return list.finish(emits);
 }
 
+void require_whole_keys(Value key, Value takes_part, const std::string& source, Value beside) {
+  if (!is_float(key.type())) return;
+  const f64 exact = key.type() == DType::F16 ? 2048 : key.type() == DType::F32 ? kExactInF32 : kExactInF64;
+  forbid(takes_part && not_equal(key, floor(key)),
+         fmt::format("{}: a key is fractional; keys must be whole numbers, so round them, as in floor(x / 8)", source),
+         beside);
+  forbid(takes_part && abs(key) > exact,
+         fmt::format("{}: a key is beyond {:.0f}, where {} cannot tell whole numbers apart; use an integer image or "
+                     "--precision f64",
+                     source, exact, name_of(key.type())),
+         beside);
+}
+
+Value distinct_keys(Value keys, Value takes_part, Value lowest, Value highest) {
+  const Shape shape = keys.shape();
+  const Value ranks = apply(Op::Rank, {keys});
+  const Value picked =
+      indices_of(add_core({method::Pick{}, {}, 2},
+                          std::array{takes_part, ranks, constant(keys.graph(), 0, DType::U32),
+                                     stored(apply(Op::Rank, {lowest})), stored(apply(Op::Rank, {highest}))},
+                          shape));
+  const ListBuilder list(picked, shape);
+  const Value order = stored(list.column_of(ranks));
+  return whole_list_of(
+      add_core({method::Merge{}, {}, 3}, std::array{order, order, stored(list.column_of(keys))}, shape), DType::I64);
+}
+
+Columns rows_where(Columns columns, Value rows, Value keep) {
+  const Value entries = stored(keep_if(keep, rows, -1));
+  const Value list = whole_list_of(add_core({method::Keep{}, {}, 1}, {&entries, 1}), DType::I64);
+  const Value kept = spread_over_rows(list, list);
+  for (Value& column : columns.values)
+    column = spread_over_rows(replace_leaves(column, [&](Value leaf) { return gather(leaf, kept); }), list);
+  return columns;
+}
+
 Split split(const SplitOptions& options, const Shape& shape) {
   const Value key = spread(settled(only_channel(options.key, "the key", "pick one, as in b[0]")), shape);
-  const Value value = spread(settled(only_channel(options.value, "the value", "pick one, as in a[0]")), shape);
+  const Value value = spread(settled(only_channel(options.value, "the value")), shape);
   Value takes_part = !is_nan(key) && !is_nan(value);
   if (options.where) takes_part = takes_part && settled(predicate_of(*options.where, shape));
 
@@ -201,18 +233,7 @@ Split split(const SplitOptions& options, const Shape& shape) {
   const Value key_rank = apply(Op::Rank, {whole_key});
   const Value lowest = reduce(Fold::Kind::Min, keep_if(takes_part, key_rank, highest_of(DType::U64)));
   const Value highest = reduce(Fold::Kind::Max, keep_if(takes_part, key_rank, 0));
-  if (is_float(key.type())) {
-    const f64 exact = key.type() == DType::F16 ? 2048 : key.type() == DType::F32 ? kExactInF32 : kExactInF64;
-    forbid(takes_part && not_equal(key, floor(key)),
-           fmt::format("{}: a key is fractional; keys must be whole numbers, so round them, as in floor(x / 8)",
-                       options.key.source),
-           lowest);
-    forbid(takes_part && abs(key) > exact,
-           fmt::format("{}: a key is beyond {:.0f}, where {} cannot tell whole numbers apart; use an integer image or "
-                       "--precision f64",
-                       options.key.source, exact, name_of(key.type())),
-           lowest);
-  }
+  require_whole_keys(key, takes_part, options.key.source, lowest);
 
   const Value rank = apply(options.greatest ? Op::ReverseRank : Op::Rank, {comparable(value)});
   const auto columns = [&](Value indices) {

@@ -23,6 +23,18 @@ struct Emit {
   Channels image;
 };
 
+/// Throws a UsageError with the `remedy` if the image, which plays this `role`, has several.
+Value only_channel(const Channels& image, const char* role, const char* remedy = "pick one, as in a[0]");
+Value predicate_of(const Channels& image, const Shape& shape);
+
+/// Fails the run if a key that takes part is not a whole number that its type tells from the next.
+void require_whole_keys(Value key, Value takes_part, const std::string& source, Value beside);
+/// A whole list of the i64 `keys` that take part, sorted and each once. It is empty, and costs nothing, if the number
+/// `lowest` is above `highest`; otherwise those must enclose the keys.
+Value distinct_keys(Value keys, Value takes_part, Value lowest, Value highest);
+/// The rows of whole columns where `keep` holds. `rows` is the column of the rows' numbers.
+Columns rows_where(Columns columns, Value rows, Value keep);
+
 /// The one-channel `predicate` as a bool image of `shape`.
 Channels mask_image(const Channels& predicate, const Shape& shape);
 /// Where it holds, in raster order: x, y, (z,) then the emitted columns.

@@ -45,15 +45,52 @@ struct Mark {
   auto operator<=>(const Mark&) const = default;
 };
 
+struct Keep {
+  auto operator<=>(const Keep&) const = default;
+};
+
+// These find objects.
+
+struct Label {
+  Neighbourhood neighbourhood;
+  DType type = DType::U32;
+  /// The type of the values that neighbours must share; Bool if all may join.
+  DType values = DType::Bool;
+  auto operator<=>(const Label&) const = default;
+};
+struct Renumber {
+  DType type = DType::U32;
+  auto operator<=>(const Renumber&) const = default;
+};
+
+// These count and sort samples.
+
+struct Histogram {
+  i64 bins = 1;
+  int shift = 0;
+  auto operator<=>(const Histogram&) const = default;
+};
+struct Rows {
+  auto operator<=>(const Rows&) const = default;
+};
+struct Measures {
+  auto operator<=>(const Measures&) const = default;
+};
+struct Order {
+  auto operator<=>(const Order&) const = default;
+};
+
 }  // namespace sumac::method
 
 namespace sumac {
 
 using Method = std::variant<method::Table, method::Window, method::Scan, method::Reduce, method::Select, method::Pick,
-                            method::Merge, method::Mark>;
+                            method::Merge, method::Mark, method::Keep, method::Label, method::Renumber,
+                            method::Histogram, method::Rows, method::Measures, method::Order>;
 
 /// The shape of the planes that a core over `shape` gives.
 inline Shape result_shape(const Method& how, const Shape& shape) {
+  if (const auto* histogram = std::get_if<method::Histogram>(&how)) return {histogram->bins};
   const auto* reduction = std::get_if<method::Reduce>(&how);
   return reduction == nullptr ? shape : reduced_shape(shape, reduction->axis);
 }

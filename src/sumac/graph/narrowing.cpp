@@ -65,10 +65,20 @@ Value narrow_table(Value entries, DType type, Narrowing why, const std::string& 
   return narrowed;
 }
 
+Value narrow_labels(Value labels, DType type, const std::string& source) {
+  const Value narrowed = convert(labels, type);
+  forbid(differs(labels, narrowed),
+         fmt::format("{}{}the labels do not fit {}, which is the most that this format holds; write tif, nrrd or npy",
+                     source, source.empty() ? "" : ": ", name_of(type)));
+  return narrowed;
+}
+
 }  // namespace
 
 Channels narrow(const Channels& image, DType type, Narrowing why) {
   const bool lossless = holds(type, image.type());
+  if (!lossless && why == Narrowing::Imposed && image.is_labels())
+    return each_channel(image, [&](Value labels) { return narrow_labels(labels, type, image.source); });
   const Channels before = each_channel(image, as_written);
   Channels after = each_channel(before, [&](Value value) {
     if (lossless) return convert(value, type);
@@ -89,10 +99,12 @@ Channels spread(const Channels& image, const Shape& shape) {
 Channels as_input(const Channels& image) {
   Channels result = image;
   for (Value& value : result.values) {
-    const bool is_plain = value.range() == Range::of(value.type()) && value.node().reading() == Reading{};
+    Range range = Range::of(value.type());
+    range.labels = value.is_labels();
+    const bool is_plain = value.range() == range && value.node().reading() == Reading{};
     if (!value.is_number() && !value.node().is_pointwise() && is_plain) continue;
     Node node = node_over(node::Alias{}, value);
-    node.range = Range::of(value.type());
+    node.range = range;
     value = value.graph().add(node);
   }
   return result;

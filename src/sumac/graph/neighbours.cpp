@@ -16,19 +16,8 @@ constexpr std::size_t kMostRepeatedNodes = 16;
 bool is_cheap_to_move(Value value) {
   const std::vector<Value> cone = cone_of(value, &Value::is_number);
   return cone.size() <= kMostRepeatedNodes && std::ranges::none_of(cone, [](Value part) {
-           return part.node().is<node::Position, node::Shifted, node::Gather>();
+           return part.node().is<node::Position, node::Shifted, node::Gather, node::Find>();
          });
-}
-
-Value lies_inside(Graph& graph, const Shift& move, const Shape& shape) {
-  Value inside = constant(graph, 1, DType::Bool);
-  for (int axis = 0; axis < 3; ++axis) {
-    const auto step = static_cast<f64>(move.offset.at(axis));
-    if (step == 0 || move.periodic.at(axis)) continue;
-    const Value at = position(graph, static_cast<Axis>(axis), shape);
-    inside = inside && (step < 0 ? at >= -step : at < static_cast<f64>(shape[axis]) - step);
-  }
-  return inside;
 }
 
 struct Term {
@@ -160,6 +149,17 @@ std::vector<Triple> Neighbourhood::offsets() const {
   return found;
 }
 
+Value lies_inside(Graph& graph, const Shift& move, const Shape& shape) {
+  Value inside = constant(graph, 1, DType::Bool);
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto step = static_cast<f64>(move.offset.at(axis));
+    if (step == 0 || move.periodic.at(axis)) continue;
+    const Value at = position(graph, static_cast<Axis>(axis), shape);
+    inside = inside && (step < 0 ? at >= -step : at < static_cast<f64>(shape[axis]) - step);
+  }
+  return inside;
+}
+
 Value shift(Value value, const Shift& move, const Shape& shape) {
   const auto read = [&](Value plane) {
     Node node = node_over(node::Shifted{shortest(move, plane.shape())}, plane);
@@ -168,7 +168,8 @@ Value shift(Value value, const Shift& move, const Shape& shape) {
   };
   if (move.offset == Triple{} && shape == value.shape()) return value;
   value = settled(value);
-  return spread(is_cheap_to_move(value) ? replace_leaves(value, read) : read(stored(value)), shape);
+  const Value moved = spread(is_cheap_to_move(value) ? replace_leaves(value, read) : read(stored(value)), shape);
+  return value.is_labels() ? as_labels(moved) : moved;
 }
 
 Value around(Value value) { return value.graph().add(node_over(node::Around{}, value)); }

@@ -10,6 +10,9 @@ namespace sumac {
 /// What Neighbourhood::connectivity may be.
 inline constexpr std::array kConnectivities{4, 8, 6, 18, 26};
 
+/// Where the pixel that `move` leads to exists.
+Value lies_inside(Graph& graph, const Shift& move, const Shape& shape);
+
 /// A plane of `shape` that reads `value` as `move` says.
 Value shift(Value value, const Shift& move, const Shape& shape);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <compare>
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -20,6 +21,8 @@ struct Range {
   bool finite = false;
   f64 low = 0;
   f64 high = 0;
+  /// They name objects, and so must not be rounded or clipped.
+  bool labels = false;
 
   static Range of(DType type);
   static Range between(f64 low, f64 high) { return {true, true, low, high}; }
@@ -65,6 +68,10 @@ struct Gather {
   Margin margin;
   auto operator<=>(const Gather&) const = default;
 };
+/// As a u32, the row of the first operand, a whole list of sorted i64, that holds the second.
+struct Find {
+  auto operator<=>(const Find&) const = default;
+};
 /// The operand at each neighbour in turn. Folding replaces it, so no plan holds one.
 struct Around {
   auto operator<=>(const Around&) const = default;
@@ -86,6 +93,8 @@ struct Result {
   int index = 0;
   /// Whether it is a list, whose length the core decides.
   bool is_list = false;
+  /// Whether that list is one for the whole image, and not one for each band.
+  bool is_whole = false;
   auto operator<=>(const Result&) const = default;
 };
 
@@ -96,6 +105,8 @@ struct Core {
   std::vector<Fold> folds = {};
   /// How many of the last operands it reads from memory by itself. Its load program gives the others.
   std::size_t stored_operands = 0;
+  /// It may share its step with others whose first operand, each pixel's row, is the same.
+  std::optional<Measure> measure = {};
   auto operator<=>(const Core&) const = default;
 };
 /// Counts its first operand; within the step of the second, if there is one.
@@ -108,7 +119,7 @@ struct Tally {
 
 struct Node {
   using Kind = std::variant<node::Constant, node::Position, node::Scalar, node::Alias, node::Shifted, node::Gather,
-                            node::Around, node::Input, node::Stored, node::Result, node::Core, node::Tally>;
+                            node::Find, node::Around, node::Input, node::Stored, node::Result, node::Core, node::Tally>;
 
   Kind kind;
   DType type = DType::F32;

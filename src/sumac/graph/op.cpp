@@ -10,7 +10,7 @@ namespace {
 
 template <Signature kSignature, int kOperands, class Function>
 f64 call(const Function& function, f64 a, f64 b, f64 c) {
-  if constexpr (kSignature == Signature::Rank || kSignature == Signature::Convert) {
+  if constexpr (kSignature == Signature::Rank || kSignature == Signature::Unrank || kSignature == Signature::Convert) {
     throw std::logic_error("this operation depends on its types");
   } else if constexpr (kSignature == Signature::Choose) {
     return function(a != 0, b, c);

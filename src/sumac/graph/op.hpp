@@ -12,6 +12,7 @@ namespace sumac {
 ///   Test     T is f32 or f64; gives bool         Compare  T is f32, f64, i64 or u64; gives bool
 ///   Logic    T is bool; gives bool               Rank     f32 gives u32; f64, i64 and u64 give u64
 ///   Choose   bool, T, T of any type; gives T     Convert  any type to any other
+///   Unrank   the bits of a rank, in i64 or u64; gives f32, f64, i64 or u64
 // clang-format off
 #define SUMAC_FOR_EACH_OP(X)               \
   X(Add, add, 2, Ring)                     \
@@ -42,6 +43,7 @@ namespace sumac {
   X(Asin, asin, 1, Float)                  \
   X(Acos, acos, 1, Float)                  \
   X(Atan, atan, 1, Float)                  \
+  X(LeadingPower, leading_power, 1, Float) \
   X(IsNan, is_nan, 1, Test)                \
   X(IsFinite, is_finite, 1, Test)          \
   X(Less, less, 2, Compare)                \
@@ -53,6 +55,7 @@ namespace sumac {
   X(Not, invert, 1, Logic)                 \
   X(Rank, rank, 1, Rank)                   \
   X(ReverseRank, reverse_rank, 1, Rank)    \
+  X(Unrank, unrank, 1, Unrank)             \
   X(Choose, choose, 3, Choose)             \
   X(Convert, convert, 1, Convert)
 // clang-format on
@@ -61,7 +64,7 @@ namespace sumac {
 enum class Op : u8 { SUMAC_FOR_EACH_OP(SUMAC_OP_NAME) };
 #undef SUMAC_OP_NAME
 
-enum class Signature : u8 { Float, Ring, Test, Compare, Logic, Rank, Choose, Convert };
+enum class Signature : u8 { Float, Ring, Test, Compare, Logic, Rank, Unrank, Choose, Convert };
 
 struct OpTraits {
   std::string_view function;
@@ -71,7 +74,7 @@ struct OpTraits {
 
 const OpTraits& traits_of(Op op);
 
-/// The operation on f64 operands, with bools as 0 and 1, for folding constants. Not for Rank or Convert.
+/// The operation on f64 operands, with bools as 0 and 1, for folding constants. Not for ranks or Convert.
 f64 evaluate(Op op, f64 a, f64 b, f64 c);
 
 }  // namespace sumac

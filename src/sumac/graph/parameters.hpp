@@ -97,6 +97,46 @@ struct ScanOrder {
 /// No step has more folds or tests than this; the planner makes another step instead.
 inline constexpr int kMostFolds = 12;
 
+/// One thing that is added up for each key, into i64 words. accumulators.hpp has the arithmetic.
+struct Measure {
+  enum class Kind : u8 {
+    /// The pixels' number; for each axis the complement of the least coordinate, the greatest, and their sum; and
+    /// with `full`, the sum of the products of each pair of coordinates.
+    Place,
+    /// How often a bool holds.
+    Count,
+    /// The reverse rank of the least finite sample, and the rank of the greatest. With `full`, then how many samples
+    /// are not finite, how many are Inf, and how many are -Inf.
+    Extent,
+    /// The low and high words of the sum of the product of whole operands.
+    WholeSum,
+    /// The same in fixed point for floats, each of which is first centred by two columns: a pivot and a scale.
+    ScaledSum,
+  };
+
+  Kind kind = Kind::Count;
+  /// Of its operands: bool for a count, and otherwise f32, f64, i64 or u64.
+  DType type = DType::Bool;
+  /// How many operands it has; or for a place, axes.
+  int size = 1;
+  bool full = false;
+
+  int operands() const { return kind == Kind::Place ? 0 : size; }
+  int words() const {
+    if (kind == Kind::Place) return 1 + 3 * size + (full ? size * (size + 1) / 2 : 0);
+    return kind == Kind::Count ? 1 : kind == Kind::Extent && full ? 5 : 2;
+  }
+  /// Whether the word is a maximum, and not a sum.
+  bool raises(int word) const {
+    return kind == Kind::Place ? word <= 3 * size && word % 3 != 0 : kind == Kind::Extent && word < 2;
+  }
+  bool is_wide() const { return kind == Kind::WholeSum || kind == Kind::ScaledSum; }
+  auto operator<=>(const Measure&) const = default;
+};
+
+/// No step has measures with more words than this, since a GPU's thread keeps about as many in registers.
+inline constexpr int kMostMeasureWords = 28;
+
 /// One line of a program over planes of bits. Its result is its last line's.
 struct BitOp {
   enum class Kind : u8 {

@@ -115,6 +115,15 @@ template <class T>
 SUMAC_INLINE T sign(T a) {
   return a > 0 ? T{1} : a < 0 ? T{-1} : a;
 }
+/// The greatest power of two within the magnitude of `a`, but never so small that its inverse overflows.
+SUMAC_INLINE f32 leading_power(f32 a) {
+  const auto power = bits_as<f32>(bits_as<u32>(a) & 0x7f800000U);
+  return power > 0 ? power : 0x1p-126F;
+}
+SUMAC_INLINE f64 leading_power(f64 a) {
+  const auto power = bits_as<f64>(bits_as<u64>(a) & 0x7ff0000000000000U);
+  return power > 0 ? power : 0x1p-1022;
+}
 /// Pointwise extremes pass NaN on; those in folds.hpp skip it.
 template <class T>
 SUMAC_INLINE T min(T a, T b) {
@@ -166,6 +175,27 @@ SUMAC_INLINE u64 rank(u64 a) { return a; }
 template <class T>
 SUMAC_INLINE auto reverse_rank(T a) {
   return ~rank(a);
+}
+
+/// The value of that rank. For f32 only the low half counts.
+template <class To>
+SUMAC_INLINE To unrank(u64 rank) {
+  if constexpr (kSame<To, f32>) {
+    const auto low = static_cast<u32>(rank);
+    return bits_as<f32>(low ^ (static_cast<u32>(static_cast<i32>(~low) >> 31U) | 0x80000000U));
+  } else if constexpr (kSame<To, f64>) {
+    return bits_as<f64>(rank ^ (static_cast<u64>(static_cast<i64>(~rank) >> 63U) | u64{1} << 63U));
+  } else {
+    return static_cast<To>(kSigned<To> ? rank ^ u64{1} << 63U : rank);
+  }
+}
+
+/// How many of the sorted items are below `key`.
+template <class T>
+SUMAC_INLINE i64 count_below(const T* items, i64 count, T key) {
+  i64 below = 0;
+  for (; count > 1; count -= count / 2) below += items[below + count / 2 - 1] < key ? count / 2 : 0;
+  return below + (count == 1 && items[below] < key ? 1 : 0);
 }
 
 /// Rounds to odd, so that a second rounding to half gives what a single one would.

@@ -5,6 +5,7 @@
 
 #include "sumac/graph/arithmetic.hpp"
 #include "sumac/graph/cores.hpp"
+#include "sumac/graph/percentiles.hpp"
 
 namespace sumac {
 namespace {
@@ -52,9 +53,29 @@ Value running_extreme(Value value, const ScanOptions& options) {
   return convert(keep_if(better, compared, start), keeps_type ? value.type() : DType::F64);
 }
 
-Value finite_count(Value value) {
-  if (value.range().finite) return constant(value.graph(), static_cast<f64>(value.shape().pixels()), DType::I64);
-  return reduce(Fold::Kind::Sum, summand(is_finite(value)));
+Value finite_count(Value value, Axis axis = Axis::Flat) {
+  if (value.range().finite)
+    return constant(value.graph(), static_cast<f64>(line_length(value.shape(), axis)), DType::I64);
+  return reduce(Fold::Kind::Sum, summand(is_finite(value)), axis);
+}
+
+Value line_sum(Value value, Axis axis) {
+  const Value terms = summand(settled(value));
+  guard_sum(terms);
+  return reduce(Fold::Kind::Sum, terms, axis);
+}
+
+Value line_mean(Value value, Axis axis) { return line_sum(value, axis) / finite_count(settled(value), axis); }
+
+/// A second pass about the mean, since a sum of squares less a squared sum cancels. The second term takes out what the
+/// rounding of the mean put in.
+Value line_deviation(Value value, Axis axis) {
+  const Value samples = settled(value);
+  const Value mean = axis == Axis::Flat ? line_mean(value, axis) : stored(line_mean(value, axis));
+  const Value offset = keep_if(is_finite(samples), samples - mean, 0);
+  const Value count = finite_count(samples, axis);
+  const Value bias = reduce(Fold::Kind::Sum, offset, axis) / count;
+  return sqrt(max(reduce(Fold::Kind::Sum, offset * offset, axis) / count - bias * bias, 0.0));
 }
 
 Value image_extreme(Fold::Kind kind, Value value) {
@@ -73,25 +94,17 @@ Channels scan(const Channels& image, const ScanOptions& options) {
   return result;
 }
 
-Value image_sum(Value value) {
-  const Value terms = summand(settled(value));
-  guard_sum(terms);
-  return reduce(Fold::Kind::Sum, terms);
+Value line_statistic(Value value, const Statistic& statistic, Axis axis) {
+  const Value figure = statistic.kind == Statistic::Kind::Mean        ? line_mean(value, axis)
+                       : statistic.kind == Statistic::Kind::Deviation ? line_deviation(value, axis)
+                                                                      : line_percentile(value, axis, statistic.percent);
+  return convert(figure, arithmetic_type({value}));
 }
 
-Value image_mean_f64(Value value) { return image_sum(value) / finite_count(settled(value)); }
-Value image_mean(Value value) { return convert(image_mean_f64(value), arithmetic_type({value})); }
-
-Value image_deviation(Value value) {
-  // A second pass about the mean, since a sum of squares less a squared sum cancels. The second term takes out what
-  // the rounding of the mean put in.
-  const Value samples = settled(value);
-  const Value offset = keep_if(is_finite(samples), samples - image_mean_f64(value), 0);
-  const Value count = finite_count(samples);
-  const Value bias = reduce(Fold::Kind::Sum, offset) / count;
-  const Value variance = reduce(Fold::Kind::Sum, offset * offset) / count - bias * bias;
-  return convert(sqrt(max(variance, 0.0)), arithmetic_type({value}));
-}
+Value image_sum(Value value) { return line_sum(value, Axis::Flat); }
+Value image_mean_f64(Value value) { return line_mean(value, Axis::Flat); }
+Value image_mean(Value value) { return line_statistic(value, {Statistic::Kind::Mean}, Axis::Flat); }
+Value image_deviation(Value value) { return line_statistic(value, {Statistic::Kind::Deviation}, Axis::Flat); }
 
 Value image_min(Value value) { return image_extreme(Fold::Kind::Min, value); }
 Value image_max(Value value) { return image_extreme(Fold::Kind::Max, value); }

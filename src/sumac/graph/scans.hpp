@@ -18,6 +18,16 @@ struct ScanOptions {
 
 Channels scan(const Channels& image, const ScanOptions& options);
 
+struct Statistic {
+  enum class Kind : u8 { Mean, Deviation, Percentile };
+
+  Kind kind = Kind::Mean;
+  f64 percent = 50;
+};
+
+/// One figure for each line along `axis`, in the type that arithmetic gives. That of the flat line is a number.
+Value line_statistic(Value value, const Statistic& statistic, Axis axis);
+
 /// Numbers that describe a whole plane. The extremes keep its type.
 Value image_sum(Value value);
 Value image_mean(Value value);

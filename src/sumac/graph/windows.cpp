@@ -114,7 +114,8 @@ class Window {
 };
 
 Value box_extreme(Fold::Kind kind, Value value, const Triple& radius) {
-  return convert(Window(value, radius).fold(kind, comparable(settled(value))), value.type());
+  const Value extreme = convert(Window(value, radius).fold(kind, comparable(settled(value))), value.type());
+  return value.is_labels() ? as_labels(extreme) : extreme;
 }
 
 /// More channels than one fold takes are taken in pairs.

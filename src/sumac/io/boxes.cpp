@@ -31,21 +31,27 @@ constexpr std::string_view kBoxRule =
 /// The columns of a box, in order. A header that names them all may have them in any order, and others besides.
 std::vector<i64> box_columns(const NumberTable& table) {
   std::vector<std::string> header(std::ssize(table.header) >= table.columns ? table.columns : 0);
-  for (std::size_t i = 0; i < header.size(); ++i) header[i] = lower_case(table.header[i]);
-  const auto named = [&](std::string_view letters) {
+  for (std::size_t i = 0; i < header.size(); ++i) {
+    header[i] = lower_case(table.header[i]);
+    std::ranges::replace(header[i], ' ', '_');
+  }
+  const auto named = [&](const std::string& prefix, std::string_view letters) {
     std::vector<i64> columns;
     for (const char letter : letters) {
       const std::string_view word = letter == 'w' ? "width" : letter == 'h' ? "height" : letter == 'd' ? "depth" : "";
       const auto found = std::ranges::find_if(header, [&](const std::string& name) {
-        return name == std::string(1, letter) || (!word.empty() && name == word);
+        return name == prefix + letter || (!word.empty() && name == prefix + std::string(word));
       });
       if (found == header.end()) return std::vector<i64>();
       columns.push_back(found - header.begin());
     }
     return columns;
   };
-  for (const std::string_view letters : {"xyzwhd", "xywh"}) {
-    if (std::vector<i64> columns = named(letters); !columns.empty()) return columns;
+  // In the rows of stats, x and y are the centroid.
+  for (const char* prefix : {"box_", ""}) {
+    for (const std::string_view letters : {"xyzwhd", "xywh"}) {
+      if (std::vector<i64> columns = named(prefix, letters); !columns.empty()) return columns;
+    }
   }
   const auto names_a_corner = [](const std::string& name) {
     return name.starts_with('x') || name.starts_with("max") || name == "right";

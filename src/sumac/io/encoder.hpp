@@ -79,6 +79,7 @@ struct WriteCodec {
   /// Whether `open` takes tables of any type.
   bool splits_tables = false;
   bool is_point_cloud = false;
+  bool is_lossy = false;
   /// Says why the format cannot hold an image that passes the limits above; empty if it can.
   std::string (*objection)(const ImageInfo& info) = nullptr;
 };

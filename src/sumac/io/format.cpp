@@ -146,13 +146,18 @@ DType stored_type(const Format& format, const ImageInfo& result, const TypeReque
   const WriteCodec& codec = *format.writer;
   const DType type = request.dtype.value_or(result.dtype);
   if (result.table) return table_type(format, type);
+  const bool keeps_labels = request.labels && !request.dtype;
+  if (keeps_labels && codec.is_lossy)
+    throw UsageError("{} would change the labels. Write png, tif, nrrd or npy; or for a picture, use view",
+                     format.title);
   if (takes(codec, type) || type == DType::Bool) return type;
   if (request.dtype) {
     throw UsageError("{} cannot hold --dtype {}, only {}. Write tif, nrrd or npy", format.title, name_of(type),
                      alternatives(codec.types, name_of));
   }
   // The types are listed from narrow to wide, with the widest float last.
-  if (!is_float(codec.types.back())) return request.wide_input ? codec.types.back() : codec.types.front();
+  if (!is_float(codec.types.back()))
+    return request.wide_input || keeps_labels ? codec.types.back() : codec.types.front();
   const auto exact = std::ranges::find_if(codec.types, [&](DType wide) { return is_float(wide) && holds(wide, type); });
   return exact != codec.types.end() ? *exact : codec.types.back();
 }

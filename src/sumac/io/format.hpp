@@ -45,6 +45,8 @@ struct TypeRequest {
   std::optional<DType> dtype = {};
   /// Whether any input was wider than 8 bits. It decides between 8 and 16 bits in PNG, PGM and PPM.
   bool wide_input = false;
+  /// Whether the samples name objects. They then take the widest type, and no format that alters them.
+  bool labels = false;
 };
 
 /// The type that a result must be converted to before write_image() takes it. It never depends on the values.

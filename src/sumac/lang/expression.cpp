@@ -1,11 +1,16 @@
 #include "sumac/lang/expression.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <set>
 
 #include "sumac/graph/arithmetic.hpp"
 #include "sumac/graph/narrowing.hpp"
+#include "sumac/graph/rewrite.hpp"
 #include "sumac/lang/functions.hpp"
 #include "sumac/lang/lexer.hpp"
 #include "sumac/lang/syntax.hpp"
@@ -46,18 +51,34 @@ std::vector<std::string> names_in(const Scope& scope) {
   return names;
 }
 
-Channels look_up(Graph& graph, const std::string& name, const Call& context) {
-  if (const auto axis = place_in(kPositions, name))
+std::optional<Channels> look_up(Graph& graph, const std::string& name, const Call& context) {
+  const Scope& scope = context.scope;
+  if (scope.columns.contains(name)) return single(scope.columns.at(name));
+  if (const auto axis = place_in(kPositions, name); axis && scope.columns.empty())
     return single(position(graph, static_cast<Axis>(*axis), context.shape()));
   if (const auto axis = place_in(kLengths, name))
     return single(literal(graph, static_cast<f64>(context.shape()[*axis])));
   if (kConstants.contains(name)) return single(literal(graph, kConstants.at(name)));
-  const Scope& scope = context.scope;
   for (const std::string& spelling : {name, canonical_name(name)}) {
     if (scope.constants.contains(spelling)) return single(literal(graph, scope.constants.at(spelling)));
     if (scope.inputs.contains(spelling)) return scope.inputs.at(spelling);
   }
-  throw std::logic_error("a name was not checked");
+  return std::nullopt;
+}
+
+std::string unknown_column(const std::string& name, const Scope& scope) {
+  std::vector<std::string> names;
+  names.reserve(scope.columns.size());
+  for (const auto& [column, values] : scope.columns) names.push_back(column);
+  return fmt::format("there is no column '{}' among {}{}", name, fmt::join(names, ", "), suggestion(name, names));
+}
+
+/// The phrase that a statement gives to this name, or to one that differs only as A does from a.
+std::optional<int> phrase_named(const Syntax& syntax, const std::string& name) {
+  auto found = syntax.variables.find(name);
+  if (found == syntax.variables.end())
+    found = std::ranges::find(syntax.variables, name, [](const auto& entry) { return canonical_name(entry.first); });
+  return found == syntax.variables.end() ? std::nullopt : std::optional(found->second);
 }
 
 Channels build_phrase(Graph& graph, const Phrase& phrase, const Call& call) {
@@ -66,7 +87,7 @@ Channels build_phrase(Graph& graph, const Phrase& phrase, const Call& call) {
   };
   switch (phrase.kind) {
     case Phrase::Kind::Number: return single(literal(graph, phrase.number));
-    case Phrase::Kind::Name: return look_up(graph, phrase.name, call);
+    case Phrase::Kind::Name: break;
     case Phrase::Kind::Call: return phrase.function->build(call);
     case Phrase::Kind::Channel: return select_channel(call.arguments[0], phrase.name);
     case Phrase::Kind::Index: return select_channels(call.arguments[0], channel_number(1), channel_number(1) + 1);
@@ -146,33 +167,89 @@ std::vector<std::string> Expression::free_names() const {
   return names;
 }
 
+bool Expression::defines(const std::string& name) const { return phrase_named(*syntax_, name).has_value(); }
+
 void Expression::require_names(const std::vector<std::string>& known) const {
   for (const Phrase& phrase : syntax_->phrases) {
     if (phrase.kind != Phrase::Kind::Name || is_builtin_value(phrase.name)) continue;
     if (place_in(known, phrase.name) || place_in(known, canonical_name(phrase.name))) continue;
     std::vector<std::string> candidates = known;
-    candidates.insert(candidates.end(), syntax_->variables.begin(), syntax_->variables.end());
+    for (const auto& [variable, value] : syntax_->variables) candidates.push_back(variable);
     fail_at(syntax_->text, phrase.at, unknown_name(phrase.name, candidates));
   }
 }
 
-Channels Expression::build(Graph& graph, const Scope& scope) const {
-  require_names(names_in(scope));
-  const std::optional<Shape> extent = scope.extent();
-  std::vector<Channels> built;
-  for (const Phrase& phrase : syntax_->phrases) {
-    std::vector<Channels> arguments;
-    arguments.reserve(phrase.operands.size());
-    for (const int operand : phrase.operands) arguments.push_back(built[operand]);
-    try {
-      built.push_back(build_phrase(graph, phrase, {scope, extent, arguments}));
-      if (graph.size() > kMostNodes) throw UsageError("the expression needs over {} operations", kMostNodes);
-    } catch (const UsageError& error) {
-      fail_at(syntax_->text, phrase.at, error.what());
-    }
+/// Builds the phrases of several expressions, each once, and those of the others only if they are asked for.
+class Expression::Builder {
+ public:
+  Builder(Graph& graph, const Scope& scope, const Expression& own, std::span<const Expression> others)
+      : graph_(graph), scope_(scope), extent_(scope.extent()) {
+    for (const Expression& other : others) texts_.push_back({other.syntax_.get()});
+    texts_.push_back({own.syntax_.get()});
   }
 
-  Channels result = built[syntax_->result];
+  Channels result() {
+    Text& own = texts_.back();
+    for (int phrase = 0; phrase < std::ssize(own.syntax->phrases); ++phrase) build(own, phrase);
+    return own.built.at(own.syntax->result);
+  }
+
+ private:
+  struct Text {
+    const Syntax* syntax;
+    std::map<int, Channels> built = {};
+    /// Names that are being looked up in another text.
+    std::set<int> waiting = {};
+  };
+
+  const Channels& build(Text& text, int root) {
+    const std::vector<Phrase>& phrases = text.syntax->phrases;
+    const auto unbuilt_operands = [&](int id) {
+      return text.built.contains(id) ? std::span<const int>() : phrases[id].operands;
+    };
+    for (const int id : walk_down(root, unbuilt_operands)) {
+      if (text.built.contains(id)) continue;
+      const Phrase& phrase = phrases[id];
+      std::vector<Channels> arguments;
+      arguments.reserve(phrase.operands.size());
+      for (const int operand : phrase.operands) arguments.push_back(text.built.at(operand));
+      std::optional<Channels> value;
+      try {
+        const Call call{scope_, extent_, arguments};
+        value =
+            phrase.kind == Phrase::Kind::Name ? look_up(graph_, phrase.name, call) : build_phrase(graph_, phrase, call);
+        if (graph_.size() > kMostNodes) throw UsageError("the expression needs over {} operations", kMostNodes);
+      } catch (const UsageError& error) {
+        fail_at(text.syntax->text, phrase.at, error.what());
+      }
+      text.built[id] = value ? *value : shared(text, id);
+    }
+    return text.built.at(root);
+  }
+
+  const Channels& shared(Text& text, int id) {
+    const Phrase& name = text.syntax->phrases[id];
+    if (!text.waiting.insert(id).second)
+      fail_at(text.syntax->text, name.at, fmt::format("'{}' is defined in terms of itself", name.name));
+    for (Text& other : texts_) {
+      const std::optional<int> phrase =
+          &other == &text ? std::nullopt : phrase_named(*other.syntax, canonical_name(name.name));
+      if (phrase) return build(other, *phrase);
+    }
+    std::vector<std::string> known = names_in(scope_);
+    for (const auto& [variable, value] : text.syntax->variables) known.push_back(variable);
+    fail_at(text.syntax->text, name.at,
+            scope_.columns.empty() ? unknown_name(name.name, known) : unknown_column(name.name, scope_));
+  }
+
+  Graph& graph_;
+  const Scope& scope_;
+  std::optional<Shape> extent_;
+  std::vector<Text> texts_;
+};
+
+Channels Expression::build(Graph& graph, const Scope& scope, std::span<const Expression> others) const {
+  Channels result = Builder(graph, scope, *this, others).result();
   if (awaits_fold(result)) {
     const auto last = std::find_if(syntax_->phrases.rbegin(), syntax_->phrases.rend(), [](const Phrase& phrase) {
       return phrase.function != nullptr && phrase.function->name() == "around";
@@ -181,7 +258,7 @@ Channels Expression::build(Graph& graph, const Scope& scope) const {
   }
   if (result.names.empty()) result.names = picture_channel_names(result.size());
   drop_common_layer(result.names);
-  return result.is_number() ? result : scope.as_whole_image(result);
+  return result.is_number() || !scope.columns.empty() ? result : scope.as_whole_image(result);
 }
 
 }  // namespace sumac

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,13 @@ struct Scope {
   /// By default 8 in 2D and 26 in 3D.
   std::optional<int> connectivity;
   Periodic periodic{};
+  /// If there are any, the expression is a test on the rows of a list, and these take the place of inputs and
+  /// positions.
+  std::map<std::string, Value> columns = {};
+
+  Neighbourhood neighbourhood(const Shape& shape) const {
+    return {connectivity.value_or(shape.is_volume() ? 26 : 8), periodic};
+  }
 
   /// The shape that the inputs and `size` share, if there are any. Throws an Error that names two that disagree, in
   /// size or in data window.
@@ -47,13 +55,18 @@ class Expression {
 
   /// The canonical names that it reads and does not define, in order of first use.
   std::vector<std::string> free_names() const;
+  /// Whether one of its statements gives this name a value.
+  bool defines(const std::string& name) const;
   /// Throws the UsageError for the first free name that is not among `known`, and suggests the nearest.
   void require_names(const std::vector<std::string>& known) const;
 
-  /// Adds it to the graph. Unless the result is a number it is a whole image.
-  Channels build(Graph& graph, const Scope& scope) const;
+  /// Adds it to the graph. Unless the result is a number it is a whole image. A name that the scope lacks may be
+  /// defined by one of the `others`; the first that does counts.
+  Channels build(Graph& graph, const Scope& scope, std::span<const Expression> others = {}) const;
 
  private:
+  class Builder;
+
   std::shared_ptr<const Syntax> syntax_;
 };
 

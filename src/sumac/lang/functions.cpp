@@ -1,12 +1,18 @@
 #include "sumac/lang/functions.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cctype>
 #include <cmath>
 
 #include "sumac/graph/arithmetic.hpp"
+#include "sumac/graph/labels.hpp"
 #include "sumac/graph/neighbours.hpp"
+#include "sumac/graph/percentiles.hpp"
 #include "sumac/graph/scans.hpp"
+#include "sumac/graph/stats.hpp"
 #include "sumac/graph/tables.hpp"
 #include "sumac/graph/windows.hpp"
 #include "sumac/lang/terms.hpp"
@@ -85,6 +91,7 @@ Channels of_planes(const Call& call, std::size_t count, const std::function<Valu
   if (std::ranges::any_of(call.arguments, awaits_fold)) {
     throw UsageError("an around() in here must first be folded by any, all, count, sum, mean, min or max");
   }
+  if (!call.scope.columns.empty()) throw UsageError("a test on rows sees one row at a time, so it cannot use this");
   return pair_channels(call.arguments.first(count), [&](Values values) {
     std::vector<Value> planes(values.begin(), values.end());
     if (planes[0].is_number()) planes[0] = spread(planes[0], call.shape());
@@ -114,8 +121,7 @@ Builder fold_or(NeighbourFold fold, const Builder& otherwise) {
   return [=](const Call& call) {
     if (!awaits_fold(call.arguments[0])) return otherwise(call);
     const Shape shape = call.shape();
-    const Neighbourhood neighbourhood{call.scope.connectivity.value_or(shape.is_volume() ? 26 : 8),
-                                      call.scope.periodic};
+    const Neighbourhood neighbourhood = call.scope.neighbourhood(shape);
     return pair_channels(call.arguments,
                          [&](Values body) { return fold_neighbours(fold, body[0], neighbourhood, shape); });
   };
@@ -158,6 +164,40 @@ Builder from_table(Value (*function)(Value, Value)) {
   };
 }
 
+Channels labelled(const Call& call) {
+  Neighbourhood neighbourhood = call.scope.neighbourhood(call.shape());
+  if (call.arguments.size() > 1) {
+    const i64 connectivity = whole_number(call.arguments[1], "the connectivity");
+    if (std::ranges::count(kConnectivities, connectivity) == 0)
+      throw UsageError("the connectivity must be one of {}, but it is {}", fmt::join(kConnectivities, ", "),
+                       connectivity);
+    neighbourhood.connectivity = static_cast<int>(connectivity);
+  }
+  return of_planes(call, 1, [&](Values planes) { return label(planes[0], neighbourhood); });
+}
+
+Channels without_holes(const Call& call) {
+  if (call.scope.periodic != Periodic{})
+    throw UsageError("holes are found from the border, so fillholes cannot be used with --periodic");
+  return of_plane(fill_holes)(call);
+}
+
+Function by_key(const std::string& name, KeyFigure figure) {
+  const std::size_t arguments = figure == KeyFigure::Count ? 1 : 2;
+  return {name + (arguments == 1 ? "(k)" : "(e, k)"), arguments, arguments, [=](const Call& call) {
+            return of_planes(call, arguments, [&](Values planes) {
+              return key_figure(figure, spread(planes.front(), call.shape()), spread(planes.back(), call.shape()),
+                                call.arguments.back().source);
+            });
+          }};
+}
+
+Channels percentile(const Call& call) {
+  const Statistic statistic{Statistic::Kind::Percentile,
+                            call.arguments.size() > 1 ? constant_number(call.arguments[1], "a percentile") : 50};
+  return of_planes(call, 1, [&](Values planes) { return line_statistic(planes[0], statistic, Axis::Flat); });
+}
+
 std::vector<Function> make_functions() {
   std::vector<Function> all = {
       {"-", 1, 1, operation(Op::Negate)},
@@ -190,6 +230,18 @@ std::vector<Function> make_functions() {
       {"min(e)", 1, 1, fold_or(NeighbourFold::Min, of_plane(image_min))},
       {"max(e)", 1, 1, fold_or(NeighbourFold::Max, of_plane(image_max))},
       {"std(e)", 1, 1, of_plane(image_deviation)},
+      {"median(e)", 1, 1, percentile},
+      {"percentile(e, p)", 2, 2, percentile},
+      {"otsu(e)", 1, 1, of_plane(otsu)},
+      {"label(e[, connectivity])", 1, 2, labelled},
+      {"fillholes(m)", 1, 1, without_holes},
+      by_key("keycount", KeyFigure::Count),
+      by_key("keysum", KeyFigure::Sum),
+      by_key("keymean", KeyFigure::Mean),
+      by_key("keystd", KeyFigure::Deviation),
+      by_key("keymin", KeyFigure::Min),
+      by_key("keymax", KeyFigure::Max),
+      by_key("keymedian", KeyFigure::Median),
       window("boxsum", box_sum),
       window("boxmean", box_mean),
       window("boxvar", box_variance),
@@ -259,11 +311,16 @@ std::vector<std::string> function_names() {
   return names;
 }
 
-i64 whole_number(const Channels& argument, std::string_view role) {
+f64 constant_number(const Channels& argument, std::string_view role) {
   const auto number = argument.size() == 1 ? as_constant(argument.values[0]) : std::nullopt;
   if (!number) throw UsageError("{} must be one number that does not depend on any pixel", role);
-  if (*number != std::floor(*number)) throw UsageError("{} must be a whole number, but it is {}", role, *number);
-  return static_cast<i64>(std::clamp(*number, -kExactInF64, kExactInF64));
+  return *number;
+}
+
+i64 whole_number(const Channels& argument, std::string_view role) {
+  const f64 number = constant_number(argument, role);
+  if (number != std::floor(number)) throw UsageError("{} must be a whole number, but it is {}", role, number);
+  return static_cast<i64>(std::clamp(number, -kExactInF64, kExactInF64));
 }
 
 }  // namespace sumac

@@ -36,7 +36,8 @@ const Function* find_function(std::string_view name, std::size_t arguments);
 std::string usage_of(std::string_view name);
 std::vector<std::string> function_names();
 
-/// The argument as a constant whole number. `role` names it in the error.
+/// The argument as a constant. `role` names it in the error.
+f64 constant_number(const Channels& argument, std::string_view role);
 i64 whole_number(const Channels& argument, std::string_view role);
 
 }  // namespace sumac

@@ -48,8 +48,7 @@ class Parser {
       const Token name = take();
       const Token sign = take();
       const int value = expression();
-      variables_[std::string(name.text)] = value;
-      syntax_.variables.emplace_back(name.text);
+      syntax_.variables[std::string(name.text)] = value;
       const bool has_semicolon = accept(";");
       if (peek().kind == Token::Kind::End)
         fail(sign, "the expression ends with an assignment and has no result; to compare, write '=='");
@@ -198,7 +197,8 @@ class Parser {
       return call(token, accept(")") ? std::vector<int>{} : list_until(")"));
     }
     for (const std::string& spelling : {name, canonical_name(name)}) {
-      if (const auto variable = variables_.find(spelling); variable != variables_.end()) return variable->second;
+      if (const auto variable = syntax_.variables.find(spelling); variable != syntax_.variables.end())
+        return variable->second;
     }
     return add(Phrase::Kind::Name, token, {}, name);
   }
@@ -207,7 +207,6 @@ class Parser {
   std::vector<Token> tokens_;
   std::size_t next_ = 0;
   int depth_ = 0;
-  std::map<std::string, int> variables_;
 };
 
 }  // namespace

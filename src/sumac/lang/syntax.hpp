@@ -1,6 +1,7 @@
 // A parsed expression, and the messages that point into its text.
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,8 +40,8 @@ struct Syntax {
   std::string text;
   std::vector<Phrase> phrases;
   int result = 0;
-  /// The names that statements define, for suggestions.
-  std::vector<std::string> variables;
+  /// The phrase that each statement's name was last given.
+  std::map<std::string, int> variables;
 };
 
 Syntax parse(std::string text);

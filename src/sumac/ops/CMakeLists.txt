@@ -1,7 +1,7 @@
 find_package(nlohmann_json REQUIRED)
 
 # In the order of the help. Each NAME is the file operations/NAME.cpp, which defines NAME_operation().
-set(operations sat moments query mask calc scan split normals info convert view)
+set(operations sat moments query mask calc scan split stats normals info convert view)
 
 list(TRANSFORM operations REPLACE ".+" "operations/\\0.cpp" OUTPUT_VARIABLE files)
 list(TRANSFORM operations APPEND "_operation()" OUTPUT_VARIABLE functions)

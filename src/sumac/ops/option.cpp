@@ -22,7 +22,7 @@ std::string one_of(const Option& option) {
 
 /// What ends the sentence "--option takes".
 std::string expected_by(const Option& option) {
-  if (option.labelled) return std::string(option.value);
+  if (option.label != Option::Label::Never) return std::string(option.value);
   switch (option.takes) {
     case Takes::Nothing: return "no value";
     case Takes::Integer:
@@ -73,6 +73,15 @@ bool allows(const Option& option, const OptionValue& value) {
   }
 }
 
+/// Where a label is optional, "a==1" is a comparison, and "m=a>1; label(m)" starts with a statement. What follows a
+/// label is an expression by itself.
+bool is_label(const Assignment& parts) try {
+  if (!parts.value.starts_with('@')) Expression{parts.value};
+  return true;
+} catch (const UsageError&) {
+  return !parts.value.starts_with('=') && parts.value.find(';') == std::string::npos;
+}
+
 struct Shown {
   std::string operator()(const std::vector<f64>& numbers) const { return io::join_numbers(numbers, ","); }
   std::string operator()(const std::string& text) const { return fmt::format("'{}'", text); }
@@ -103,7 +112,8 @@ const Option* OptionGroup::find(std::string_view name) const {
 }
 
 Setting parse_setting(const Option& option, const std::string& text) {
-  const std::optional<Assignment> parts = option.labelled ? parse_assignment(text) : Assignment{"", text};
+  std::optional<Assignment> parts = option.label == Option::Label::Never ? std::nullopt : parse_assignment(text);
+  if (option.label != Option::Label::Always && (!parts || !is_label(*parts))) parts = {"", text};
   const std::optional<OptionValue> value = parts ? parse_value(option.takes, parts->value) : std::nullopt;
   if (!value) reject(option.name, text, expected_by(option));
   return {&option, *value, parts->name};

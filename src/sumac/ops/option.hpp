@@ -23,6 +23,7 @@ enum class Takes : u8 {
   Text,        ///< std::string, which the option's reader checks.
   Expression,  ///< std::string, or InputName.
   InputFile,   ///< std::string
+  InputImage,  ///< std::string: a path, which becomes one of the job's inputs.
   OutputFile,  ///< std::string
 };
 
@@ -43,7 +44,8 @@ struct Option {
   /// How many Numbers, if that is fixed.
   std::optional<std::size_t> count = {};
   /// Whether each value has a label, as in NAME=EXPR.
-  bool labelled = false;
+  enum class Label : u8 { Never, Optional, Always };
+  Label label = Label::Never;
   bool repeatable = false;
   /// Its short form, such as "-o".
   std::string_view alias = {};

@@ -57,7 +57,7 @@ std::string OptionValues::signature() const {
   signature += operation_->name;
   for (const Setting& setting : settings_) {
     signature.append(" ").append(setting.option->name) += ' ';
-    if (setting.option->labelled) Signer{signature}(setting.label);
+    if (setting.option->label != Option::Label::Never) Signer{signature}(setting.label);
     std::visit(Signer{signature}, setting.value);
   }
   return signature;

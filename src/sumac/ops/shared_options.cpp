@@ -56,22 +56,22 @@ void apply_result_options(const OptionValues& values, Stage& stage) {
 
 // Like the operations that point to them, the groups are never destroyed.
 const OptionGroup& expression_options() {
-  static const auto* const group =
-      new OptionGroup{"Expressions",
-                      {{.name = "-D",
-                        .takes = Takes::Number,
-                        .value = "NAME=NUMBER",
-                        .help = "Define a constant (repeatable)",
-                        .labelled = true,
-                        .repeatable = true},
-                       {"--size", Takes::Text, "WxH[xD]", "The extent, where there is no input"},
-                       {.name = "--connectivity",
-                        .takes = Takes::Integer,
-                        .value = "N",
-                        .help = "The neighbours of around(): 4 or 8; 6, 18 or 26 (default: 8 or 26)",
-                        .choices = "4|8|6|18|26"},
-                       {"--periodic", Takes::Text, "AXES", "Join opposite edges, such as xz, for around() and shift()"},
-                       {"--precision", Takes::Choice, "f64", "Do all arithmetic in f64"}}};
+  static const auto* const group = new OptionGroup{
+      "Expressions",
+      {{.name = "-D",
+        .takes = Takes::Number,
+        .value = "NAME=NUMBER",
+        .help = "Define a constant (repeatable)",
+        .label = Option::Label::Always,
+        .repeatable = true},
+       {"--size", Takes::Text, "WxH[xD]", "The extent, where there is no input"},
+       {.name = "--connectivity",
+        .takes = Takes::Integer,
+        .value = "N",
+        .help = "The neighbours of around() and label(): 4 or 8; 6, 18 or 26 (default: 8 or 26)",
+        .choices = "4|8|6|18|26"},
+       {"--periodic", Takes::Text, "AXES", "Join opposite edges, such as xz, for around(), shift() and label()"},
+       {"--precision", Takes::Choice, "f64", "Do all arithmetic in f64"}}};
   return *group;
 }
 
@@ -101,17 +101,16 @@ Stage make_stage(const OptionValues& values) {
 
 Formula::Formula(Stage& stage, const OptionValue& value)
     : input_(std::holds_alternative<InputName>(value) ? std::optional(std::get<InputName>(value)) : std::nullopt),
-      expression_(parsed_expression(input_ ? input_->name : std::get<std::string>(value))) {
-  stage.expressions.push_back(expression_);
+      expression_(stage.expressions.size()) {
+  stage.expressions.push_back(parsed_expression(input_ ? input_->name : std::get<std::string>(value)));
 }
 
 Channels Formula::evaluate(const StageContext& context) const {
   return input_ ? context.scope.inputs.at(input_->name) : context.evaluate(expression_);
 }
 
-Emits::Emits(Stage& stage, const OptionValues& values) {
-  for (const Setting* emit : values.all(kEmitOption.name))
-    columns_.emplace_back(emit->label, Formula(stage, emit->value));
+Emits::Emits(Stage& stage, const OptionValues& values, std::string_view option) {
+  for (const Setting* emit : values.all(option)) columns_.emplace_back(emit->label, Formula(stage, emit->value));
 }
 
 std::vector<Emit> Emits::evaluate(const StageContext& context) const {

@@ -13,7 +13,7 @@ inline constexpr Option kEmitOption = {.name = "--emit",
                                        .takes = Takes::Expression,
                                        .value = "NAME=EXPR",
                                        .help = "A column with this expression's value (repeatable)",
-                                       .labelled = true,
+                                       .label = Option::Label::Always,
                                        .repeatable = true};
 
 /// Throws UsageError for all that can be found wrong without the inputs.
@@ -29,13 +29,14 @@ class Formula {
 
  private:
   std::optional<InputName> input_;
-  Expression expression_;
+  /// Its number among the stage's expressions.
+  std::size_t expression_;
 };
 
-/// The uses of kEmitOption.
+/// The uses of an option that takes NAME=EXPR.
 class Emits {
  public:
-  Emits(Stage& stage, const OptionValues& values);
+  Emits(Stage& stage, const OptionValues& values, std::string_view option = kEmitOption.name);
 
   bool empty() const { return columns_.empty(); }
   std::vector<Emit> evaluate(const StageContext& context) const;

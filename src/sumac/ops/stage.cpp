@@ -45,6 +45,13 @@ Channels handed_on(const Stage& stage, const Built& built) {
 
 }  // namespace
 
+Channels StageContext::evaluate(std::size_t expression) const {
+  // The nearest earlier definition of a name counts, and failing that a later one.
+  std::vector<Expression> others(expressions.rend() - static_cast<i64>(expression), expressions.rend());
+  others.insert(others.end(), expressions.begin() + static_cast<i64>(expression) + 1, expressions.end());
+  return expressions[expression].build(graph, scope, others);
+}
+
 Shape StageContext::extent() const {
   if (const std::optional<Shape> shape = scope.extent()) return *shape;
   if (!scope.inputs.empty()) throw UsageError("a list needs an image, but only numbers were given");
@@ -59,10 +66,23 @@ std::vector<std::string> Stage::input_names(const std::string& first_input) cons
   };
   if (reads != Reads::Nothing) add(reads == Reads::InputA ? "a" : first_input);
   for (const Expression& expression : expressions) std::ranges::for_each(expression.free_names(), add);
+  for (const auto& [name, path] : own_inputs) add(name);
   return inputs;
 }
 
-Product build_stage(const Stage& stage, const StageContext& context) {
+std::vector<std::string> Stage::shared_names() const {
+  std::vector<std::string> shared;
+  for (const Expression& reader : expressions) {
+    for (const std::string& name : reader.free_names()) {
+      const auto defines = [&](const Expression& other) { return &other != &reader && other.defines(name); };
+      if (name != "a" && std::ranges::any_of(expressions, defines)) shared.push_back(name);
+    }
+  }
+  return shared;
+}
+
+Product build_stage(const Stage& stage, StageContext context) {
+  context.expressions = stage.expressions;
   context.graph.set_precision(stage.precision);
   Product product = stage.build(context);
   if (auto* image = std::get_if<Channels>(&product)) apply_result_options(stage, *image);
@@ -81,6 +101,7 @@ Built build_stages(std::span<const Stage> stages, Graph& graph, const NamedInput
     if (stage->reads != Stage::Reads::InputA) context.scope.first_input = first_input;
     io::TypeRequest request{stage->dtype, false};
     for (const std::string& name : stage->input_names(first_input)) {
+      if (!visible.contains(name)) continue;
       const Channels& input = context.scope.inputs[name] = visible.at(name);
       request.wide_input |= size_of(input.values.front().type_in_file()) > 1;
     }
@@ -88,6 +109,7 @@ Built build_stages(std::span<const Stage> stages, Graph& graph, const NamedInput
     Built built{build_stage(*stage, context), request};
     auto* image = std::get_if<Channels>(&built.product);
     if (image != nullptr && image->is_number() && image->size() == 1 && stage->names.empty()) image->names = {"value"};
+    built.request.labels = image != nullptr && image->is_labels();
     if (last) return built;
     piped = handed_on(*stage, built);
   }

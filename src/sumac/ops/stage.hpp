@@ -22,9 +22,11 @@ struct StageContext {
   const io::Format* format = nullptr;
   /// For what the stage makes outside the plan.
   u64 max_memory = 0;
+  std::span<const Expression> expressions = {};
 
   const Channels& input() const { return scope.inputs.at(scope.first_input); }
-  Channels evaluate(const Expression& expression) const { return expression.build(graph, scope); }
+  /// Of the stage's expression of that number.
+  Channels evaluate(std::size_t expression) const;
   /// Throws UsageError if neither an input nor --size gives it.
   Shape extent() const;
 };
@@ -41,6 +43,8 @@ struct Stage {
   bool gives_text = false;
   /// Where its lists after the first go.
   std::vector<std::string> further_outputs;
+  /// Inputs that its options name: each one's name and path.
+  std::map<std::string, std::string> own_inputs;
 
   /// All but the inputs.
   Scope scope;
@@ -50,8 +54,10 @@ struct Stage {
   std::optional<DType> dtype;
   std::vector<std::string> names;
 
-  /// The inputs that it reads, if `first_input` is the first.
+  /// The inputs that it reads, if `first_input` is the first. Those among shared_names() need not exist.
   std::vector<std::string> input_names(const std::string& first_input) const;
+  /// The names that one of its expressions reads and another defines. An input of such a name comes first.
+  std::vector<std::string> shared_names() const;
 };
 
 struct Built {
@@ -63,7 +69,7 @@ struct Built {
 using NamedInputs = std::vector<std::pair<std::string, Channels>>;
 
 /// What one stage gives, with its precision, type and names applied.
-Product build_stage(const Stage& stage, const StageContext& context);
+Product build_stage(const Stage& stage, StageContext context);
 /// Composes stages in one graph.
 Built build_stages(std::span<const Stage> stages, Graph& graph, const NamedInputs& inputs, const io::Format* format,
                    u64 max_memory);

@@ -1,6 +1,7 @@
 // What a step tells the engine, which derives passes, bands and buffers from this alone.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "sumac/plan/program.hpp"
@@ -26,7 +27,7 @@ struct Flow {
   /// Planes, or columns as long as the list `rows`, that have their memory before the step runs.
   std::vector<Slot> writes = {};
   Slot rows = kNoSlot;
-  /// Lists and numbers that the step allocates. Each band has its own list.
+  /// Lists and numbers that the step allocates. Each band has its own list, unless others read it whole.
   std::vector<Slot> fills = {};
   /// Its bands come from the last to the first. Otherwise they come in order, so it may carry results along.
   bool backward = false;
@@ -37,6 +38,8 @@ struct Flow {
   void add(const Program& program, const Margin& margin = {});
   /// Likewise if it runs once, over the whole of its own shape.
   void add_whole(const Program& program);
+  /// Adds those of the results that something needs.
+  void fill(std::span<const Slot> results);
   std::vector<Slot> outputs() const;
 };
 

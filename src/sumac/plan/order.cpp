@@ -37,7 +37,9 @@ std::vector<int> order_of(const std::vector<Flow>& flows, std::span<const int> p
 }
 
 /// A scan that only turns a plane into its running fold, as that through a volume's tables does, needs no second plane.
-std::map<Slot, Slot> scans_in_place(const Step& step) {
+/// Nor does renumbering.
+std::map<Slot, Slot> work_in_place(const Step& step) {
+  if (const auto* renumber = std::get_if<RenumberStep>(&step)) return {{renumber->labels, renumber->band_labels}};
   const auto* scan = std::get_if<ScanStep>(&step);
   const auto is = [](Instruction::Kind kind) { return [kind](const Instruction& one) { return one.kind == kind; }; };
   if (scan == nullptr || !std::ranges::all_of(scan->load.code, is(Instruction::Kind::Load)) ||
@@ -63,7 +65,7 @@ std::vector<Plan::Stage> in_order(std::vector<Step> steps, std::span<const int> 
   std::vector<Plan::Stage> stages;
   stages.reserve(steps.size());
   for (const int step : order_of(flows, phases, slots)) {
-    std::map<Slot, Slot> in_place_of = scans_in_place(steps[step]);
+    std::map<Slot, Slot> in_place_of = work_in_place(steps[step]);
     stages.push_back({std::move(steps[step]), std::move(flows[step]), std::move(in_place_of)});
   }
   return stages;

@@ -24,6 +24,7 @@ struct Group {
   ProgramBuilder store;
   std::vector<NodeId> cores = {};
   std::vector<Fold> folds = {};
+  std::vector<Measure> measures = {};
   int results = 0;
   /// As in StepParts.
   std::vector<Slot> operands = {};
@@ -64,20 +65,24 @@ class Planner {
     plan_.stages = in_order(std::move(steps), phases, plan_.slots.size());
     for (const Plan::Stage& stage : plan_.stages) {
       for (const Slot slot : stage.flow.outputs()) {
-        if (plan_.slots[slot].is_list && !stage.flow.ends_last) plan_.slots[slot].shape = stage.flow.shape;
+        Plan::SlotInfo& info = plan_.slots[slot];
+        info.is_whole_list |= info.is_list && stage.flow.ends_last;
+        if (info.is_list && !info.is_whole_list) info.shape = stage.flow.shape;
       }
     }
     return std::move(plan_);
   }
 
  private:
-  struct Placement {
+  struct PlaceInStep {
     std::size_t group;
     int first_result;
   };
 
+  static bool is_whole_list(const Node& node) { return node.is<node::Result>() && node.as<node::Result>().is_whole; }
+
   Slot new_slot(const Node& node) {
-    plan_.slots.push_back({node.type, node.shape, node.is_list()});
+    plan_.slots.push_back({node.type, node.shape, node.is_list(), false, is_whole_list(node)});
     return static_cast<Slot>(plan_.slots.size()) - 1;
   }
 
@@ -114,7 +119,7 @@ class Planner {
     const auto strided = [this](NodeId id) { return is_strided(id); };
     const auto own_result = [this, group = groups_.size()](NodeId id) -> std::optional<int> {
       if (!graph_[id].is<node::Result>()) return std::nullopt;
-      const Placement& place = placements_.at(graph_[id].operands.front());
+      const PlaceInStep& place = placements_.at(graph_[id].operands.front());
       return place.group == group ? std::optional(place.first_result + graph_[id].as<node::Result>().index)
                                   : std::nullopt;
     };
@@ -134,15 +139,23 @@ class Planner {
 
   bool can_join(const Group& group, const Node& node) const {
     const auto& core = node.as<node::Core>();
+    const auto loaded = std::span(node.operands).first(node.operands.size() - core.stored_operands);
+    if (!std::ranges::all_of(loaded, [&](NodeId operand) { return group.load.has_room_for(operand); })) return false;
+    if (core.measure) {
+      // Its first operand gives the pixels' rows, and its first stored one lists them.
+      const Node& other = graph_[group.cores.front()];
+      const NodeId others_rows = other.operands[other.operands.size() - other.as<node::Core>().stored_operands];
+      return other.operands.front() == node.operands.front() && others_rows == node.operands[loaded.size()] &&
+             group.results + results_of(core) <= kMostMeasureWords;
+    }
     std::vector<Fold> folds = group.folds;
     folds.insert(folds.end(), core.folds.begin(), core.folds.end());
     return !core.folds.empty() && group.results + results_of(core) <= kMostFolds &&
-           (options_.may_share_step == nullptr || options_.may_share_step(core.method, folds)) &&
-           std::ranges::all_of(node.operands, [&](NodeId operand) { return group.load.has_room_for(operand); });
+           (options_.may_share_step == nullptr || options_.may_share_step(core.method, folds));
   }
 
   static int results_of(const node::Core& core) {
-    int results = 0;
+    int results = core.measure ? core.measure->words() : 0;
     for (const Fold& fold : core.folds) results += fold.results();
     return results;
   }
@@ -158,6 +171,7 @@ class Planner {
     placements_[id] = {index, group.results};
     group.cores.push_back(id);
     group.folds.insert(group.folds.end(), core.folds.begin(), core.folds.end());
+    if (core.measure) group.measures.push_back(*core.measure);
     group.results += results_of(core);
     const std::span operands(node.operands);
     for (const NodeId operand : operands.first(operands.size() - core.stored_operands)) {
@@ -213,12 +227,13 @@ class Planner {
   void write_needed_results() {
     for (NodeId id = 0; id < graph_.size(); ++id) {
       if (slots_[id] == kNoSlot || !graph_[id].is<node::Result>()) continue;
-      Group& group = groups_[placements_.at(graph_[id].operands.front()).group];
+      const PlaceInStep& place = placements_.at(graph_[id].operands.front());
+      Group& group = groups_[place.group];
       if (!group.folds.empty()) {
         add_write(id, group.store, slots_[id]);
         continue;
       }
-      const auto index = static_cast<std::size_t>(graph_[id].as<node::Result>().index);
+      const std::size_t index = place.first_result + graph_[id].as<node::Result>().index;
       group.unstored_results.resize(std::max(group.unstored_results.size(), index + 1), kNoSlot);
       group.unstored_results[index] = slots_[id];
     }
@@ -228,11 +243,17 @@ class Planner {
     Program& store = group.store.program();
     if (group.rows != kNoNode) {
       const Node& lister = graph_[graph_[group.rows].operands.front()];
-      return MapStep{lister.shape, group.operands.front(), std::move(store)};
+      return MapStep{is_whole_list(graph_[group.rows]) ? Shape{} : lister.shape, group.operands.front(),
+                     std::move(store)};
     }
     if (group.cores.empty()) return MapStep{group.shape, kNoSlot, std::move(store)};
-    StepParts parts{group.shape,      std::move(group.load.program()), std::move(group.folds),
-                    std::move(store), std::move(group.operands),       std::move(group.unstored_results)};
+    StepParts parts{group.shape,
+                    std::move(group.load.program()),
+                    std::move(group.folds),
+                    std::move(store),
+                    std::move(group.operands),
+                    std::move(group.unstored_results),
+                    std::move(group.measures)};
     return std::visit([&](const auto& how) -> Step { return make_step(how, std::move(parts)); },
                       graph_[group.cores.front()].as<node::Core>().method);
   }
@@ -244,7 +265,7 @@ class Planner {
   std::deque<Group> groups_;
   std::map<std::tuple<int, Shape, Method>, std::vector<std::size_t>> steps_by_method_;
   std::map<std::tuple<int, Shape, NodeId>, std::vector<std::size_t>> maps_;
-  std::map<NodeId, Placement> placements_;
+  std::map<NodeId, PlaceInStep> placements_;
   /// For each node.
   std::vector<Slot> slots_;
   std::map<NodeId, int> counters_;

@@ -19,6 +19,8 @@ struct Plan {
     bool is_list = false;
     /// An input that is read through its strides.
     bool strided = false;
+    /// A list for the whole image, whose length nothing bounds.
+    bool is_whole_list = false;
 
     /// For a list, the most that it can take.
     i64 layer_bytes() const { return shape.layer_pixels() * static_cast<i64>(size_of(type)); }

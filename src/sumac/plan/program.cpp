@@ -50,6 +50,7 @@ std::string text_of(const Instruction& instruction) {
     case Kind::LoadShifted:
       return fmt::format("p{}[x{:+}, y{:+}, z{:+}]", instruction.slot, offset[0], offset[1], offset[2]);
     case Kind::Gather: return fmt::format("p{}[v{}]", instruction.slot, instruction.operands[0]);
+    case Kind::Find: return fmt::format("row of v{} in p{}", instruction.operands[0], instruction.slot);
     case Kind::Core: return fmt::format("result {}", instruction.core);
     case Kind::Scalar: break;
   }

@@ -22,6 +22,7 @@ struct Instruction {
     LoadNumber,   ///< The only sample of `slot`.
     LoadShifted,  ///< `slot`, whose shape is `source`, as `shift` says.
     Gather,       ///< `slot` at the raster index in operand 0, an i64 that is always within the plane.
+    Find,         ///< The row of the sorted list `slot` that holds operand 0; any row, if none does.
     Core,         ///< In a store program: result number `core` of the step's folds, counted across all of them.
     Scalar,       ///< `op` of the operands.
   };

@@ -50,6 +50,8 @@ int ProgramBuilder::add_pointwise(const Node& node) {
   } else if (node.is<node::Shifted>()) {
     instruction = reading(Instruction::Kind::LoadShifted, node.operands.front());
     instruction.shift = node.as<node::Shifted>().shift;
+  } else if (node.is<node::Find>()) {
+    instruction = reading(Instruction::Kind::Find, node.operands.front());
   } else {
     instruction = reading(Instruction::Kind::Gather, node.operands.front());
     instruction.margin = node.as<node::Gather>().margin;

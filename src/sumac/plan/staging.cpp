@@ -21,7 +21,7 @@ std::span<const NodeId> evaluated_operands(const Node& node) {
   const std::span<const NodeId> operands = node.operands;
   if (node.is<node::Around>()) throw std::logic_error("around() reached the planner unfolded");
   if (node.is<node::Scalar>()) return operands;
-  if (node.is<node::Gather>()) return operands.subspan(1, 1);
+  if (node.is<node::Gather, node::Find>()) return operands.subspan(1, 1);
   return operands.first(node.is<node::Alias, node::Stored, node::Tally>() ? 1 : 0);
 }
 
@@ -83,7 +83,8 @@ void Staging::assign_phase(NodeId id) {
   for (const NodeId operand : node.is<node::Tally>() ? evaluated_operands(node) : std::span(node.operands)) {
     const bool must_load = nodes_[operand].ends_program;
     const int written = must_load ? phase(operand) : last_dependency(operand);
-    const bool at_same_pixel = !node.is<node::Shifted, node::Gather>() && same_extent(node, graph_[operand]);
+    const bool at_same_pixel =
+        !node.is<node::Shifted, node::Gather, node::Find>() && same_extent(node, graph_[operand]);
     const bool fuses = at_same_pixel && !must_load && !node.is<node::Core>();
     facts.last_dependency = std::max(facts.last_dependency, written);
     facts.phase = std::max(facts.phase, fuses ? phase(operand) : written + 1);

@@ -5,12 +5,15 @@
 #include <variant>
 
 #include "sumac/plan/steps/folds.hpp"
+#include "sumac/plan/steps/histogram.hpp"
+#include "sumac/plan/steps/keys.hpp"
+#include "sumac/plan/steps/labels.hpp"
 #include "sumac/plan/steps/lists.hpp"
 #include "sumac/plan/steps/map.hpp"
 
 namespace sumac {
 
-using Step =
-    std::variant<MapStep, TableStep, WindowStep, ScanStep, ReduceStep, SelectStep, PickStep, MergeStep, MarkStep>;
+using Step = std::variant<MapStep, TableStep, WindowStep, ScanStep, ReduceStep, SelectStep, PickStep, MergeStep,
+                          MarkStep, KeepStep, LabelStep, RenumberStep, HistogramStep, RowsStep, MeasureStep, OrderStep>;
 
 }  // namespace sumac

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sumac/core/memory_limit.hpp"
+#include "sumac/view/labels.hpp"
 
 namespace sumac::view {
 namespace {
@@ -139,6 +140,9 @@ Painter::Painter(const ImageInfo& image, std::shared_ptr<const Options> options,
       panels_(panel_counts(image)),
       kept_size_(layout_for(panels_.fewest).shrunk),
       kept_(image, kept_size_),
+      outlines_(options_->outlined
+                    ? std::optional(Shrinker({{}, image.shape, DType::U8, {"sides", "any"}, {}, {}}, kept_size_))
+                    : std::nullopt),
       survey_(image, wanted_, most_surveyed(slice_shape(), kept_size_)),
       bytes_(most_bytes()) {
   if (bytes_ <= static_cast<f64>(max_memory)) return;
@@ -169,21 +173,26 @@ f64 Painter::most_bytes() const {
   const i64 channels_in_panel = panels_.fewest < std::ssize(info_.channels) ? 3 : 1;
   const u64 ranging = options_->range ? 0 : channels_in_panel * robust_range_bytes(survey_);
   const u64 points = options_->points.for_file(info_.source).size() * (sizeof(Point) + sizeof(Triple));
-  return drawing + static_cast<f64>(kept_.bytes() + survey_.bytes() + ranging + points);
+  const u64 outlines = outlines_ ? 2 * outlines_->bytes() : 0;
+  return drawing + static_cast<f64>(kept_.bytes() + outlines + survey_.bytes() + ranging + points);
 }
 
 void Painter::add(Band layers, std::span<const Buffer> planes) {
-  survey_.add(layers, planes);
-  if (!info_.shape.is_volume())
-    kept_.add(layers.count, planes, 0);
-  else if (slice_ >= layers.first && slice_ < layers.end())
-    kept_.add(info_.shape.height, planes, (slice_ - layers.first) * info_.shape.layer_pixels());
+  const std::span own = planes.first(info_.channels.size());
+  survey_.add(layers, own);
+  const bool is_volume = info_.shape.is_volume();
+  if (is_volume && (slice_ < layers.first || slice_ >= layers.end())) return;
+  const i64 rows = is_volume ? info_.shape.height : layers.count;
+  const i64 start = is_volume ? (slice_ - layers.first) * info_.shape.layer_pixels() : 0;
+  kept_.add(rows, own, start);
+  if (outlines_) outlines_->add(rows, planes.subspan(own.size()), start);
 }
 
 Image Painter::paint(const Warn& warn) const {
   const std::vector<Group> groups = groups_of(survey_);
   const Layout layout = layout_for(std::ssize(groups));
   const Image shown = shrunk_to(kept_.image(), layout.shrunk);
+  const Image outlines = outlines_ ? shrunk_to(outlines_->image(), layout.shrunk) : Image();
   std::vector<Triple> points = points_in(info_, slice_, options_->points, warn);
   shrink_points(points, slice_shape(), layout.shrunk);
 
@@ -202,6 +211,7 @@ Image Painter::paint(const Warn& warn) const {
     const Canvas cell = sheet.part(layout.cell_at(i));
     const Canvas area = cell.part({0, 0, layout.panel.width, layout.panel.height});
     draw_panel(area, panel, layout);
+    if (outlines_) draw_outlines(area, outlines, layout, reduction);
     draw_points(area, points, layout);
     if (!layout.has_legends) continue;
     draw_legend(cell.part({0, area.height(), cell.width(), cell.height()}), panel, panel.title + remarks,

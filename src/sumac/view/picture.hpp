@@ -18,6 +18,8 @@ struct Options {
   std::optional<ShownRange> range;
   Sizing sizing;
   PointList points;
+  /// Whether the image's planes are followed by those of outlines_of().
+  bool outlined = false;
 };
 
 /// The header of a picture of this shape.
@@ -50,6 +52,7 @@ class Painter {
   /// The largest that any number of panels would show.
   Shape kept_size_;
   Shrinker kept_;
+  std::optional<Shrinker> outlines_;
   Survey survey_;
   /// A float, since a header may claim any size.
   f64 bytes_;

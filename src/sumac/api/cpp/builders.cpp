@@ -94,6 +94,17 @@ Expression window(const char* function, const char* arguments, const std::vector
   return calc(fmt::format("{}({}, {}, {}, {})", function, arguments, radius.x, radius.y, radius.z), images);
 }
 
+void set_neighbours(OptionValues& values, const CalcOptions& options) {
+  values.set("--connectivity", options.connectivity);
+  std::string axes;
+  for (std::size_t axis = 0; axis < options.periodic.size(); ++axis) {
+    if (options.periodic.at(axis)) axes += "xyz"[axis];
+  }
+  if (!axes.empty()) values.set("--periodic", axes);
+}
+
+const char* axis_word(Axis axis) { return std::array{"x", "y", "z", "flat"}.at(static_cast<std::size_t>(axis)); }
+
 std::string type_name(Type type) { return std::string(name_of(inner(type))); }
 
 template <std::size_t N>
@@ -108,12 +119,7 @@ Expression calc(const std::string& text, const std::vector<Expression>& operands
     throw UsageError("calc takes at most {} operands, but {} were given", kLetters, operands.size());
   return on_operands("calc", operands, [&](OptionValues& values) {
     values.set({&ops::kScript, text});
-    values.set("--connectivity", options.connectivity);
-    std::string axes;
-    for (std::size_t axis = 0; axis < options.periodic.size(); ++axis) {
-      if (options.periodic.at(axis)) axes += "xyz"[axis];
-    }
-    if (!axes.empty()) values.set("--periodic", axes);
+    set_neighbours(values, options);
   });
 }
 
@@ -130,6 +136,8 @@ Expression boxmax(const Expression& image, Radius radius) { return window("boxma
 Expression boxcov(const Expression& first, const Expression& second, Radius radius) {
   return window("boxcov", "a, b", {first, second}, radius);
 }
+
+Expression label(const Expression& image, const CalcOptions& options) { return calc("label(a)", {image}, options); }
 
 Expression sat(const Expression& image, const SatOptions& options) {
   return on_image("sat", image, [&](OptionValues& values) {
@@ -148,12 +156,21 @@ Expression moments(const Expression& image, const MomentsOptions& options) {
 
 Expression scan(const Expression& image, const ScanOptions& options) {
   return on_image("scan", image, [&](OptionValues& values) {
-    values.set("--op", std::array{"sum", "min", "max"}.at(static_cast<std::size_t>(options.op)));
-    values.set("--axis", std::array{"x", "y", "z", "flat"}.at(static_cast<std::size_t>(options.axis)));
+    values.set("--op",
+               std::array{"sum", "min", "max", "mean", "std", "median"}.at(static_cast<std::size_t>(options.op)));
+    values.set("--axis", axis_word(options.axis));
     values.set("--init", options.init);
     values.set("--exclusive", options.exclusive);
     values.set("--reverse", options.reverse);
     values.set("--last", options.last);
+  });
+}
+
+Expression percentile(const Expression& image, double percent, Axis axis) {
+  return on_image("scan", image, [&](OptionValues& values) {
+    values.set("--op", fmt::format("p{}", percent));
+    values.set("--axis", axis_word(axis));
+    values.set("--last", true);
   });
 }
 
@@ -176,12 +193,29 @@ ListRequest mask_request(const Expression& predicate, const std::vector<Emit>& e
 }
 
 ListRequest split_request(const Expression& key, const Expression& value, const SplitOptions& options) {
-  if (options.op == Op::Sum) throw UsageError("split picks by Op::Min or Op::Max");
+  if (options.op != Op::Min && options.op != Op::Max) throw UsageError("split picks by Op::Min or Op::Max");
   return list_request("split", options.emits, [&](OptionValues& values, const auto& operand) {
     values.set("--by", operand(key));
     values.set(options.op == Op::Max ? "--max" : "--min", operand(value));
     if (options.where) values.set("--where", operand(*options.where));
     if (options.rest) values.set("--rest", std::string());
+  });
+}
+
+ListRequest stats_request(const Expression& image, const StatsOptions& options) {
+  return list_request("stats", {}, [&](OptionValues& values, const auto& operand) {
+    // Even beside `of` it is an operand, since it has the geometry.
+    const ops::InputName first = operand(image);
+    if (options.of.empty()) values.set("--of", first);
+    if (options.objects) values.set("--objects", operand(*options.objects));
+    for (const Emit& key : options.by) values.set("--by", operand(key.value), key.name);
+    for (const Emit& value : options.of) values.set("--of", operand(value.value), value.name);
+    if (options.where) values.set("--where", operand(*options.where));
+    if (options.weight) values.set("--weight", operand(*options.weight));
+    if (!options.with.empty()) values.set("--with", options.with);
+    if (!options.having.empty()) values.set("--having", options.having);
+    values.set("--physical", options.physical);
+    set_neighbours(values, options.neighbours);
   });
 }
 

@@ -1,4 +1,5 @@
-// mask() and split() as work for a graph. Like an expression, it is made quickly, and built when it is evaluated.
+// mask(), split() and stats() as work for a graph. Like an expression, it is made quickly, and built when it is
+// evaluated.
 #pragma once
 
 #include "sumac/api/cpp/term.hpp"
@@ -17,5 +18,6 @@ struct ListRequest {
 ListRequest mask_request(const Expression& predicate, const std::vector<Emit>& emits);
 /// It builds the extremes, then the rest if the options ask for them.
 ListRequest split_request(const Expression& key, const Expression& value, const SplitOptions& options);
+ListRequest stats_request(const Expression& image, const StatsOptions& options);
 
 }  // namespace sumac::v1

@@ -176,7 +176,9 @@ void save(const Expression& image, const std::filesystem::path& path) {
         const auto prepared = call.prepare(
             fmt::format("save {} {}", fmt::ptr(&format), wide), device, Target::Engine, [&](Graph&, auto roots) {
               Channels stored = as_image(roots[0]);
-              stored = narrow(stored, io::stored_type(format, stored.info(), {.wide_input = wide}), Narrowing::Imposed);
+              stored = narrow(
+                  stored, io::stored_type(format, stored.info(), {.wide_input = wide, .labels = stored.is_labels()}),
+                  Narrowing::Imposed);
               return Wanted{stored.values, stored.info()};
             });
         const Executable& executable = *prepared->executable;
@@ -222,6 +224,10 @@ List mask(const Expression& predicate, const std::vector<Emit>& emits) {
 Split split(const Expression& key, const Expression& value, const SplitOptions& options) {
   const std::vector<List> lists = evaluate_lists(split_request(key, value, options));
   return {lists.front(), options.rest ? lists.back() : List()};
+}
+
+List stats(const Expression& image, const StatsOptions& options) {
+  return evaluate_lists(stats_request(image, options)).front();
 }
 
 }  // namespace sumac::v1

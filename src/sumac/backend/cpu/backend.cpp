@@ -1,11 +1,11 @@
 #include "sumac/backend/cpu/backend.hpp"
 
 #include <cstring>
+#include <numeric>
 
 #include "sumac/backend/cpu/parallel.hpp"
 #include "sumac/backend/cpu/steps.hpp"
 #include "sumac/backend/cpu/tuning.hpp"
-#include "sumac/backend/merge.hpp"
 
 namespace sumac::cpu {
 namespace {
@@ -27,6 +27,11 @@ class CpuBackend final : public Backend {
   }
   void upload_into(const Buffer& to, const Buffer& host) override { copy(to, host); }
   Buffer download(const Buffer& device) override { return device; }
+  Buffer sequence(i64 first, i64 count) override {
+    Buffer numbers = allocate(count * sizeof(i64));
+    std::iota(numbers.as<u64>(), numbers.as<u64>() + count, static_cast<u64>(first));
+    return numbers;
+  }
   void finish() override {}
 
   Task prepare(const Step& step) override {
@@ -34,8 +39,12 @@ class CpuBackend final : public Backend {
   }
 
  private:
-  Task task_of(const MergeStep& step) { return merge_on_host(step, *this); }
-  static Task task_of(const auto& step) { return task_for(step); }
+  Task task_of(const auto& step) {
+    if constexpr (requires { task_for(step, *this); })
+      return task_for(step, *this);
+    else
+      return task_for(step);
+  }
 };
 
 }  // namespace

@@ -122,6 +122,12 @@ void Machine::run(i64 first, i64 count, std::span<const std::byte* const> cores)
     case Kind::Position: write_positions(action, first, count); break;
     case Kind::LoadNumber: action.strips.fill(out, sample_at(instruction.slot, action, 0), count); break;
     case Kind::Gather: gather(action, count); break;
+    case Kind::Find: {
+      const View& keys = frame_.slots[instruction.slot];
+      find_rows(reinterpret_cast<u32*>(out), reinterpret_cast<const i64*>(values_[a].data), count,
+                keys.memory.as<i64>(), keys.list_rows());
+      break;
+    }
     case Kind::Constant: {
       std::array<f64, kBlock> block{};
       block.fill(instruction.constant);

@@ -46,7 +46,7 @@ std::vector<bool> values_read_whole(const Program& program) {
   for (const auto& tally : program.tallies) whole[tally.value] = true;
   for (const int result : program.results) whole[result] = true;
   for (const Instruction& instruction : program.code) {
-    if (instruction.kind == Kind::Gather) whole[instruction.operands[0]] = true;
+    if (instruction.kind == Kind::Gather || instruction.kind == Kind::Find) whole[instruction.operands[0]] = true;
   }
   return whole;
 }

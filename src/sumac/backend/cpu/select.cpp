@@ -70,7 +70,7 @@ class Selection {
         frame_(frame),
         tested_(step.shape.pixels_in(widened(frame.band, step.margin(), step.shape.layers()))),
         words_(divide_up(tested_.count, kWordBits)) {
-    const std::vector<BitPlane> passed = evaluate(tests);
+    const std::vector<BitPlane> passed = scratch_ = evaluate(tests);
     for (const BitOp& line : step.logic) {
       if (line.kind == BitOp::Kind::Test) {
         planes_.push_back(passed[line.a]);
@@ -129,9 +129,9 @@ class Selection {
   }
 
   /// A neighbourhood is built an axis at a time: the neighbours so far, and those beside some of the pixels so far.
-  BitPlane any_neighbour(const BitPlane& centre, const Neighbourhood& neighbourhood) const {
+  BitPlane any_neighbour(const BitPlane& centre, const Neighbourhood& neighbourhood) {
     const auto extend = [&](int axis, const BitPlane* so_far, std::initializer_list<const BitPlane*> beside) {
-      BitPlane out(words_);
+      const BitPlane out = scratch_.emplace_back(words_);
       for_each_chunk([&](i64 first, i64 words) {
         std::fill_n(out.data() + first, words, 0);
         if (so_far != nullptr) std::copy_n(so_far->data() + first, words, out.data() + first);
@@ -230,13 +230,16 @@ class Selection {
   i64 words_;
   /// For each line of the logic that reads a test.
   std::vector<BitPlane> planes_;
+  /// If these were freed sooner, the pool would unmap them to make room for the list, and map them again next time.
+  std::vector<BitPlane> scratch_;
 };
 
 }  // namespace
 
 Task task_for(const SelectStep& step) {
   // A neighbourhood takes up to four planes of bits.
-  const auto planes = static_cast<f64>(step.tests.results.size() + step.logic.size() + 4);
+  const auto neighbourhoods = std::ranges::count(step.logic, BitOp::Kind::AnyNeighbour, &BitOp::kind);
+  const auto planes = static_cast<f64>(std::ssize(step.tests.results) + 4 * neighbourhoods);
   return {.run = [&step, tests = Tests(step.tests)](Frame& frame) { Selection(step, tests, frame).write(); },
           .liked_layers = 2 * kTileToMargin * step.margin(),
           .pixel_bytes = planes / CHAR_BIT};

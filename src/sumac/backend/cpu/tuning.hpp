@@ -65,4 +65,9 @@ inline constexpr i64 kPixelsPerDenseKey = 8;
 /// Beyond that, each task remembers the best pixel of this many recent keys, to shorten the sort.
 inline constexpr int kRecentKeyBits = 15;
 
+/// A histogram of up to so many bins is kept four times, so that equal samples side by side do not wait for each other.
+inline constexpr i64 kMostCopiedBins = 4096;
+/// A task of measures keeps the words of this many keys to itself, before it adds them to the table.
+inline constexpr i64 kHeldKeys = 4096;
+
 }  // namespace sumac::cpu

@@ -4,6 +4,7 @@
 #include <thrust/iterator/transform_iterator.h>
 #include <thrust/reduce.h>
 #include <thrust/scan.h>
+#include <thrust/sequence.h>
 #include <thrust/sort.h>
 #include <thrust/system_error.h>
 
@@ -101,6 +102,20 @@ Buffer least_by_key(Memory& memory, const Buffer& keys, const Buffer& ranks, con
                               ::cuda::std::equal_to<u64>{}, BetterPixel{begin(ranks), ranks.size() / sizeof(u64)});
     return up_to(best, ends.second);
   });
+}
+
+void sort(Memory& memory, const Buffer& keys, const Buffer& values) {
+  with_thrust(memory, "sorting", [&](auto policy) {
+    if (values.size() == 0) return thrust::sort(policy, begin(keys), end(keys));
+    thrust::stable_sort_by_key(policy, begin(keys), end(keys), begin(values));
+  });
+}
+
+Buffer sequence(Memory& memory, i64 first, i64 count) {
+  Buffer numbers = memory.allocate(count * sizeof(i64));
+  with_thrust(memory, "numbering rows",
+              [&](auto policy) { thrust::sequence(policy, begin(numbers), end(numbers), static_cast<u64>(first)); });
+  return numbers;
 }
 
 }  // namespace sumac::cuda

@@ -10,5 +10,7 @@ namespace sumac::cuda {
 void exclusive_sum(Memory& memory, const Buffer& counts);
 Buffer compact(Memory& memory, const Buffer& entries, u64 mask);
 Buffer least_by_key(Memory& memory, const Buffer& keys, const Buffer& ranks, const Buffer& indices);
+void sort(Memory& memory, const Buffer& keys, const Buffer& values);
+Buffer sequence(Memory& memory, i64 first, i64 count);
 
 }  // namespace sumac::cuda

@@ -71,6 +71,8 @@ class CudaDevice final : public gpu::Device {
   Buffer least_by_key(const Buffer& keys, const Buffer& ranks, const Buffer& indices) override {
     return cuda::least_by_key(memory_, keys, ranks, indices);
   }
+  void sort(const Buffer& keys, const Buffer& values) override { cuda::sort(memory_, keys, values); }
+  Buffer sequence(i64 first, i64 count) override { return cuda::sequence(memory_, first, count); }
 
  private:
   std::unique_ptr<gpu::Module> compile(const std::string& source) override {

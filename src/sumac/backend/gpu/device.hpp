@@ -50,6 +50,8 @@ class Device : public Backend {
   /// Takes a u64 key and rank for each pixel, and the ascending indices of some. Gives, in order of key, the first
   /// index of the least rank.
   virtual Buffer least_by_key(const Buffer& keys, const Buffer& ranks, const Buffer& indices) = 0;
+  /// Sorts u64 keys. Any u64 `values` move with them, and keep their order among equal keys.
+  virtual void sort(const Buffer& keys, const Buffer& values) = 0;
 
  protected:
   virtual std::unique_ptr<Module> compile(const std::string& source) = 0;

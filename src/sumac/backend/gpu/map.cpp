@@ -11,10 +11,7 @@ namespace sumac::gpu {
 
 Task prepare_step(Device& device, const MapStep& step) {
   const Program& program = step.program;
-  int run = widest_run(program);
-  while (run > 1 && (run * program.code.size() > kMostUnrolledInstructions ||
-                     (uses_coordinates(program) && step.shape.width % run != 0)))
-    run /= 2;
+  const int run = unrolled_run(program, step.shape);
 
   Source source("map", step.shape);
   source.add_program("Program", program);

@@ -24,37 +24,38 @@ std::string text_of(const BitOp& line) {
 }
 
 Kernels compile(Device& device, const SelectStep& step) {
-  const std::size_t tests = step.tests.results.size();
-  std::vector<std::string> members(tests);
-  for (std::size_t i = 0; i < tests; ++i) members[i] = fmt::format("test[{}]", i);
   std::string lines;
   for (std::size_t i = 0; i < step.logic.size(); ++i)
     lines += fmt::format("    const u32 b{} = {};\n", i, text_of(step.logic[i]));
 
   Source source("select", step.shape);
-  source.add_text(fmt::format(R"(struct Tests {{
-  bool test[{}];
-}};
-struct Logic {{
+  source.add_text(fmt::format(R"(struct Logic {{
   static SUMAC_INLINE u32 of(const BitWord& word) {{
 {}    return b{};
   }}
 }};
 )",
-                              tests, lines, step.logic.size() - 1));
-  source.add_program("Load", step.tests, members);
-  const int pixels = tested_in_flight(step.tests.code.size());
-  int run = widest_run(step.tests);
-  while (run > pixels || step.shape.width % run != 0) run = std::max(run / 4, 1);
-  const int runs = std::min(pixels / run, kMostLoadsInFlight);
-  source.add_kernel("test", kThreads, "SelectLaunch",
-                    fmt::format("test_pixels<Tests, {}, {}, {}, Load>", tests, run, runs));
+                              lines, step.logic.size() - 1));
+  add_test_kernel(source, step.tests, step.shape);
   source.add_kernel("combine", kThreads, "SelectLaunch", fmt::format("combine_bits<{}, Logic>", kThreads));
   source.add_kernel("list", kThreads, "SelectLaunch", fmt::format("list_bits<{}>", kThreads));
   return source.compile(device);
 }
 
 }  // namespace
+
+void add_test_kernel(Source& source, const Program& tests, const Shape& shape) {
+  std::vector<std::string> members(tests.results.size());
+  for (std::size_t i = 0; i < members.size(); ++i) members[i] = fmt::format("test[{}]", i);
+  source.add_text(fmt::format("struct Tests {{\n  bool test[{}];\n}};\n", members.size()));
+  source.add_program("Load", tests, members);
+  const int pixels = tested_in_flight(tests.code.size());
+  int run = widest_run(tests);
+  while (run > pixels || shape.width % run != 0) run = std::max(run / 4, 1);
+  const int runs = std::min(pixels / run, kMostLoadsInFlight);
+  source.add_kernel("test", kThreads, "SelectLaunch",
+                    fmt::format("test_pixels<Tests, {}, {}, {}, Load>", members.size(), run, runs));
+}
 
 Task prepare_step(Device& device, const SelectStep& step) {
   const i64 row_words = divide_up(step.shape.width, kWarp);

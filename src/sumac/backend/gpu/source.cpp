@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "sumac/backend/gpu/tuning.hpp"
 #include "sumac/graph/scalar.hpp"
 
 namespace sumac::gpu {
@@ -81,8 +82,8 @@ Arguments Kernels::bind(const Frame& frame, const Shape& shape) const {
   arguments.insert(arguments.end(), words_.begin(), words_.end());
   for (const auto& [about, word] : view_words_) {
     const View& view = frame.slots[about.first];
-    const std::array facts{view.strides[0],   view.strides[1],  view.strides[2], reinterpret_cast<i64>(view.origin),
-                           view.layers.first, view.layers.end()};
+    const std::array facts{view.strides[0],   view.strides[1],   view.strides[2], reinterpret_cast<i64>(view.origin),
+                           view.layers.first, view.layers.end(), view.list_rows()};
     arguments[first_word + word] = facts.at(static_cast<std::size_t>(about.second));
   }
   return arguments;
@@ -210,11 +211,17 @@ std::string Source::expression_of(const Instruction& instruction, std::size_t nu
       return read(
           fmt::format("{}.of_index(v{}, {}, {})", strides(instruction.slot), instruction.operands[0], width, height));
     }
+    case Kind::Find: {
+      const std::string keys = plane(instruction.slot);
+      return fmt::format("find_row({}, {}, v{})", keys, fact(instruction.slot, Kernels::Fact::ListRows, "i64"),
+                         instruction.operands[0]);
+    }
     case Kind::Core: return fold_result(stored, instruction.core);
     case Kind::Scalar: break;
   }
   const OpTraits& op = traits_of(instruction.op);
-  return fmt::format("scalar::{}{}(v{})", op.function, instruction.op == Op::Convert ? fmt::format("<{}>", type) : "",
+  const bool names_type = instruction.op == Op::Convert || instruction.op == Op::Unrank;
+  return fmt::format("scalar::{}{}(v{})", op.function, names_type ? fmt::format("<{}>", type) : "",
                      fmt::join(std::span(instruction.operands).first(op.operands), ", v"));
 }
 
@@ -312,6 +319,14 @@ int widest_run(const Program& program) {
   for (const Instruction& one : program.code) widest = std::max(widest, one.kind == Kind::Load ? size_of(one.type) : 1);
   for (const Program::Write& write : program.writes) widest = std::max(widest, size_of(program.code[write.value].type));
   return static_cast<int>(kWidestAccess / widest);
+}
+
+int unrolled_run(const Program& program, const Shape& shape) {
+  int run = widest_run(program);
+  while (run > 1 && (run * program.code.size() > kMostUnrolledInstructions ||
+                     (uses_coordinates(program) && shape.width % run != 0)))
+    run /= 2;
+  return run;
 }
 
 }  // namespace sumac::gpu

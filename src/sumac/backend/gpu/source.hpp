@@ -31,7 +31,7 @@ class Kernels {
   friend class Source;
 
   /// What a word says of a view.
-  enum class Fact : u8 { StrideX, StrideY, StrideZ, Origin, FirstLayer, EndLayer };
+  enum class Fact : u8 { StrideX, StrideY, StrideZ, Origin, FirstLayer, EndLayer, ListRows };
 
   Device* device_ = nullptr;
   const Module* module_ = nullptr;
@@ -59,6 +59,9 @@ class Source {
   void add_kernel(const std::string& name, int threads, const char* launch, const std::string& function,
                   int blocks = 0);
 
+  /// An expression for where a slot's first pixel would be.
+  std::string plane(Slot slot) { return fact(slot, Kernels::Fact::Origin, "void*"); }
+
   Kernels compile(Device& device) const;
 
  private:
@@ -68,7 +71,7 @@ class Source {
   std::string add_word(u64 word, std::string_view type);
   std::string length_of(const Instruction& load, int axis);
   std::string fact(Slot slot, Kernels::Fact which, std::string_view type);
-  std::string plane(Slot slot) { return fact(slot, Kernels::Fact::Origin, "void*"); }
+
   std::string strides(Slot slot);
 
   std::string skeleton_;
@@ -87,5 +90,7 @@ bool rounds(std::span<const Fold> folds);
 bool uses_coordinates(const Program& program);
 /// How many consecutive pixels fill one 16-byte access to the program's widest plane.
 int widest_run(const Program& program);
+/// The same, or fewer where the program is long or a run must stay within a row.
+int unrolled_run(const Program& program, const Shape& shape);
 
 }  // namespace sumac::gpu

@@ -70,4 +70,17 @@ constexpr int window_group(int words) { return words <= 4 ? 16 : words <= 16 ? 4
 /// Beyond this many chunk totals for each output, the totals are themselves slid over, which bounds the cost a pixel.
 inline constexpr i64 kMostTotalsForOutput = 4;
 
+/// A histogram's blocks stay until the band is done, since each ends by adding all its bins to the whole.
+inline constexpr int kHistogramThreads = 512;
+inline constexpr i64 kHistogramBlocks = 528;
+inline constexpr int kHistogramLoads = 4;
+
+/// A thread of measures goes down a column for so many rows, and for fewer where that would leave too few threads.
+inline constexpr i64 kMostMeasuredRows = 64;
+inline constexpr i64 kFewestMeasuredRows = 8;
+inline constexpr i64 kEnoughMeasureThreads = i64{1} << 19;
+constexpr int measured_in_flight(std::size_t instructions) {
+  return instructions <= 32 ? 4 : instructions <= 96 ? 2 : 1;
+}
+
 }  // namespace sumac::gpu

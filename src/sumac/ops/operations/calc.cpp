@@ -36,16 +36,20 @@ Operation calc_operation() {
           "  of several   pow(base, exponent) atan2(y, x) hypot(e1, e2) min(e1, e2, ...) max(e1, e2, ...)\n"
           "               clamp(e, low, high) lerp(from, to, t)\n"
           "  of channels  length(e) dot(e1, e2) any(e) all(e) luma(e)\n"
-          "  whole image  sum(e) mean(e) std(e) min(e) max(e), for each channel\n"
+          "  whole image  sum(e) mean(e) std(e) min(e) max(e) median(e) percentile(e, p) otsu(e), for each channel\n"
           "  neighbours   shift(e, dx, dy[, dz]) reads e at x+dx, y+dy. around(e) is e at each neighbour in turn,\n"
           "               within any all count sum mean min max, as in count(around(a) > a)\n"
           "  windows      boxsum boxmean boxvar boxstd boxmin boxmax (e, r) and boxcov(e1, e2, r) span 2r+1 pixels\n"
           "               on every axis; rx, ry[, rz] in place of r gives each its own\n"
+          "  objects      label(e[, connectivity]) numbers connected pixels of equal value, but not 0; fillholes(m)\n"
+          "  by key       keycount(k); keysum keymean keystd keymin keymax keymedian (e, k): at each pixel, that\n"
+          "               figure over the pixels with the same k\n"
           "  tables       sat(e); satsum(e, r) and satmean(e, r) are boxes whose r may differ for each pixel\n"
           "  statements   m = boxmean(a, 7); a - m  # a comment\n\n"
           "Samples are taken as stored, and nothing wraps. Sums and extremes over pixels skip NaN.",
       .examples = {"sumac calc 'A + B + C' diffuse.exr specular.exr emission.exr -o beauty.exr",
                    "sumac calc 'a > boxmean(a, 15) - k' -D k=8 scans/ -o 'clean/{stem}.png'",
+                   "sumac calc 'k = label(a > otsu(a)); keycount(k) >= 100 ? k : 0' scan.tif -o labels.tif",
                    "sumac calc 'mean(a)' photo.png", "sumac calc 'hypot(x - 32, y - 32)' --size 64x64 -o cone.tif"},
       .shared_options = {&expression_options(), &result_options()},
       .set_up = set_up};

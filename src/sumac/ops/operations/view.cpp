@@ -1,10 +1,16 @@
 #include <memory>
 
+#include "sumac/graph/arithmetic.hpp"
+#include "sumac/graph/narrowing.hpp"
 #include "sumac/ops/shared_options.hpp"
+#include "sumac/view/labels.hpp"
 #include "sumac/view/picture.hpp"
 
 namespace sumac::ops {
 namespace {
+
+/// No expression can have this name.
+constexpr const char* kLabels = "--labels";
 
 view::Options view_options(const OptionValues& values) {
   values.forbid_together("--fit", "--zoom");
@@ -16,6 +22,7 @@ view::Options view_options(const OptionValues& values) {
   }
   options.sizing = {values.integer("--zoom"), values.integer("--fit"), values.has("--legend")};
   if (const auto file = values.text("--points")) options.points = view::PointList(io::load_source(*file));
+  options.outlined = values.has(kLabels);
   return options;
 }
 
@@ -45,17 +52,31 @@ class ViewDigest final : public Digest {
 };
 
 void set_up(const OptionValues& values, Stage& stage) {
-  stage.build = [options = std::make_shared<const view::Options>(view_options(values))](const StageContext& context) {
+  if (const auto path = values.text(kLabels)) stage.own_inputs[kLabels] = *path;
+  const bool of_keys = values.text("--colors") == "labels";
+  for (const char* option : {"--range", "--legend"}) {
+    if (of_keys && values.has(option))
+      throw UsageError("--colors labels has no scale, so it does not go with {}", option);
+  }
+  stage.build = [of_keys,
+                 options = std::make_shared<const view::Options>(view_options(values))](const StageContext& context) {
     require_holds_picture(context.format, {});
-    ImageInfo header = context.input().info();
-    header.reading.type = context.input().values.front().type_in_file();
+    Channels shown = of_keys ? view::key_colours(context.input()) : context.input();
+    if (options->outlined) shown = spread(shown, context.extent());
+    ImageInfo header = shown.info();
+    header.reading.type = (of_keys ? shown : context.input()).values.front().type_in_file();
+    if (options->outlined) {
+      const Value labels =
+          only_channel(context.scope.inputs.at(kLabels), "the label image", "save one with convert --channels");
+      std::ranges::copy(view::outlines_of(spread(labels, header.shape)), std::back_inserter(shown.values));
+    }
     const auto start = [options, header, format = context.format, limit = context.max_memory](
                            const std::string& item_name, const Warn& warn) {
       ImageInfo image = header;
       image.source = item_name;
       return std::make_unique<ViewDigest>(view::Painter(image, options, limit), format, warn);
     };
-    return Digested{Kind::Image, context.input().values, start};
+    return Digested{Kind::Image, shown.values, start};
   };
 }
 
@@ -69,9 +90,10 @@ Operation view_operation() {
       .description =
           "One channel goes through a colour map, from dark violet to yellow, over its range without outliers.\n"
           "R,G,B are shown as colour, and unit vectors as a normal map. Other channels make a sheet of labelled\n"
-          "panels. Missing samples are grey, or magenta among R,G,B. Points are red.",
+          "panels. Missing samples are grey, or magenta among R,G,B. Points are red, and outlines pink.",
       .examples = {"sumac view depth.png --nodata 0 --legend -o look.png",
                    "sumac view stack.tif --slice 12 --points spots.csv --zoom 4 -o look.png",
+                   "sumac view nuclei.tif --labels labels.tif -o outlines.png",
                    "sumac view mosaic.tif --fit 1200 -o overview.png",
                    "sumac view renders/ --range 0,1 -o 'previews/{stem}.png'"},
       .own_options = {"Options",
@@ -81,7 +103,9 @@ Operation view_operation() {
                         .help = "The slice of a volume, from 0 (default: the middle one)",
                         .least = 0},
                        {"--points", Takes::InputFile, "FILE",
-                        "Mark the x, y (and z) of a CSV list, such as mask or split writes"},
+                        "Mark the x, y (and z) of a CSV list, such as mask, split or stats writes"},
+                       {kLabels, Takes::InputImage, "FILE", "Outline each object of a label image or mask"},
+                       {"--colors", Takes::Choice, "map|labels", "A scale of values, or a colour for each key", "map"},
                        {.name = "--range",
                         .takes = Takes::Numbers,
                         .value = "LOW,HIGH",

@@ -87,4 +87,12 @@ std::string MarkStep::describe() const {
   return fmt::format("mark the pixels of p{} over {} into p{}\n", indices, to_string(shape), plane);
 }
 
+KeepStep make_step(const method::Keep& /*keep*/, const StepParts& parts) {
+  return {parts.operands.front(), parts.results.front()};
+}
+
+Flow KeepStep::flow() const { return {.shape = {}, .reads = {{entries, true}}, .fills = {kept}, .ends_last = true}; }
+f64 KeepStep::cost() const { return 0; }
+std::string KeepStep::describe() const { return fmt::format("keep the rows in p{} into p{}\n", entries, kept); }
+
 }  // namespace sumac

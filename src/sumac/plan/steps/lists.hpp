@@ -68,9 +68,20 @@ struct MarkStep {
   std::string describe() const;
 };
 
+/// Lists the entries of a whole list of i64 that are not -1.
+struct KeepStep {
+  Slot entries = kNoSlot;
+  Slot kept = kNoSlot;
+
+  Flow flow() const;
+  f64 cost() const;
+  std::string describe() const;
+};
+
 SelectStep make_step(const method::Select& selection, StepParts parts);
 PickStep make_step(const method::Pick& pick, StepParts parts);
 MergeStep make_step(const method::Merge& merge, StepParts parts);
 MarkStep make_step(const method::Mark& mark, StepParts parts);
+KeepStep make_step(const method::Keep& keep, const StepParts& parts);
 
 }  // namespace sumac

@@ -17,6 +17,9 @@ struct StepParts {
   std::vector<Slot> operands;
   /// If it has no store: where each result goes, or kNoSlot for one that nothing needs.
   std::vector<Slot> results;
+  std::vector<Measure> measures;
+
+  Slot result(std::size_t index) const { return index < results.size() ? results[index] : kNoSlot; }
 };
 
 }  // namespace sumac

@@ -95,6 +95,11 @@ struct ConvertTo {
   }
 };
 
+template <class To>
+struct UnrankTo {
+  static HWY_INLINE To of(u64 rank) { return scalar::unrank<To>(rank); }
+};
+
 template <class Inner, class Outer>
 struct Pair {
   template <class T>
@@ -143,6 +148,10 @@ PointwiseKernel find_typed(DType type, DType result) {
     return with_type(type, [result]<class From>(From) {
       return with_type(result, []<class To>(To) -> PointwiseKernel { return Loop<ConvertTo<To>, From>::run; });
     });
+  } else if constexpr (kSignature == Unrank) {
+    if (result == DType::F32) return Loop<UnrankTo<f32>, u64>::run;
+    if (result == DType::F64) return Loop<UnrankTo<f64>, u64>::run;
+    return result == DType::I64 ? Loop<UnrankTo<i64>, u64>::run : Loop<UnrankTo<u64>, u64>::run;
   } else if constexpr (kSignature == Choose) {
     return with_type(type, []<class T>(T) -> PointwiseKernel {
       using Bits = hwy::UnsignedFromSize<sizeof(T)>;

@@ -6,6 +6,7 @@
 
 #include "sumac/backend/cpu/backend.hpp"
 #include "sumac/backend/cpu/tuning.hpp"
+#include "sumac/graph/scalar.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "sumac/backend/cpu/kernels/strips.cpp"
@@ -94,6 +95,17 @@ StripKernels find_strip_kernels(DType type) {
   });
 }
 
+void find(u32* HWY_RESTRICT out, const i64* HWY_RESTRICT keys, i64 count, const i64* HWY_RESTRICT listed, i64 rows) {
+  if (scalar::subtract(listed[rows - 1], listed[0]) == rows - 1) {
+    const auto first = static_cast<u32>(listed[0]);
+    for (i64 i = 0; i < count; ++i) out[i] = std::min(static_cast<u32>(keys[i]) - first, static_cast<u32>(rows - 1));
+    return;
+  }
+  for (i64 i = 0; i < count; ++i)
+    out[i] =
+        i > 0 && keys[i] == keys[i - 1] ? out[i - 1] : static_cast<u32>(scalar::count_below(listed, rows - 1, keys[i]));
+}
+
 void stream(std::byte* out, const std::byte* in, i64 bytes) {
   // Only whole cache lines go around the cache: part of one would be merged in memory, which is slow.
   const i64 head = std::min(bytes, static_cast<i64>(-reinterpret_cast<std::uintptr_t>(out) % kCacheLine));
@@ -116,10 +128,14 @@ namespace sumac::cpu {
 
 HWY_EXPORT(find_strip_kernels);
 HWY_EXPORT(stream);
+HWY_EXPORT(find);
 HWY_EXPORT(target_name);
 
 StripKernels strip_kernels(DType type) { return HWY_DYNAMIC_DISPATCH(find_strip_kernels)(type); }
 void stream_bytes(std::byte* out, const std::byte* in, i64 bytes) { HWY_DYNAMIC_DISPATCH(stream)(out, in, bytes); }
+void find_rows(u32* out, const i64* keys, i64 count, const i64* listed, i64 rows) {
+  HWY_DYNAMIC_DISPATCH(find)(out, keys, count, listed, rows);
+}
 void finish_streaming() { hwy::FlushStream(); }
 std::string vector_level() { return HWY_DYNAMIC_DISPATCH(target_name)(); }
 

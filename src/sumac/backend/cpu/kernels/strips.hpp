@@ -21,6 +21,9 @@ struct StripKernels {
 
 StripKernels strip_kernels(DType type);
 
+/// The row of each key among the `rows` that are `listed` in order. One that is absent gets any.
+void find_rows(u32* out, const i64* keys, i64 count, const i64* listed, i64 rows);
+
 /// A memcpy that writes around the cache. Other threads see the bytes only after finish_streaming().
 void stream_bytes(std::byte* out, const std::byte* in, i64 bytes);
 void finish_streaming();

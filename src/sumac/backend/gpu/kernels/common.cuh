@@ -76,6 +76,23 @@ SUMAC_INLINE int lane() { return thread_in_block() % kWarp; }
 SUMAC_INLINE i64 thread_in_grid() { return static_cast<i64>(blockIdx.x) * blockDim.x + threadIdx.x; }
 SUMAC_INLINE i64 threads_in_grid() { return static_cast<i64>(gridDim.x) * blockDim.x; }
 
+/// Of some pixels, those that make whole runs, each of which starts at a multiple of its length.
+struct WholeRuns {
+  i64 first;
+  i64 begin;
+  i64 end;
+
+  SUMAC_INLINE WholeRuns(i64 first_pixel, i64 count, int run)
+      : first(first_pixel),
+        begin(lesser((first + run - 1) / run * run, first + count)),
+        end(begin + (first + count - begin) / run * run) {}
+
+  /// The pixels before the first whole run, then those after the last.
+  SUMAC_INLINE i64 loose(i64 number) const {
+    return first + number < begin ? first + number : first + number - begin + end;
+  }
+};
+
 template <int kBytes>
 struct Access {
   using Type = uint4;
@@ -122,6 +139,14 @@ SUMAC_INLINE Pack<T, N> read(const void* plane, i64 index) {
 template <class T>
 SUMAC_INLINE T read_one(const void* plane, i64 index) {
   return read<T, 1>(plane, index).sample[0];
+}
+
+/// As Instruction::Kind::Find. Keys without gaps need no search.
+SUMAC_INLINE u32 find_row(const void* keys, i64 rows, i64 key) {
+  const i64 first = read_one<i64>(keys, 0);
+  if (scalar::subtract(read_one<i64>(keys, rows - 1), first) == rows - 1)
+    return lesser(static_cast<u32>(key) - static_cast<u32>(first), static_cast<u32>(rows - 1));
+  return static_cast<u32>(scalar::count_below(static_cast<const i64*>(keys), rows - 1, key));
 }
 
 /// As the first thing to leave the cache, which is better spent on inputs and on what tiles tell each other.

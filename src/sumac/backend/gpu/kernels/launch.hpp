@@ -166,6 +166,71 @@ struct MarkLaunch {
   i64 end;
 };
 
+/// Words are those of a SelectLaunch, and they and runs are numbered within the band.
+struct LabelLaunch {
+  u32 row_words;
+  u32 words;
+  /// The rows of a slice; or in a 2D image, of the band.
+  u32 height;
+  i64 first_pixel;
+  const u32* inside;
+  /// If `has_breaks`, these first hold those.
+  u32* starts;
+  bool has_breaks;
+  u32* first_runs;
+  /// For each block: first how many runs start in it, then how many before it. And the same of roots.
+  i64* run_counts;
+  i64* root_counts;
+  /// For each run. In the end a root's parent is its number.
+  u32* parents;
+  u32* roots;
+  const void* values;
+  void* labels;
+  u64 labels_before;
+};
+
+struct RenumberLaunch {
+  i64 first;
+  i64 count;
+  const void* from;
+  void* to;
+  const u64* merged;
+  const u64* numbers;
+  i64 merged_count;
+};
+
+/// The bins of all histograms lie end to end, and are cut into parts that fit shared memory. A block counts one part.
+struct HistogramLaunch {
+  i64 first;
+  i64 count;
+  u32 parts;
+  u64* counts;
+};
+
+struct MeasureLaunch {
+  /// The band's rows, counted through all slices; and how many of them a thread takes.
+  i64 first_row;
+  i64 end_row;
+  i64 rows_in_thread;
+  /// Threads in each slice, one above another.
+  i64 pieces;
+  u64* table;
+  i64 pitch;
+};
+
+struct OrderLaunch {
+  i64 first;
+  i64 count;
+  /// How many pixels have been listed. A u32 code shares its row's word.
+  u64* listed;
+  u64* rows;
+  u64* codes;
+  /// For picking: each row's first place in the sorted list, and then the end; the rank wanted; and its code.
+  const i64* starts;
+  const i64* ranks;
+  u64* found;
+};
+
 /// In PickLaunch::indices: no pixel.
 inline constexpr u64 kNobody = ~u64{0};
 

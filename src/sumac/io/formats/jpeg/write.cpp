@@ -162,6 +162,7 @@ const WriteCodec kJpegWriter = {
     .types = {DType::U8},
     .channel_counts = {1, 3},
     .longest_side = JPEG_MAX_DIMENSION,
+    .is_lossy = true,
 };
 
 }  // namespace sumac::io
