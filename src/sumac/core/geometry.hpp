@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "sumac/core/shape.hpp"
@@ -57,17 +58,35 @@ struct Geometry {
   /// The distance between samples along x, y and perhaps z, in `unit`.
   std::vector<f64> spacing;
   std::string unit;
+  /// In place of `unit` where the axes have units that do not convert into one, such as mm and s.
+  std::vector<std::string> axis_units;
   /// The centre of the first sample, and the step along x, y and perhaps z, in the coordinates that `space` names.
+  /// Without directions the origin is NRRD's axis mins: the first sample's edge, unless the axis is centred on nodes.
   std::vector<f64> origin;
   std::vector<std::vector<f64>> directions;
   std::string space;
+  /// NRRD's "cell", "node" or "???" for x, y and perhaps z.
+  std::vector<std::string> centers;
+  /// The axes, in `space`, along which the samples' own vectors and tensors are measured.
+  std::vector<std::vector<f64>> measurement_frame;
 
   Georeference georeference;
   /// A point cloud's sensor: its position, then its rotation as a quaternion w, x, y, z.
   std::vector<f64> sensor_pose;
 
+  bool is_on_nodes(std::size_t axis) const { return axis < centers.size() && centers[axis] == "node"; }
   bool operator==(const Geometry&) const = default;
 };
+
+/// The spacing that goes with some directions.
+std::vector<f64> lengths_of(const std::vector<std::vector<f64>>& directions);
+
+/// How many of `to` make one `from`. Nothing unless they are the same, or both are known units of length.
+std::optional<f64> unit_ratio(std::string_view from, std::string_view to);
+
+/// Takes the unit that each axis (or, with directions, each coordinate) was given in, and converts the spacing, origin
+/// and directions to the first. An axis without a unit has the first's.
+void set_units(Geometry& geometry, std::vector<std::string> units);
 
 /// The geometry of the box of `shape` that starts at `corner`: its pixels stay where they were.
 Geometry cropped(Geometry geometry, const Triple& corner, const Shape& shape);

@@ -49,8 +49,12 @@ std::optional<Placement> in_space(const Geometry& geometry, int axes) {
   } else {
     return std::nullopt;
   }
-  for (int i = 0; i < std::min<i64>(placement.coordinates, std::ssize(geometry.origin)); ++i)
-    placement.origin.at(i) = std::isfinite(geometry.origin[i]) ? geometry.origin[i] : 0;
+  for (int i = 0; i < std::min<i64>(placement.coordinates, std::ssize(geometry.origin)); ++i) {
+    // Teem and ITK take an axis that does not say for one of cells.
+    const bool is_edge = geometry.directions.empty() && !geometry.is_on_nodes(i);
+    if (std::isfinite(geometry.origin[i]))
+      placement.origin.at(i) = geometry.origin[i] + (is_edge ? geometry.spacing[i] / 2 : 0);
+  }
   return placement;
 }
 

@@ -59,6 +59,15 @@ void from_note(std::string_view note, std::vector<std::vector<f64>>& vectors) {
   for (const std::string_view vector : words(note, ";")) from_note(vector, vectors.emplace_back());
 }
 
+std::string to_note(std::vector<std::string> texts) {
+  std::ranges::transform(texts, texts.begin(), encode);
+  return join(texts, ",");
+}
+void from_note(std::string_view note, std::vector<std::string>& texts) {
+  texts.clear();
+  for (const std::string_view text : split(note, ',')) texts.push_back(decode(text));
+}
+
 std::vector<std::string_view> items_of(std::string_view note, std::size_t count) {
   std::vector<std::string_view> items = split(note, ',');
   if (items.size() != count)
@@ -102,9 +111,12 @@ void for_each_field(SomeGeometry& geometry, const Visit& visit) {
   visit("orientation", geometry.orientation);
   visit("spacing", geometry.spacing);
   visit("unit", geometry.unit);
+  visit("axis_units", geometry.axis_units);
   visit("origin", geometry.origin);
   visit("directions", geometry.directions);
   visit("space", geometry.space);
+  visit("centers", geometry.centers);
+  visit("measurement_frame", geometry.measurement_frame);
   visit("geo_pixel_scale", geometry.georeference.pixel_scale);
   visit("geo_tie_points", geometry.georeference.tie_points);
   visit("geo_transformation", geometry.georeference.transformation);
@@ -121,9 +133,8 @@ Notes Notes::describing(const ImageInfo& info) {
   const auto record = [&](const char* key, const auto& field) {
     if (std::string note = to_note(field); !note.empty()) notes.encoded_[key] = std::move(note);
   };
-  std::vector<std::string> names(info.channels.size());
-  std::ranges::transform(info.channels, names.begin(), encode);
-  notes.encoded_ = {{"version", std::to_string(kVersion)}, {"size", size_text(info)}, {"channels", join(names, ",")}};
+  notes.encoded_ = {
+      {"version", std::to_string(kVersion)}, {"size", size_text(info)}, {"channels", to_note(info.channels)}};
   if (info.table) {
     notes.set("table", info.table->kind == TableInfo::Kind::Moments ? "moments" : "sums");
     notes.set("table_padded", info.table->padded ? "1" : "0");
@@ -166,9 +177,7 @@ std::string Notes::text(std::string_view equals) const {
 
 std::vector<std::string> Notes::channels() const {
   std::vector<std::string> names;
-  if (const auto found = encoded_.find("channels"); found != encoded_.end()) {
-    for (const std::string_view name : split(found->second, ',')) names.push_back(decode(name));
-  }
+  if (const auto found = encoded_.find("channels"); found != encoded_.end()) from_note(found->second, names);
   return names;
 }
 

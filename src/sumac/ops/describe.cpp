@@ -65,9 +65,12 @@ Json extras(const ImageInfo& info) {
   if (geometry.orientation) json["orientation"] = *geometry.orientation;
   add("spacing", geometry.spacing);
   add("unit", geometry.unit);
+  add("axis_units", geometry.axis_units);
   add("origin", geometry.origin);
   add("directions", geometry.directions);
   add("space", geometry.space);
+  add("centers", geometry.centers);
+  add("measurement_frame", geometry.measurement_frame);
   add("pixel_scale", geometry.georeference.pixel_scale);
   add("tie_points", geometry.georeference.tie_points);
   add("transformation", geometry.georeference.transformation);

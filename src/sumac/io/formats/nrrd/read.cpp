@@ -2,7 +2,9 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
+#include <iomanip>
 #include <map>
+#include <sstream>
 
 #include "sumac/io/array.hpp"
 #include "sumac/io/axes.hpp"
@@ -128,28 +130,47 @@ std::vector<T> along_space(const std::vector<T>& entries, std::string_view lette
   return found;
 }
 
-void read_geometry(const Header& header, std::string_view letters, Geometry& geometry) {
-  const auto is_finite = [](f64 number) { return std::isfinite(number); };
+/// Each "mm" of a field. A header that was typed may leave out the quotes.
+std::vector<std::string> parse_strings(std::string_view value) {
+  std::vector<std::string> strings;
+  std::istringstream stream{std::string(value)};
+  for (std::string text; stream >> std::quoted(text);) strings.push_back(text);
+  return strings;
+}
+
+/// Without directions, each axis is a coordinate of its own.
+void read_axes(const Header& header, std::string_view letters, ImageInfo& info) {
+  Geometry& geometry = info.geometry;
+  const auto numbers = [&](const char* field, std::string_view name) {
+    return along_space(numbers_in(header.get(field), name), letters, [](f64 number) { return std::isfinite(number); });
+  };
+  std::vector<f64> spacing = numbers("spacings", "spacings");
+  const std::vector<f64> least = numbers("axismins", "axis mins");
+  const std::vector<f64> most = numbers("axismaxs", "axis maxs");
+  for (std::size_t axis = spacing.size(); axis < std::min(least.size(), most.size()); ++axis) {
+    const i64 steps = info.shape[static_cast<int>(axis)] - (geometry.is_on_nodes(axis) ? 1 : 0);
+    spacing.push_back((most[axis] - least[axis]) / static_cast<f64>(std::max<i64>(steps, 1)));
+  }
+  if (!spacing.empty()) geometry.spacing = spacing;
+  if (!least.empty()) geometry.origin = least;
+  set_units(geometry,
+            along_space(parse_strings(header.get("units")), letters, [](const std::string&) { return true; }));
+}
+
+void read_geometry(const Header& header, std::string_view letters, ImageInfo& info) {
+  Geometry& geometry = info.geometry;
+  const std::string centers = lower_case(header.get(header.get("centers").empty() ? "centerings" : "centers"));
+  if (!centers.empty())
+    geometry.centers = along_space(parse_strings(centers), letters, [](const std::string&) { return true; });
   const auto directions = along_space(parse_vectors(header.get("spacedirections"), "space directions"), letters,
                                       [](const std::vector<f64>& step) { return !step.empty(); });
-  const std::vector<std::string_view> units = words(header.get(directions.empty() ? "units" : "spaceunits"), "\" \t");
-  if (!units.empty()) geometry.unit = units.front();
-  if (directions.empty()) {
-    const auto spacing = along_space(numbers_in(header.get("spacings"), "spacings"), letters, is_finite);
-    const auto origin = along_space(numbers_in(header.get("axismins"), "axis mins"), letters, is_finite);
-    if (!spacing.empty()) geometry.spacing = spacing;
-    if (!origin.empty()) geometry.origin = origin;
-    return;
-  }
+  if (directions.empty()) return read_axes(header, letters, info);
   geometry.directions = directions;
   geometry.space = header.get("space");
   geometry.origin = numbers_in(header.get("spaceorigin"), "space origin", "(), \t");
-  geometry.spacing.clear();
-  for (const std::vector<f64>& step : directions) {
-    f64 length = 0;
-    for (const f64 component : step) length = std::hypot(length, component);
-    geometry.spacing.push_back(length);
-  }
+  geometry.spacing = lengths_of(directions);
+  geometry.measurement_frame = parse_vectors(header.get("measurementframe"), "measurement frame");
+  set_units(geometry, parse_strings(header.get("spaceunits")));
 }
 
 /// The files of "slice%03d.raw 0 9 1". The pattern is the file's text, so it never reaches printf.
@@ -256,7 +277,7 @@ Decoder open_nrrd(const Source& source, const ReadOptions& options) {
   if (channel_axis < kinds.size() && lower_case(kinds[channel_axis]).starts_with("rgb"))
     info.channels = picture_channel_names(info.channels.size());
   apply_notes(header, source, decoder);
-  read_geometry(header, letters, info.geometry);
+  read_geometry(header, letters, info);
 
   if (is_in_place(storage)) {
     array.layout.offset = storage.header_bytes;

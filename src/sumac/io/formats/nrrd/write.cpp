@@ -49,29 +49,56 @@ bool is_plain(std::string_view text) {
 
 std::string vector_text(const std::vector<f64>& vector) { return fmt::format("({})", join_numbers(vector, ",")); }
 
+/// A quoted unit for each of `count` axes or coordinates. None if there are none that NRRD can spell.
+std::vector<std::string> take_units(Geometry& geometry, std::size_t count) {
+  std::vector<std::string> units = geometry.unit.empty() ? geometry.axis_units : std::vector(count, geometry.unit);
+  if (units.size() != count || !std::ranges::all_of(units, is_plain)) return {};
+  geometry.unit.clear();
+  geometry.axis_units.clear();
+  std::ranges::transform(units, units.begin(), json_text);
+  return units;
+}
+
+std::string take_space_fields(const Axes& axes, Geometry& geometry) {
+  const std::size_t dimension = geometry.directions.front().size();
+  std::string lines = geometry.space.empty() ? fmt::format("space dimension: {}\n", dimension)
+                                             : fmt::format("space: {}\n", geometry.space);
+  lines +=
+      axes.field("space directions", "none", [&](std::size_t axis) { return vector_text(geometry.directions[axis]); });
+  if (!geometry.origin.empty()) lines += fmt::format("space origin: {}\n", vector_text(geometry.origin));
+  if (const auto units = take_units(geometry, dimension); !units.empty())
+    lines += fmt::format("space units: {}\n", join(units, " "));
+  if (!geometry.measurement_frame.empty()) {
+    lines += "measurement frame:";
+    for (const std::vector<f64>& axis : geometry.measurement_frame)
+      lines += ' ' + (axis.empty() ? "none" : vector_text(axis));
+    lines += '\n';
+  }
+  geometry.origin.clear();
+  geometry.directions.clear();
+  geometry.space.clear();
+  geometry.measurement_frame.clear();
+  return lines;
+}
+
 /// Moves what NRRD has fields for out of `geometry`.
 std::string take_geometry_fields(const Axes& axes, Geometry& geometry) {
-  const std::string unit =
-      is_plain(geometry.unit) && geometry.unit.find(' ') == std::string::npos ? std::exchange(geometry.unit, {}) : "";
   std::string lines;
   if (geometry.directions.size() == axes.spatial() && is_plain(geometry.space)) {
-    const std::size_t dimension = geometry.directions.front().size();
-    lines = geometry.space.empty() ? fmt::format("space dimension: {}\n", dimension)
-                                   : fmt::format("space: {}\n", geometry.space);
-    lines += axes.field("space directions", "none",
-                        [&](std::size_t axis) { return vector_text(geometry.directions[axis]); });
-    if (!geometry.origin.empty()) lines += fmt::format("space origin: {}\n", vector_text(geometry.origin));
-    if (!unit.empty()) lines += fmt::format("space units: {}\n", join(std::vector(dimension, json_text(unit)), " "));
-    geometry.origin.clear();
-    geometry.directions.clear();
-    geometry.space.clear();
+    lines = take_space_fields(axes, geometry);
   } else {
     lines = axes.numbers("spacings", geometry.spacing);
     // An origin that goes with directions is not along the axes.
     if (geometry.directions.empty()) lines += axes.numbers("axis mins", std::exchange(geometry.origin, {}));
-    if (!unit.empty()) lines += axes.field("units", "\"\"", [&](std::size_t) { return json_text(unit); });
+    if (const auto units = take_units(geometry, axes.spatial()); !units.empty())
+      lines += axes.field("units", "\"\"", [&](std::size_t axis) { return units[axis]; });
   }
   geometry.spacing.clear();
+  if (const std::vector<std::string> centers = std::exchange(geometry.centers, {}); !centers.empty()) {
+    lines += axes.field("centers", "???", [&](std::size_t axis) {
+      return axis < centers.size() && (centers[axis] == "cell" || centers[axis] == "node") ? centers[axis] : "???";
+    });
+  }
   return lines;
 }
 
