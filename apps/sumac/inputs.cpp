@@ -154,6 +154,12 @@ void apply_input_options(std::vector<Input>& inputs, const Arguments& arguments)
       setting = value;
     }
   }
+  if (arguments.has("--raw") && arguments.has("--scaled"))
+    throw UsageError("--raw does not go with --scaled; give one");
+  for (Input& input : inputs) {
+    input.options.raw = arguments.has("--raw");
+    input.options.scaled = arguments.has("--scaled");
+  }
   if (arguments.has("--stack")) input_for("--stack", "a").stack = true;
   if (const auto box = arguments.text("--crop")) {
     if (inputs.empty()) throw UsageError("--crop applies to inputs, but there are none");

@@ -17,6 +17,8 @@ const OptionGroup kInputOptions = {
      for_each_input("--part", "PART", "Read this EXR part or TIFF series"),
      for_each_input("--axes", "AXES", "An array's axes, slowest first: yxc, cyx, zyx or xyz", "yxc|cyx|zyx|xyz"),
      for_each_input("--nodata", "V|none", "The stored value that means missing; it becomes NaN"),
+     {"--raw", Takes::Nothing, "", "Read the stored numbers: no palette, inversion, scaling of bits, scale or offset"},
+     {"--scaled", Takes::Nothing, "", "Apply a GeoTIFF's scale and offset"},
      {"--crop", Takes::Text, "BOX", "Read only x,y,w,h or x,y,z,w,h,d of every input"},
      {"--stack", Takes::Nothing, "", "Make the unnamed inputs, in natural order, the slices of a"}}};
 

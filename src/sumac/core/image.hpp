@@ -8,6 +8,7 @@
 #include "sumac/core/buffer.hpp"
 #include "sumac/core/dtype.hpp"
 #include "sumac/core/geometry.hpp"
+#include "sumac/core/meaning.hpp"
 #include "sumac/core/shape.hpp"
 
 namespace sumac {
@@ -46,6 +47,7 @@ struct ImageInfo {
   Reading reading = {};
   /// Whether it came with sumac's notes, which would say if it were a table.
   bool is_noted = false;
+  Meaning meaning = {};
 
   DType type_in_file() const { return reading.type.value_or(dtype); }
   std::size_t plane_bytes() const { return static_cast<std::size_t>(shape.pixels()) * size_of(dtype); }

@@ -7,7 +7,7 @@ namespace sumac {
 Range Range::of(DType type) { return is_float(type) ? Range{} : between(lowest_of(type), highest_of(type)); }
 
 Channels Graph::input(const ImageInfo& info) {
-  Channels image{{}, info.channels, info.source, info.geometry, info.table, info.is_noted};
+  Channels image{{}, info.channels, info.source, info.geometry, info.table, info.is_noted, info.meaning};
   while (image.size() < info.channels.size()) {
     image.values.push_back(add({.kind = node::Input{input_planes_++, info.reading},
                                 .type = info.dtype,

@@ -53,6 +53,8 @@ struct Channels {
   Geometry geometry;
   std::optional<TableInfo> table;
   bool is_noted = false;
+  /// Within an operation, only that of the channels is kept up. The finished result gets the rest from its input.
+  Meaning meaning = {};
 
   std::size_t size() const { return values.size(); }
   DType type() const { return values.front().type(); }
@@ -61,7 +63,7 @@ struct Channels {
   bool is_number() const { return values.front().is_number(); }
   bool is_labels() const { return std::ranges::all_of(values, &Value::is_labels); }
   /// The header of the image that evaluating this gives.
-  ImageInfo info() const { return {source, shape(), type(), names, geometry, table, {}, is_noted}; }
+  ImageInfo info() const { return {source, shape(), type(), names, geometry, table, {}, is_noted, meaning}; }
 };
 
 /// Something to say once the work is done. `report` gets the value of each tally, and warns or throws Error.

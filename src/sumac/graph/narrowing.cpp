@@ -1,6 +1,8 @@
 #include "sumac/graph/narrowing.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
 #include "sumac/graph/arithmetic.hpp"
 #include "sumac/graph/cores.hpp"
@@ -73,6 +75,32 @@ Value narrow_labels(Value labels, DType type, const std::string& source) {
   return narrowed;
 }
 
+/// Puts the nodata value into `image` wherever `original` is NaN.
+void store_nodata(const Channels& original, Channels& image) {
+  Nodata& nodata = *image.meaning.nodata;
+  nodata.state = Nodata::State::Stored;
+  Check check;
+  for (std::size_t i = 0; i < image.size(); ++i) {
+    Value& value = image.values[i];
+    const Value is_known = !is_nan(original.values[i]);
+    const Value is_taken = equal(value, constant(value.graph(), nodata.number(), value.type()));
+    if (!image.is_number()) check.tallies.push_back(tally(TallyKind::Sum, is_known && is_taken));
+    value = keep_if(is_known, value, nodata.number());
+  }
+  check.report = [source = image.source, text = nodata.value](std::span<const u64> counts, const Warn& warn) {
+    const u64 count = std::accumulate(counts.begin(), counts.end(), u64{0});
+    if (count == 0) return;
+    warn(fmt::format(
+        "{}{}{} sample{} of {} cannot be told from missing ones, which become {}; give --fill another value", source,
+        source.empty() ? "" : ": ", count, count == 1 ? "" : "s", text, text));
+  };
+  if (!check.tallies.empty()) image.values.front().graph().add(std::move(check));
+}
+
+bool may_be_nan(const Channels& image) {
+  return is_float(image.type()) && std::ranges::any_of(image.values, [](Value value) { return !value.range().finite; });
+}
+
 }  // namespace
 
 Channels narrow(const Channels& image, DType type, Narrowing why) {
@@ -85,8 +113,35 @@ Channels narrow(const Channels& image, DType type, Narrowing why) {
     return image.table ? narrow_table(value, type, why, image.source) : saturate(value, type);
   });
   after.table = image.table;
-  if (!lossless && !image.table && why == Narrowing::Imposed) warn_of_changes(before, after);
+  if (std::optional<Nodata>& nodata = after.meaning.nodata; nodata && nodata->state != Nodata::State::Replaced) {
+    if (!nodata->fits(type)) nodata.reset();
+  } else if (nodata && is_integer(type) && nodata->fits(type) && may_be_nan(before) && !image.table) {
+    store_nodata(before, after);
+  }
+  if (!lossless) after.meaning.forget_figures();
+  // Classes that were floats only so that some could be missing lose nothing in a type that reaches their last colour.
+  std::vector<TableColour>& colours = after.meaning.colours;
+  if (!is_integer(type) || highest_of(type) + 1 < static_cast<f64>(colours.size())) colours.clear();
+  const bool are_classes = !colours.empty() && after.meaning.nodata.has_value();
+  if (!lossless && !image.table && why == Narrowing::Imposed && !are_classes) warn_of_changes(before, after);
   return after;
+}
+
+Channels with_nodata_stored(const Channels& image) {
+  Channels result = image;
+  store_nodata(image, result);
+  return result;
+}
+
+Channels with_nodata_replaced(const Channels& image) {
+  const std::optional<Nodata>& nodata = image.meaning.nodata;
+  if (!nodata || nodata->state != Nodata::State::Stored) return image;
+  Channels result = each_channel(image, [&](Value value) {
+    const Value is_known = not_equal(value, constant(value.graph(), nodata->number(), value.type()));
+    return keep_if(is_known, is_float(value.type()) ? value : as_float(value), NAN);
+  });
+  result.meaning.nodata->state = Nodata::State::Replaced;
+  return result;
 }
 
 Channels spread(const Channels& image, const Shape& shape) {

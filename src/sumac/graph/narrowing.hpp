@@ -10,9 +10,15 @@ enum class Narrowing : u8 {
   Imposed,    ///< The format did: one warning gives how many values changed, and the largest change.
 };
 
-/// The image in `type`: rounded to nearest, saturated, and with NaN as 0 in integers. A table is never saturated: the
-/// run fails if it does not fit, and it is rounded only to a requested f32.
+/// The image in `type`: rounded to nearest and saturated. In integers NaN becomes the image's nodata value if that
+/// fits, and else 0. A table is never saturated: the run fails if it does not fit, and it is rounded only to a
+/// requested f32.
 Channels narrow(const Channels& image, DType type, Narrowing why);
+
+/// NaN as the image's nodata value, which must fit its type. One warning counts the samples that had that value.
+Channels with_nodata_stored(const Channels& image);
+/// The reverse, as a reader does it. An image whose nodata value is not stored stays as it is.
+Channels with_nodata_replaced(const Channels& image);
 
 /// A number repeated over `shape`, or a 2D image over its slices.
 Channels spread(const Channels& image, const Shape& shape);

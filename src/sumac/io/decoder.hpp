@@ -48,8 +48,8 @@ struct Decoder {
   std::vector<DType> channel_types;
   /// What is read without --channels, if not everything.
   ChannelList usual_channels;
-  /// The value that the file declares to be missing data.
-  std::string nodata;
+  /// Whether floats match the nodata value of `info.meaning` as loosely as in GDAL.
+  bool matches_like_gdal = false;
 
   /// Throws Error if the file is plainly too short for what its header claims.
   std::function<Decoding(const Request&)> start;

@@ -1,10 +1,12 @@
 #include "sumac/io/notes.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 
 #include "sumac/core/error.hpp"
+#include "sumac/io/number_text.hpp"
 #include "sumac/io/text.hpp"
 
 namespace sumac::io {
@@ -126,7 +128,100 @@ void for_each_field(SomeGeometry& geometry, const Visit& visit) {
   visit("sensor_pose", geometry.sensor_pose);
 }
 
+// Words are in the order of their enumerations.
+constexpr std::array<std::string_view, 3> kAlphaWords = {"none", "straight", "premultiplied"};
+constexpr std::array<std::string_view, 3> kNodataWords = {"stored", "replaced", "ignored"};
+
+template <class Enumeration>
+Enumeration meant_by(std::string_view word, std::span<const std::string_view> known) {
+  const auto found = std::ranges::find(known, word);
+  if (found == known.end()) throw Error("a sumac note is damaged: {} is not known", excerpt(word));
+  return static_cast<Enumeration>(found - known.begin());
+}
+
+/// Its format, name, value and what undoes it.
+std::string to_note(const Attribute& attribute) {
+  const Change& change = attribute.undone_by;
+  return fmt::format("{},{},{},{}{}{}", encode(attribute.format), encode(attribute.name), encode(attribute.value),
+                     change.samples ? "s" : "", change.channels ? "c" : "", change.extent ? "e" : "");
+}
+void from_note(std::string_view note, std::vector<Attribute>& attributes) {
+  const std::vector<std::string_view> items = split(note, ',');
+  for (std::size_t i = 0; i + 4 <= items.size(); i += 4) {
+    const auto has = [&](char letter) { return items[i + 3].find(letter) != std::string_view::npos; };
+    attributes.push_back(
+        {decode(items[i]), decode(items[i + 1]), decode(items[i + 2]), {has('s'), has('c'), has('e')}});
+  }
+}
+
+std::string channel_key(std::string_view key, std::size_t channel) { return fmt::format("{}.{}", key, channel); }
+
 }  // namespace
+
+void Notes::record_meaning(const ImageInfo& info) {
+  for (std::size_t c = 0; c < info.channels.size(); ++c) {
+    const ChannelMeaning& channel = info.meaning.of(info.channels[c]);
+    if (channel.alpha) set(channel_key("alpha", c), kAlphaWords.at(static_cast<std::size_t>(*channel.alpha)));
+    if (!channel.older_name.empty()) set(channel_key("older_name", c), channel.older_name);
+    if (channel.scale != Scale{})
+      encoded_[channel_key("scale", c)] = to_note(std::vector{channel.scale.factor, channel.scale.offset});
+  }
+  if (info.meaning.is_rgb) set("rgb", *info.meaning.is_rgb ? "1" : "0");
+  if (const std::optional<Nodata>& nodata = info.meaning.nodata)
+    encoded_["nodata"] =
+        fmt::format("{},{}", encode(nodata->value), kNodataWords.at(static_cast<std::size_t>(nodata->state)));
+}
+
+void Notes::add_for_pipe(const ImageInfo& info) {
+  std::size_t room = kLongestFrameHeader / 2;
+  const auto record = [&](const std::string& key, const std::vector<Attribute>& attributes) {
+    std::vector<std::string> fitting;
+    for (const Attribute& attribute : attributes) {
+      std::string note = to_note(attribute);
+      if (note.size() > room) continue;
+      room -= note.size();
+      fitting.push_back(std::move(note));
+    }
+    if (!fitting.empty()) encoded_[key] = join(fitting, ",");
+  };
+  record("attributes", info.meaning.attributes);
+  for (std::size_t c = 0; c < info.channels.size(); ++c)
+    record(channel_key("attributes", c), info.meaning.of(info.channels[c]).attributes);
+  std::vector<f64> levels;
+  for (const TableColour& colour : info.meaning.colours) levels.insert(levels.end(), colour.begin(), colour.end());
+  if (!levels.empty()) encoded_["colours"] = to_note(levels);
+}
+
+void Notes::restore_meaning(ImageInfo& info) const {
+  const auto note = [&](const std::string& key) {
+    const auto found = encoded_.find(key);
+    return found == encoded_.end() ? std::string_view() : std::string_view(found->second);
+  };
+  Meaning& meaning = info.meaning;
+  for (std::size_t c = 0; c < info.channels.size(); ++c) {
+    ChannelMeaning channel = meaning.of(info.channels[c]);
+    if (const auto word = note(channel_key("alpha", c)); !word.empty())
+      channel.alpha = meant_by<Alpha>(word, kAlphaWords);
+    if (const auto name = get(channel_key("older_name", c))) channel.older_name = *name;
+    std::vector<f64> scale;
+    from_note(note(channel_key("scale", c)), scale);
+    if (scale.size() == 2) channel.scale = {scale[0], scale[1]};
+    from_note(note(channel_key("attributes", c)), channel.attributes);
+    if (channel != ChannelMeaning{}) meaning.channels[info.channels[c]] = std::move(channel);
+  }
+  if (const std::string_view rgb = note("rgb"); !rgb.empty()) meaning.is_rgb = rgb == "1";
+  if (const std::string_view nodata = note("nodata"); !nodata.empty()) {
+    const std::vector<std::string_view> items = items_of(nodata, 2);
+    if (!parse_number(items[0])) throw Error("a sumac note is damaged: {} is not a number", excerpt(items[0]));
+    meaning.nodata = {std::string(items[0]), meant_by<Nodata::State>(items[1], kNodataWords)};
+  }
+  from_note(note("attributes"), meaning.attributes);
+  const std::vector<std::string_view> levels = words(note("colours"), ",");
+  for (std::size_t i = 0; i < levels.size(); ++i) {
+    if (i % 4 == 0) meaning.colours.emplace_back();
+    meaning.colours.back().at(i % 4) = static_cast<u16>(bounded(levels[i], 0, 0xffff));
+  }
+}
 
 Notes Notes::describing(const ImageInfo& info) {
   Notes notes;
@@ -141,6 +236,7 @@ Notes Notes::describing(const ImageInfo& info) {
     record("table_origin", info.table->origin);
   }
   for_each_field(info.geometry, record);
+  notes.record_meaning(info);
   return notes;
 }
 
@@ -195,6 +291,7 @@ bool Notes::apply_to(ImageInfo& info) const {
     restore("table_origin", info.table->origin);
   }
   for_each_field(info.geometry, restore);
+  restore_meaning(info);
   return true;
 }
 

@@ -18,10 +18,8 @@ namespace sumac::io {
 namespace {
 
 /// A name comes before a layer, and a layer before a number.
-ChannelList channels_matching(std::string_view item, const std::vector<std::string>& names) {
-  if (const auto named = std::ranges::find(names, item); named != names.end()) {
-    return {static_cast<std::size_t>(named - names.begin())};
-  }
+ChannelList channels_matching(std::string_view item, const std::vector<std::string>& names, const Meaning& meaning) {
+  if (const std::optional<std::size_t> named = meaning.find_channel(names, item)) return {*named};
   ChannelList layer;
   for (std::size_t c = 0; c < names.size(); ++c) {
     if (layer_of(names[c]) == std::string(item) + '.') layer.push_back(c);
@@ -34,24 +32,46 @@ ChannelList channels_matching(std::string_view item, const std::vector<std::stri
 }
 
 ChannelList choose_channels(const Decoder& decoder, const std::string& option) {
-  if (!option.empty()) return channels_listed(option, decoder.info.channels);
+  if (!option.empty()) return channels_listed(option, decoder.info.channels, decoder.info.meaning);
   ChannelList all(decoder.info.channels.size());
   std::iota(all.begin(), all.end(), 0);
   return decoder.usual_channels.empty() ? all : decoder.usual_channels;
 }
 
-/// The value to turn into NaN, or empty.
-std::string choose_nodata(const Decoder& decoder, DType type, const ReadOptions& options) {
-  const std::string& nodata = options.nodata.empty() ? decoder.nodata : options.nodata;
-  if (nodata.empty() || nodata == "none") return {};
-  const std::optional<f64> number = parse_number(nodata);
-  u64 sample = 0;
-  const bool can_occur = parse_sample(nodata, type, &sample, 0);
-  if (options.nodata.empty()) return can_occur && !std::isnan(*number) ? nodata : "";
-  if (!number) throw UsageError("--nodata takes a number or none, not {}", excerpt(nodata));
-  if (!can_occur)
-    options.warn(fmt::format("--nodata {} matches nothing, since the samples are {}", nodata, name_of(type)));
-  return nodata;
+/// Gives the value to turn into NaN, or empty, and updates the file's own to say what became of it.
+std::string choose_nodata(std::optional<Nodata>& own, DType type, const ReadOptions& options) {
+  using enum Nodata::State;
+  const auto can_occur = [&](const std::string& value) {
+    u64 sample = 0;
+    return parse_sample(value, type, &sample, 0);
+  };
+  if (const std::string& given = options.nodata; !given.empty() && given != "none") {
+    if (!parse_number(given)) throw UsageError("--nodata takes a number or none, not {}", excerpt(given));
+    if (!can_occur(given))
+      options.warn(fmt::format("--nodata {} matches nothing, since the samples are {}", given, name_of(type)));
+    own = {given.substr(given.starts_with('+') ? 1 : 0), Replaced};
+    return given;
+  }
+  if (!own || own->state != Stored) return {};
+  own->state = options.nodata == "none" || !can_occur(own->value) ? Ignored : Replaced;
+  return own->state == Replaced && !std::isnan(own->number()) ? own->value : "";
+}
+
+/// Gives the scale to apply to each channel of the file, and takes those out of `chosen`.
+std::vector<Scale> choose_scales(const ImageInfo& whole, Meaning& chosen, const ReadOptions& options) {
+  std::vector<Scale> scales(whole.channels.size());
+  if (!chosen.is_scaled() || options.raw) return scales;
+  if (!options.scaled) {
+    if (options.note_scale)
+      options.note_scale("its scale and offset are not applied. Give --scaled to apply them, or --raw to say so");
+    return scales;
+  }
+  for (std::size_t c = 0; c < scales.size(); ++c) scales[c] = whole.meaning.of(whole.channels[c]).scale;
+  for (auto& [name, channel] : chosen.channels) channel.scale = {};
+  chosen.forget_figures();
+  chosen.colours.clear();
+  if (chosen.nodata && chosen.nodata->state == Nodata::State::Ignored) chosen.nodata.reset();
+  return scales;
 }
 
 Box checked_crop(const ReadOptions& options, const Shape& whole) {
@@ -83,14 +103,21 @@ class Selection {
       types.push_back(types_in_file_[channel]);
     }
     const DType type_in_file = common_type(types);
-    nodata_ = choose_nodata(decoder, type_in_file, options);
-    if (!nodata_.empty()) std::ranges::transform(types, types.begin(), type_with_nan);
+    info_.meaning = whole.meaning.after(
+        {.channels = info_.channels != whole.channels, .extent = box_.shape != whole.shape}, info_.channels);
+    nodata_ = choose_nodata(info_.meaning.nodata, type_in_file, options);
+    if (!options.nodata.empty() && options.nodata != "none") info_.meaning.forget_figures();
+    like_gdal_ = decoder.matches_like_gdal && options.nodata.empty();
+    scales_ = choose_scales(whole, info_.meaning, options);
+    const bool is_scaled = std::ranges::any_of(scales_, [](const Scale& scale) { return scale != Scale{}; });
+    changes_samples_ = is_scaled || !nodata_.empty();
+    if (changes_samples_) std::ranges::transform(types, types.begin(), type_with_nan);
     info_.source = name;
     info_.shape = box_.shape;
     info_.dtype = common_type(types);
     info_.is_noted = whole.is_noted;
     info_.reading.corner = box_.corner;
-    if (info_.dtype != type_in_file) info_.reading.type = type_in_file;
+    if (!is_scaled) info_.reading.type = info_.dtype != type_in_file ? type_in_file : whole.reading.type;
     info_.geometry = cropped(whole.geometry, box_.corner, box_.shape);
     info_.table = table_of_part(whole, info_, box_.corner);
 
@@ -108,7 +135,7 @@ class Selection {
 
   bool maps() const {
     const auto is_as_stored = [&](std::size_t channel) { return types_in_file_[channel] == info_.dtype; };
-    return decoding_.map && nodata_.empty() && std::ranges::all_of(channels_, is_as_stored);
+    return decoding_.map && !changes_samples_ && std::ranges::all_of(channels_, is_as_stored);
   }
 
   std::vector<Buffer> map(Band band) const {
@@ -165,7 +192,8 @@ class Selection {
     for (std::size_t channel = 0; channel < targets.size(); ++channel) {
       if (targets[channel] == nullptr) continue;
       require_valid(targets[channel], types_in_file_[channel], pixels);
-      widen_in_place(targets[channel], types_in_file_[channel], info_.dtype, pixels, nodata_);
+      widen_in_place(targets[channel], types_in_file_[channel], info_.dtype, pixels,
+                     {nodata_, like_gdal_, scales_[channel]});
     }
     for (std::size_t c = 0; c < planes.size(); ++c) {
       const std::byte* decoded = targets[channels_[c]];
@@ -178,6 +206,9 @@ class Selection {
   Box box_;
   std::vector<DType> types_in_file_;
   std::string nodata_;
+  bool like_gdal_ = false;
+  std::vector<Scale> scales_;
+  bool changes_samples_ = false;
   ImageInfo info_;
   Decoding decoding_;
   std::exception_ptr failure_;
@@ -214,17 +245,19 @@ Image Reader::read() const {
   return image;
 }
 
-ChannelList channels_listed(std::string_view list, const std::vector<std::string>& names) {
+ChannelList channels_listed(std::string_view list, const std::vector<std::string>& names, const Meaning& meaning) {
   ChannelList chosen;
   for (const std::string_view item : split(list, ',')) {
-    for (const std::size_t channel : channels_matching(trim(item), names)) chosen.push_back(channel);
+    for (const std::size_t channel : channels_matching(trim(item), names, meaning)) chosen.push_back(channel);
   }
   return chosen;
 }
 
 Reader open_image(const Source& source, const ReadOptions& options) {
   ReadOptions named = options;
-  named.warn = [name = source.name, warn = options.warn](const std::string& remark) { warn(name + ": " + remark); };
+  for (Warn* each : {&named.warn, &named.note_scale}) {
+    if (*each) *each = [name = source.name, warn = *each](const std::string& remark) { warn(name + ": " + remark); };
+  }
   const auto selection =
       naming(source.name, [&] { return std::make_shared<Selection>(source.name, open_decoder(source, named), named); });
   const ImageInfo& info = selection->info();

@@ -41,6 +41,13 @@ struct ReadOptions {
   /// A number, or "none" to ignore the file's own value.
   std::string nodata = {};
   std::optional<Box> crop = {};
+  /// The stored numbers: each decoder leaves out any palette, inversion, scaling of bits, scale and offset, and gives
+  /// the palette and scale in ImageInfo::meaning.
+  bool raw = false;
+  /// Applies the scale that the decoder gave in ImageInfo::meaning.
+  bool scaled = false;
+  /// If set, it is told of a scale that neither of those speaks for.
+  Warn note_scale = {};
   /// Whether a 2D image takes only the x and y of `crop`, since its slices are those of another input.
   bool may_broadcast = false;
   /// A reader spends a share of it, spare_memory(), where that makes it faster. Only Reader::read() refuses for it.
@@ -50,7 +57,8 @@ struct ReadOptions {
 };
 
 /// The channels that a --channels list chooses among `names`. Throws UsageError if it names another.
-std::vector<std::size_t> channels_listed(std::string_view list, const std::vector<std::string>& names);
+std::vector<std::size_t> channels_listed(std::string_view list, const std::vector<std::string>& names,
+                                         const Meaning& meaning = {});
 
 /// An opened image, read by bands of layers. Opening and reading throw UsageError where an option is wrong for this
 /// file, and else Error. Copies share one decoder, whose memory is freed with the last of them.

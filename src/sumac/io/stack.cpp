@@ -23,6 +23,19 @@ void require_same_slices(const ImageInfo& first, const ImageInfo& slice) {
               some_of(slice.channels));
 }
 
+/// What the first slice says of its samples holds for the volume only if each slice says the same.
+void keep_shared_meaning(ImageInfo& first, const ImageInfo& slice, const Warn& warn) {
+  const auto same_scale = [&](const std::string& own, const std::string& other) {
+    return first.meaning.of(own).scale == slice.meaning.of(other).scale;
+  };
+  const bool agrees =
+      first.meaning.colours == slice.meaning.colours && std::ranges::equal(first.channels, slice.channels, same_scale);
+  if (!agrees && (first.meaning.is_scaled() || slice.meaning.is_scaled()))
+    warn(fmt::format("{}: its scale and offset are not those of {}, so none are kept; see --scaled", slice.source,
+                     first.source));
+  first.meaning = first.meaning.after({.samples = !agrees, .extent = true}, first.channels);
+}
+
 /// There may be more files than can be open at once, so each is opened for its header, and again for its pixels.
 class Stack {
  public:
@@ -70,6 +83,7 @@ class Stack {
     const Reader reader = open_image(source, options_);
     if (slices_.empty()) first_ = reader.info;
     require_same_slices(first_, reader.info);
+    keep_shared_meaning(first_, reader.info, options_.warn);
     slice_bytes_ = std::max(slice_bytes_, reader.working_bytes);
     Slice& slice = slices_.emplace_back(Slice{path, reader.info.dtype, reader.info.reading.type});
     if (std::error_code ignored; path == "-" || !std::filesystem::is_regular_file(path, ignored)) {

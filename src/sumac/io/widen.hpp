@@ -17,7 +17,17 @@ Image widen(Image image, DType to);
 
 /// The float that samples of this type become when some of them are missing.
 DType type_with_nan(DType type);
-/// Widens the samples at the start of a plane to fill it. Those that equal any `nodata`, as stored, become NaN.
-void widen_in_place(std::byte* plane, DType from, DType to, i64 count, std::string_view nodata = {});
+
+/// What becomes of samples while they are widened to floats.
+struct Decoded {
+  /// Those that equal this, as stored, become NaN. Empty for none.
+  std::string_view nodata = {};
+  /// So do floats that GDAL takes to be equal to it.
+  bool like_gdal = false;
+  Scale scale = {};
+};
+
+/// Widens the samples at the start of a plane to fill it.
+void widen_in_place(std::byte* plane, DType from, DType to, i64 count, const Decoded& decoded = {});
 
 }  // namespace sumac::io

@@ -25,6 +25,7 @@ std::string first_source(std::span<const Channels> images) {
 
 Channels as_part_of(const Channels& whole, Channels part) {
   part.table = table_of_part(whole.info(), part.info(), {});
+  part.meaning.channels = whole.meaning.after(kAnyChange, part.names).channels;
   return part;
 }
 
@@ -38,12 +39,12 @@ bool awaits_fold(const Channels& image) {
 
 Channels select_channel(const Channels& image, const std::string& path) {
   Channels chosen{{}, {}, image.source, {}, std::nullopt};
-  const auto exact = std::ranges::find(image.names, path);
+  const std::optional<std::size_t> exact = image.meaning.find_channel(image.names, path);
   for (std::size_t i = 0; i < image.names.size(); ++i) {
     const std::string& name = image.names[i];
-    if (exact != image.names.end() ? &name != &*exact : !name.starts_with(path + '.')) continue;
+    if (exact ? i != *exact : !name.starts_with(path + '.')) continue;
     chosen.values.push_back(image.values[i]);
-    chosen.names.push_back(name == path ? name : name.substr(path.size() + 1));
+    chosen.names.push_back(exact ? name : name.substr(path.size() + 1));
   }
   if (!chosen.values.empty()) return as_part_of(image, chosen);
   if (image.names.empty()) throw UsageError("this value has no named channels");
@@ -106,6 +107,7 @@ Channels pair_channels(std::span<const Channels> operands,
   // Channels of one image can have different ranges, and so give different types.
   Channels paired = join_channels(results);
   paired.names = widest.names;
+  paired.meaning.channels = widest.meaning.after(kAnyChange, widest.names).channels;
   paired.source = widest.source.empty() ? first_source(operands) : widest.source;
   return paired;
 }

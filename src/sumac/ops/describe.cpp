@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "sumac/graph/scans.hpp"
@@ -46,7 +47,26 @@ std::string headline(const ImageInfo& info) {
          '\n';
 }
 
-/// Whatever the file says of its geometry and of being a table.
+void add_meaning(const ImageInfo& info, Json& json) {
+  const Meaning& meaning = info.meaning;
+  for (const std::string& name : info.channels) {
+    const ChannelMeaning& channel = meaning.of(name);
+    if (channel.alpha.value_or(Alpha::None) != Alpha::None) {
+      json["alpha"] = name;
+      json["premultiplied"] = channel.alpha == Alpha::Premultiplied;
+    }
+    if (!meaning.is_scaled()) continue;
+    json["scale"].push_back(channel.scale.factor);
+    json["offset"].push_back(channel.scale.offset);
+  }
+  if (meaning.nodata && std::isfinite(meaning.nodata->number())) {
+    const std::string& value = meaning.nodata->value;
+    json["nodata"] = Json::accept(value) ? Json::parse(value) : Json(meaning.nodata->number());
+  }
+  if (!meaning.colours.empty()) json["colour_table"] = meaning.colours.size();
+}
+
+/// Whatever the file says of its geometry, of its meaning and of being a table.
 Json extras(const ImageInfo& info) {
   const Geometry& geometry = info.geometry;
   Json json = Json::object();
@@ -75,6 +95,7 @@ Json extras(const ImageInfo& info) {
   add("tie_points", geometry.georeference.tie_points);
   add("transformation", geometry.georeference.transformation);
   add("sensor_pose", geometry.sensor_pose);
+  add_meaning(info, json);
   if (info.table) {
     json["table"] = info.table->kind == TableInfo::Kind::Sums ? "sums" : "moments";
     json["table_padded"] = info.table->padded;

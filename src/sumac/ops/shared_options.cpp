@@ -1,6 +1,7 @@
 #include "sumac/ops/shared_options.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "sumac/io/number_text.hpp"
@@ -50,6 +51,11 @@ void apply_expression_options(const OptionValues& values, Stage& stage) {
 void apply_result_options(const OptionValues& values, Stage& stage) {
   if (const auto type = values.text("--dtype")) stage.dtype = parse_dtype(*type);
   if (const auto names = values.text("--names")) stage.names = parse_names(*names);
+  if (const auto fill = values.text("--fill")) {
+    const std::optional<f64> number = io::parse_number(*fill);
+    if (*fill != "none" && (!number || std::isnan(*number))) reject("--fill", *fill, "a number, or none");
+    stage.fill = fill->substr(fill->starts_with('+') ? 1 : 0);
+  }
 }
 
 }  // namespace
@@ -76,13 +82,16 @@ const OptionGroup& expression_options() {
 }
 
 const OptionGroup& result_options() {
-  static const auto* const group = new OptionGroup{"Result",
-                                                   {{.name = "--dtype",
-                                                     .takes = Takes::Choice,
-                                                     .value = "TYPE",
-                                                     .help = "Its type: u8 u16 u32 u64 i8 i16 i32 i64 f16 f32 f64 bool",
-                                                     .choices = "u8|u16|u32|u64|i8|i16|i32|i64|f16|f32|f64|bool"},
-                                                    {"--names", Takes::Text, "LIST", "Its channels' names"}}};
+  static const auto* const group =
+      new OptionGroup{"Result",
+                      {{.name = "--dtype",
+                        .takes = Takes::Choice,
+                        .value = "TYPE",
+                        .help = "Its type: u8 u16 u32 u64 i8 i16 i32 i64 f16 f32 f64 bool",
+                        .choices = "u8|u16|u32|u64|i8|i16|i32|i64|f16|f32|f64|bool"},
+                       {"--names", Takes::Text, "LIST", "Its channels' names"},
+                       {"--fill", Takes::Text, "V|none",
+                        "Store NaN as V, and record that (default in integers: the input's nodata value, or 0)"}}};
   return *group;
 }
 

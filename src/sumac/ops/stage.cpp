@@ -15,21 +15,58 @@ Channels with_channels(const Channels& image, const std::string& list) {
   Channels chosen = image;
   chosen.values.clear();
   chosen.names.clear();
-  for (const std::size_t channel : io::channels_listed(list, image.names)) {
+  for (const std::size_t channel : io::channels_listed(list, image.names, image.meaning)) {
     chosen.values.push_back(image.values[channel]);
     chosen.names.push_back(image.names[channel]);
   }
   chosen.table = table_of_part(image.info(), chosen.info(), {});
+  chosen.meaning = image.meaning.after({.channels = chosen.names != image.names}, chosen.names);
   return chosen;
 }
 
-void apply_result_options(const Stage& stage, Channels& image) {
-  if (stage.dtype && *stage.dtype != image.type()) image = narrow(image, *stage.dtype, Narrowing::Requested);
+/// What the first input's file said, as far as it holds for the result. The channels have brought their own.
+Meaning inherited_meaning(const Stage& stage, const Scope& scope, const Channels& result) {
+  auto first = scope.inputs.find(scope.first_input);
+  if (first == scope.inputs.end() || first->second.is_number())
+    first = std::ranges::find_if(scope.inputs, [](const auto& input) { return !input.second.is_number(); });
+  if (first == scope.inputs.end()) return {};
+  const Channels& input = first->second;
+  const Change change{!stage.keeps_samples, result.names != input.names, result.shape() != input.shape()};
+  Meaning meaning = input.meaning.after(change, {});
+  meaning.channels = result.meaning.after(change, result.names).channels;
+  if (result.table) meaning.nodata.reset();
+  return meaning;
+}
+
+void apply_type(const Stage& stage, Channels& image) {
+  std::optional<Nodata>& nodata = image.meaning.nodata;
+  const bool fills = stage.fill && *stage.fill != "none";
+  if (stage.fill) nodata = fills ? std::optional(Nodata{*stage.fill, Nodata::State::Replaced}) : std::nullopt;
+  if (fills && image.table) throw UsageError("a table has no missing samples; leave out --fill");
+  if (const DType type = stage.dtype.value_or(image.type()); fills && !nodata->fits(type))
+    throw UsageError("--fill {} does not fit {}; give another value or --dtype", *stage.fill, name_of(type));
+  // `convert` narrows even to its own type, which rounds a number that was kept with more digits.
+  if (stage.dtype && (*stage.dtype != image.type() || stage.keeps_samples))
+    image = narrow(image, *stage.dtype, Narrowing::Requested);
+  if (!fills || nodata->state == Nodata::State::Stored) return;
+  if (is_float(image.type())) image = with_nodata_stored(image);
+  nodata->state = Nodata::State::Stored;
+}
+
+void apply_names(const Stage& stage, Channels& image) {
   if (stage.names.empty()) return;
   if (stage.names.size() != image.size()) {
     throw UsageError("--names gives {} names, but the result has {} channels ({})", stage.names.size(), image.size(),
                      fmt::join(image.names, ","));
   }
+  decltype(Meaning::channels) renamed;
+  for (std::size_t i = 0; i < image.size(); ++i) {
+    ChannelMeaning channel = image.meaning.of(image.names[i]);
+    channel.older_name.clear();
+    if (stage.names[i] != "A" || channel.alpha == Alpha::None) channel.alpha.reset();
+    if (channel != ChannelMeaning{}) renamed[stage.names[i]] = std::move(channel);
+  }
+  image.meaning.channels = std::move(renamed);
   image.names = stage.names;
 }
 
@@ -37,7 +74,7 @@ void apply_result_options(const Stage& stage, Channels& image) {
 Channels handed_on(const Stage& stage, const Built& built) {
   const auto* result = std::get_if<Channels>(&built.product);
   if (result == nullptr) throw UsageError("'{}' gives no image, so it must be the last stage", stage.command);
-  Channels image = as_input(*result);
+  Channels image = as_input(with_nodata_replaced(*result));
   image.is_noted = true;
   if (image.source.empty()) image.source = fmt::format("the result of '{}'", stage.command);
   return image;
@@ -85,7 +122,11 @@ Product build_stage(const Stage& stage, StageContext context) {
   context.expressions = stage.expressions;
   context.graph.set_precision(stage.precision);
   Product product = stage.build(context);
-  if (auto* image = std::get_if<Channels>(&product)) apply_result_options(stage, *image);
+  if (auto* image = std::get_if<Channels>(&product)) {
+    image->meaning = inherited_meaning(stage, context.scope, *image);
+    apply_type(stage, *image);
+    apply_names(stage, *image);
+  }
   return product;
 }
 

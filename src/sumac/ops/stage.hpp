@@ -41,6 +41,8 @@ struct Stage {
   std::function<Product(const StageContext&)> build;
   /// Its result is text of its own, whatever the output is called.
   bool gives_text = false;
+  /// Its result is its input's samples, perhaps in another type, so all that was said of them still holds.
+  bool keeps_samples = false;
   /// Where its lists after the first go.
   std::vector<std::string> further_outputs;
   /// Inputs that its options name: each one's name and path.
@@ -53,6 +55,8 @@ struct Stage {
   std::string channels;
   std::optional<DType> dtype;
   std::vector<std::string> names;
+  /// --fill: a number, or "none".
+  std::optional<std::string> fill;
 
   /// The inputs that it reads, if `first_input` is the first. Those among shared_names() need not exist.
   std::vector<std::string> input_names(const std::string& first_input) const;

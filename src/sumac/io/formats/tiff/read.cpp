@@ -1,5 +1,6 @@
 // Reads TIFF: a series of equal pages, as slices and channels.
 #include <algorithm>
+#include <cmath>
 
 #include "sumac/io/array.hpp"
 #include "sumac/io/formats/tiff/read_series.hpp"
@@ -134,7 +135,10 @@ Decoder open_tiff(const Source& source, const ReadOptions& options) {
   info.geometry = std::move(geometry);
   if (axes.channel_names.size() == info.channels.size()) info.channels = axes.channel_names;
   Notes::parse(description).apply_to(info);
-  decoder.nodata = trim(tiff.text(TIFFTAG_GDAL_NODATA));
+  const std::string nodata(trim(tiff.text(TIFFTAG_GDAL_NODATA)));
+  if (const auto number = parse_number(nodata); number && !(std::isnan(*number) && info.meaning.nodata))
+    info.meaning.nodata = {nodata};
+  decoder.matches_like_gdal = true;
   if (series.kind.photometric == PHOTOMETRIC_MINISWHITE && !series.kind.is_inverted()) {
     options.warn("its floats are marked min-is-white, but have no white to invert about. They are read as stored");
   }
@@ -146,7 +150,7 @@ Decoder open_tiff(const Source& source, const ReadOptions& options) {
   if (layout) {
     decoder.start = std::bind_front(decode_stored, source, *layout);
   } else {
-    decoder.start = std::bind_front(decode_series, source, std::move(series), axes, decoder.nodata);
+    decoder.start = std::bind_front(decode_series, source, std::move(series), axes, nodata);
   }
   return decoder;
 }
