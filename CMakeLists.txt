@@ -40,6 +40,9 @@ if(SUMAC_CUDA AND CUDAToolkit_FOUND)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
     # Machine code for each generation, since PTX needs a driver as new as the toolkit. Only Thrust's part is built so.
     set(CMAKE_CUDA_ARCHITECTURES all-major)
+    if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+      set(CMAKE_CUDA_ARCHITECTURES all) # A Jetson runs only the code for its own minor version.
+    endif()
   endif()
   set(CMAKE_CUDA_STANDARD 20)
   set(CMAKE_CUDA_RUNTIME_LIBRARY Static)

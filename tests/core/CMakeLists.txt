@@ -1,1 +1,1 @@
-sumac_add_tests(core SOURCES samples_test.cpp)
+sumac_add_tests(core SOURCES cgroups_test.cpp samples_test.cpp)

@@ -109,7 +109,7 @@ class Emulator final : public gpu::Device {
     if (fs::exists(kept)) return std::make_unique<HostModule>(kept);
 
 #ifdef SUMAC_HAS_CUDA
-    cuda::compile_cubin(source, 90);
+    cuda::compile_kernels(source, 90);
 #else
     report_skip("compiling the kernels with NVRTC: this build has no CUDA");
 #endif

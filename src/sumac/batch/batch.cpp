@@ -116,7 +116,7 @@ void Batch::evaluate(Entry& entry, Sink& sink) {
   entry.attempt([&] {
     entry.skipped = stopped_ || (job_.batch.skip_existing && sink.has(entry.item));
     if (entry.skipped) return;
-    const OpenItem opened = entry.opened ? *std::exchange(entry.opened, {}) : evaluator_.open(entry.item);
+    OpenItem opened = entry.opened ? *std::exchange(entry.opened, {}) : evaluator_.open(entry.item);
     if (opened.work->kind != sink.kind())
       throw Error("its result is not of the same kind as those before it; run it by itself");
     entry.item.origins.clear();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sumac/batch/kept_pipes.hpp"
 #include "sumac/engine/run.hpp"
 
 namespace sumac::batch {
@@ -179,13 +180,26 @@ Evaluator::Attempt Evaluator::prepare(const Item& item, const OpenItem& opened, 
   try {
     attempt.schedule = make_schedule(*attempt.executable, attempt.sources, attempt.consumers, attempt.limits);
   } catch (const MemoryLimitError& error) {
-    throw Error("{}", naming_item(item.name, error.what()));
+    throw MemoryLimitError("{}", naming_item(item.name, error.what()));
   }
   return attempt;
 }
 
-Written Evaluator::evaluate(const Item& item, const OpenItem& opened, Sink& sink,
-                            const std::function<void(f64)>& progress) {
+u64 Evaluator::room_for_pipes() const { return items_.is_batch() ? 0 : job_.max_memory / 4; }
+
+bool Evaluator::could_start_over(const OpenItem& opened, const Sink& sink) const {
+  return piped_bytes(opened, sink) <= room_for_pipes();
+}
+
+void Evaluator::keep_pipes(OpenItem& opened, Sink& sink) {
+  if (!reads_a_pipe(opened) && !sink.sends_at_once()) return;
+  limits_on(devices_.current());  // Before the kept inputs are resident, or they would count twice.
+  set_aside(room_for_pipes());
+  const u64 inputs = timings_.measure(Phase::Decode, [&] { return keep_piped_inputs(opened); });
+  sink.hold_in_memory((room_for_pipes() - inputs) / job_.outputs.size());
+}
+
+Written Evaluator::evaluate(const Item& item, OpenItem& opened, Sink& sink, const std::function<void(f64)>& progress) {
   const ItemGraph& work = *opened.work;
   Written written;
   bool has_read_a_pipe = false;
@@ -194,7 +208,8 @@ Written Evaluator::evaluate(const Item& item, const OpenItem& opened, Sink& sink
       throw Error("{}: the GPU ran out of memory after the pipe was read; lower --max-gpu-memory", item.name);
     Attempt attempt = prepare(item, opened, backend);
     const MemoryBudget::Share share(budget_, attempt.schedule.peak, attempt.limits);
-    Sink::ItemWriter writer = sink.open(item);
+    Sink::ItemWriter writer =
+        sink.open(item, &backend != &devices_.cpu() && devices_.may_leave_gpu() && sink.sends_at_once());
     if (attempt.digest)
       attempt.consumers.front().take = [&](Band layers, const auto& planes) { attempt.digest->add(layers, planes); };
     for (std::size_t output = 0; output < work.results.size(); ++output) {
@@ -204,7 +219,7 @@ Written Evaluator::evaluate(const Item& item, const OpenItem& opened, Sink& sink
         writer.write(output, header, layers, buffers);
       };
     }
-    has_read_a_pipe = std::ranges::count(opened.readers, io::Reader::Access::Once, &io::Reader::access) > 0;
+    has_read_a_pipe = reads_a_pipe(opened);
     run(*attempt.executable, attempt.schedule, attempt.sources, attempt.consumers,
         {.checks = work.graph.checks(),
          .warn = warner_for(item),
@@ -217,7 +232,13 @@ Written Evaluator::evaluate(const Item& item, const OpenItem& opened, Sink& sink
 
   timings_.measure(Phase::StartUp, [&] { devices_.current(); });
   try {
-    plan(opened)->plan().stages.empty() ? run_on(devices_.cpu()) : devices_.run(run_on);
+    const bool may_start_over = devices_.may_leave_gpu();
+    if (plan(opened)->plan().stages.empty() || (may_start_over && !could_start_over(opened, sink))) {
+      run_on(devices_.cpu());
+    } else {
+      if (may_start_over) keep_pipes(opened, sink);
+      devices_.run(run_on);
+    }
   } catch (const MemoryLimitError& error) {
     throw Error("{}", naming_item(item.name, error.what()));
   }

@@ -33,8 +33,10 @@ class Evaluator {
   void load_shared();
   /// Leaves this much of --max-memory to the caller.
   void set_aside(u64 bytes) { aside_ = bytes; }
+  /// Whether there is room to keep what passes through its pipes, should the CPU have to take over from a GPU.
+  bool could_start_over(const OpenItem& opened, const Sink& sink) const;
   /// `progress` may be empty.
-  Written evaluate(const Item& item, const OpenItem& opened, Sink& sink, const std::function<void(f64)>& progress);
+  Written evaluate(const Item& item, OpenItem& opened, Sink& sink, const std::function<void(f64)>& progress);
 
  private:
   struct Shared {
@@ -49,6 +51,8 @@ class Evaluator {
   std::vector<Buffer> shared_planes(std::size_t input, Backend& backend);
   Limits limits_on(Backend& backend);
   Attempt prepare(const Item& item, const OpenItem& opened, Backend& backend);
+  u64 room_for_pipes() const;
+  void keep_pipes(OpenItem& opened, Sink& sink);
   Warn warner_for(const Item& item) const;
 
   const Job& job_;

@@ -5,9 +5,11 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "sumac/backend/cuda/backend.hpp"
 #include "sumac/batch/batch.hpp"
+#include "sumac/core/cgroups.hpp"
 #include "sumac/engine/explain.hpp"
 
 namespace sumac::batch {
@@ -17,6 +19,12 @@ namespace {
 constexpr i64 kAssumedFrames = 100;
 /// With less, --device auto leaves the GPU alone: its driver and compiler take much of the host's memory.
 constexpr u64 kLeastMemoryWithGpu = u64{1} << 30U;
+
+/// oneTBB knows which cores the process may run on, but not for how much of the time.
+f64 available_cores() {
+  static const f64 cores = std::min<f64>(tbb::info::default_concurrency(), cgroup_cpu_quota());
+  return cores;
+}
 
 std::vector<std::string> output_folders(const Job& job) {
   std::vector<std::string> folders;
@@ -47,10 +55,8 @@ void print_plan(const Plan& plan, const Schedule& schedule, const Estimate& esti
   out.commit();
 }
 
-bool run_on_threads(const Job& job, int threads) {
+bool run_on_threads(const Job& job, Devices& devices, Console& console, int threads) {
   Timings timings;
-  Console console(job.quiet);
-  Devices devices(job.device, cuda::make_backend, console.warner());
   if (job.device.choice == DeviceRequest::Choice::Cuda && !job.explain) devices.start_gpu();
 
   const std::vector<std::string> folders = output_folders(job);
@@ -63,15 +69,19 @@ bool run_on_threads(const Job& job, int threads) {
   if (!first) return batch.conclude();
   // Items that --skip-existing will pass over count too, so that a resumed batch takes the same device.
   const std::shared_ptr<const Executable> on_cpu = evaluator.plan(first->opened);
-  const Estimate times = estimate(on_cpu->plan(), items.count().value_or(kAssumedFrames), threads);
-  const bool may_use_gpu = job.device.choice != DeviceRequest::Choice::Auto || job.max_memory >= kLeastMemoryWithGpu;
+  const bool is_auto = job.device.choice == DeviceRequest::Choice::Auto;
+  const bool may_use_gpu = !is_auto || job.max_memory >= kLeastMemoryWithGpu;
+  Estimate times =
+      estimate(on_cpu->plan(), items.count().value_or(kAssumedFrames), std::min<f64>(threads, available_cores()));
+  if (may_use_gpu) times = devices.for_this_gpu(times);
   const bool wants_gpu = may_use_gpu && devices.prefers_gpu(times);
   if (job.explain) {
     print_plan(on_cpu->plan(), evaluator.schedule(first->item, first->opened), times, wants_gpu);
     return true;
   }
   Sink sink(job, items, destinations, first->opened.work->kind);
-  if (wants_gpu) devices.start_gpu();
+  if (wants_gpu && (!is_auto || items.is_batch() || evaluator.could_start_over(first->opened, sink)))
+    devices.start_gpu();
 
   bool succeeded = true;
   if (items.is_batch()) {
@@ -79,9 +89,12 @@ bool run_on_threads(const Job& job, int threads) {
     batch.run(std::move(*first), sink, devices, threads);
     succeeded = batch.conclude();
   } else {
-    evaluator.evaluate(first->item, first->opened, sink,
-                       sink.prints_to_terminal() ? nullptr : console.image_progress());
-    timings.measure(Phase::Encode, [&] { sink.finish(0); });
+    const Written held = evaluator.evaluate(first->item, first->opened, sink,
+                                            sink.prints_to_terminal() ? nullptr : console.image_progress());
+    timings.measure(Phase::Encode, [&] {
+      sink.append(first->item, held);
+      sink.finish(0);
+    });
   }
   if (job.time) console.say(timings.report(devices.used()));
   return succeeded;
@@ -89,12 +102,19 @@ bool run_on_threads(const Job& job, int threads) {
 
 }  // namespace
 
-int available_threads() { return tbb::info::default_concurrency(); }
+int available_threads() { return static_cast<int>(std::ceil(available_cores())); }
 
 bool run_job(const Job& job) {
+  Console console(job.quiet);
+  Devices devices(job.device, {[](int ordinal) { return cuda::make_backend(ordinal); }, cuda::f64_rate},
+                  console.warner());
+  return run_job(job, devices, console);
+}
+
+bool run_job(const Job& job, Devices& devices, Console& console) {
   const int threads = job.threads.value_or(available_threads());
   const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
-  return tbb::task_arena(threads).execute([&] { return run_on_threads(job, threads); });
+  return tbb::task_arena(threads).execute([&] { return run_on_threads(job, devices, console, threads); });
 }
 
 }  // namespace sumac::batch

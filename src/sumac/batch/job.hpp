@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "sumac/batch/console.hpp"
 #include "sumac/engine/devices.hpp"
 #include "sumac/io/reader.hpp"
 #include "sumac/io/writer.hpp"
@@ -61,7 +62,7 @@ struct Job {
   BatchOptions batch;
 
   DeviceRequest device;
-  /// All that the process may use, if not set.
+  /// available_threads(), if not set.
   std::optional<int> threads;
   u64 max_memory = memory_limit();
   std::optional<u64> max_gpu_memory;
@@ -73,10 +74,12 @@ struct Job {
 /// Spare items keep the threads busy while a slow one holds up the ordered end of a batch.
 inline constexpr u64 kItemsAThread = 2;
 
-/// How many threads a job uses unless told.
+/// How many threads a job uses unless told: one for each core that it may use, or has the time of.
 int available_threads();
 
 /// False if an item of a batch failed, here or earlier in the pipe; that has been reported. Other failures throw.
 bool run_job(const Job& job);
+/// The same with the caller's own devices, for the job's request.
+bool run_job(const Job& job, Devices& devices, Console& console);
 
 }  // namespace sumac::batch

@@ -106,6 +106,10 @@ bool Sink::has(const Item& item) const {
   });
 }
 
+bool Sink::sends_at_once() const {
+  return !items_.is_batch() && std::ranges::any_of(destinations_, &Destination::is_stream);
+}
+
 bool Sink::holds_results() const {
   return items_.is_batch() && !std::ranges::all_of(destinations_, &Destination::is_per_item);
 }
@@ -116,18 +120,18 @@ std::unique_ptr<ResultFile> Sink::open_file(const Destination& destination, cons
                                       items_.is_batch() && !destination.is_per_item(), writers_share(job_));
 }
 
-Sink::ItemWriter Sink::open(const Item& item) {
+Sink::ItemWriter Sink::open(const Item& item, bool hold) {
   for (std::size_t i = 0; i < shared_.size() && !items_.is_batch(); ++i) {
     if (shared_[i]->is_untouched()) continue;
     if (destinations_[i].is_stream())
       throw Error("{}: the GPU ran out of memory after part of the result was sent; lower --max-gpu-memory", item.name);
     shared_[i] = open_file(destinations_[i], destinations_[i].path());
   }
-  return {*this, item};
+  return {*this, item, hold || items_.is_batch()};
 }
 
-Sink::ItemWriter::ItemWriter(Sink& sink, const Item& item)
-    : sink_(sink), item_(item), targets_(sink.destinations_.size()) {}
+Sink::ItemWriter::ItemWriter(Sink& sink, const Item& item, bool holds)
+    : sink_(sink), item_(item), holds_(holds), targets_(sink.destinations_.size()) {}
 
 void Sink::ItemWriter::write(std::size_t output, const ResultHeader& header, Band layers,
                              std::span<const Buffer> buffers) {
@@ -137,7 +141,7 @@ void Sink::ItemWriter::write(std::size_t output, const ResultHeader& header, Ban
     if (destination.is_per_item()) {
       target.own_file = sink_.open_file(destination, destination.path_for(item_.stem, sink_.kind_));
       target.file = target.own_file.get();
-    } else if (sink_.items_.is_batch()) {
+    } else if (holds_) {
       target.held.emplace(header, sink_.held_bytes_);
     } else {
       target.file = sink_.shared_[output].get();

@@ -12,7 +12,7 @@ namespace sumac::batch {
 struct Written {
   /// They appear on commit().
   std::vector<std::unique_ptr<ResultFile>> files;
-  /// For each output that the items of a batch share.
+  /// For each output that the items of a batch share, or that is held.
   std::vector<HeldResult> pending;
 
   void commit();
@@ -32,7 +32,7 @@ class Sink {
 
    private:
     friend Sink;
-    ItemWriter(Sink& sink, const Item& item);
+    ItemWriter(Sink& sink, const Item& item, bool holds);
 
     struct Target {
       std::unique_ptr<ResultFile> own_file;
@@ -42,6 +42,7 @@ class Sink {
 
     Sink& sink_;
     const Item& item_;
+    bool holds_;
     std::vector<Target> targets_;
   };
 
@@ -50,6 +51,8 @@ class Sink {
 
   Kind kind() const { return kind_; }
   bool prints_to_terminal() const { return destinations_.front().is_terminal(); }
+  /// Whether a result goes down a pipe as it is made, unless it is held.
+  bool sends_at_once() const;
   /// Whether results wait for their turn; and how much of each may do so in memory.
   bool holds_results() const;
   void hold_in_memory(u64 bytes) { held_bytes_ = bytes; }
@@ -59,7 +62,8 @@ class Sink {
   bool has(const Item& item) const;
 
   /// Any thread may call this, and again if the item's work starts over. That throws Error if a pipe has some already.
-  ItemWriter open(const Item& item);
+  /// With `hold`, even a lone item's results wait for append().
+  ItemWriter open(const Item& item, bool hold);
   /// Throws Error if the results cannot join those before them.
   void require_fit(const Item& item, const Written& written) const;
   /// Call in the items' order. If it throws, the shared outputs are of no use.

@@ -29,10 +29,16 @@ class MemoryLimitError : public Error {
   using Error::Error;
 };
 
-/// The GPU has too little free memory; the CPU may still manage.
-class DeviceMemoryError : public Error {
+/// The GPU, its driver or its compiler cannot do the work; the CPU may still manage.
+class DeviceError : public Error {
  public:
   using Error::Error;
+};
+
+/// The GPU has too little free memory.
+class DeviceMemoryError : public DeviceError {
+ public:
+  using DeviceError::DeviceError;
 };
 
 /// Receives a one-line remark for the user, without the program's prefix.

@@ -18,28 +18,39 @@ struct DeviceRequest {
   int ordinal = 0;
 };
 
+/// Both throw Error if that GPU is not usable.
+struct GpuDriver {
+  std::function<std::unique_ptr<Backend>(int ordinal)> make_backend;
+  /// Instructions a second.
+  std::function<f64(int ordinal)> f64_rate;
+};
+
 class Devices {
  public:
-  using MakeGpu = std::function<std::unique_ptr<Backend>(int ordinal)>;
+  Devices(const DeviceRequest& request, GpuDriver driver, Warn warn);
 
-  Devices(const DeviceRequest& request, MakeGpu make_gpu, Warn warn);
-
+  /// With the time that the card takes for f64. The driver is asked only if that could change what `auto` chooses.
+  Estimate for_this_gpu(Estimate estimate) const;
   /// Whether the job goes to the GPU, provided that one is usable.
   bool prefers_gpu(const Estimate& estimate) const;
-  /// Creates the CUDA context on another thread. Without this call, nothing of CUDA is loaded.
+  /// Creates the CUDA context on another thread. It is slow.
   void start_gpu();
 
   Backend& cpu() { return *cpu_; }
   /// Waits for the GPU if it was started. Throws Error if it was asked for by name and is not usable.
   Backend& current();
-  /// Calls `work` with the back end in use, and perhaps again if GPU memory runs out. Any thread may call it.
+  /// Whether work goes to a GPU that the CPU would replace if it failed. It waits as current() does.
+  bool may_leave_gpu();
+  /// Calls `work` with the back end in use, and perhaps again if that is a GPU and fails. Any thread may call it.
   void run(const std::function<void(Backend&)>& work);
   /// For --time.
   std::string used();
 
  private:
+  void run_on_gpu(const std::function<void(Backend&)>& work);
+
   DeviceRequest request_;
-  MakeGpu make_gpu_;
+  GpuDriver driver_;
   Warn warn_;
   std::unique_ptr<Backend> cpu_;
   /// It gives null where `auto` finds no GPU.

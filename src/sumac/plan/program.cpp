@@ -18,26 +18,8 @@ constexpr f64 kLibraryFunction = 5;
 constexpr f64 kSlowLibraryFunction = 16;
 
 f64 cost_of(Op op) {
-  switch (op) {
-    case Op::Divide:
-    case Op::Sqrt:
-    case Op::WholePow: return kDivisionOrRoot;
-    case Op::Mod:
-    case Op::Atan2: return kSlowLibraryFunction;
-    case Op::Pow:
-    case Op::Hypot:
-    case Op::Exp:
-    case Op::Log:
-    case Op::Log2:
-    case Op::Log10:
-    case Op::Sin:
-    case Op::Cos:
-    case Op::Tan:
-    case Op::Asin:
-    case Op::Acos:
-    case Op::Atan: return kLibraryFunction;
-    default: return kSimpleOperation;
-  }
+  return std::array{kSimpleOperation, kDivisionOrRoot, kLibraryFunction, kSlowLibraryFunction}.at(
+      static_cast<std::size_t>(effort_of(op)));
 }
 
 std::string text_of(const Instruction& instruction) {
@@ -59,6 +41,29 @@ std::string text_of(const Instruction& instruction) {
 }
 
 }  // namespace
+
+Effort effort_of(Op op) {
+  switch (op) {
+    case Op::Divide:
+    case Op::Sqrt:
+    case Op::WholePow: return Effort::DivisionOrRoot;
+    case Op::Mod:
+    case Op::Atan2: return Effort::SlowLibraryFunction;
+    case Op::Pow:
+    case Op::Hypot:
+    case Op::Exp:
+    case Op::Log:
+    case Op::Log2:
+    case Op::Log10:
+    case Op::Sin:
+    case Op::Cos:
+    case Op::Tan:
+    case Op::Asin:
+    case Op::Acos:
+    case Op::Atan: return Effort::LibraryFunction;
+    default: return Effort::Simple;
+  }
+}
 
 const char* axis_name(Axis axis) { return std::array{"x", "y", "z", "index"}.at(static_cast<std::size_t>(axis)); }
 

@@ -75,6 +75,9 @@ struct Program {
   std::string describe(const char* title = nullptr) const;
 };
 
+enum class Effort : u8 { Simple, DivisionOrRoot, LibraryFunction, SlowLibraryFunction };
+Effort effort_of(Op op);
+
 const char* axis_name(Axis axis);
 
 }  // namespace sumac

@@ -9,8 +9,9 @@ add_library(sumac_cpu STATIC
   ${kernels})
 target_link_libraries(sumac_cpu PUBLIC sumac_backend PRIVATE hwy::hwy TBB::tbb)
 
-# Every instruction set is one more copy of the kernels to compile.
-set(targets "HWY_SCALAR|HWY_EMU128|HWY_NEON|HWY_AVX2")
+# Every instruction set is one more copy of the kernels to compile. HWY_NEON<<1 is HWY_NEON_WITHOUT_AES, a name that
+# older releases of Highway lack.
+set(targets "HWY_SCALAR|HWY_EMU128|HWY_NEON|(HWY_NEON<<1)|HWY_AVX2")
 if(SUMAC_SANITIZE)
   set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -O1)
 else()

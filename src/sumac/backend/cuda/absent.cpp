@@ -9,7 +9,12 @@ std::vector<DeviceInfo> list_devices() {
   throw Error("this sumac was built without CUDA; install the CUDA Toolkit and build it again");
 }
 
-std::unique_ptr<Backend> make_backend(int /*ordinal*/) {
+f64 f64_rate(int /*ordinal*/) {
+  list_devices();
+  return 0;
+}
+
+std::unique_ptr<Backend> make_backend(int /*ordinal*/, std::optional<Abilities> /*lesser*/) {
   list_devices();
   return nullptr;
 }

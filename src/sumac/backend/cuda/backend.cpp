@@ -14,14 +14,14 @@ namespace {
 /// It stays loaded for as long as the context does.
 class CudaModule final : public gpu::Module {
  public:
-  CudaModule(int ordinal, const std::string& cubin) : ordinal_(ordinal) {
+  CudaModule(int ordinal, const std::string& code) : ordinal_(ordinal) {
     use_device(ordinal);
-    driver().check(driver().load(&module_, cubin.data()), "loading a kernel");
+    driver().check(driver().load(&module_, code.data()), "loading a kernel");
   }
 
   void launch(const char* kernel, i64 blocks, int threads, const void* arguments,
               const void* parameters) const override {
-    if (blocks > INT32_MAX) throw Error("the image is too large for one launch on the GPU; use --device cpu");
+    if (blocks > INT32_MAX) throw DeviceError("the image is too large for one launch on the GPU");
     use_device(ordinal_);
     CUfunction function = nullptr;
     driver().check(driver().find(&function, module_, kernel), "finding a kernel");
@@ -37,16 +37,21 @@ class CudaModule final : public gpu::Module {
 };
 
 int architecture_of(int ordinal) {
-  int major = 0;
-  int minor = 0;
-  check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, ordinal), "asking the GPU's generation");
-  check(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, ordinal), "asking the GPU's generation");
-  return 10 * major + minor;
+  return 10 * attribute_of(ordinal, cudaDevAttrComputeCapabilityMajor) +
+         attribute_of(ordinal, cudaDevAttrComputeCapabilityMinor);
 }
+
+Abilities abilities_of(int ordinal) {
+  return {architecture_of(ordinal), attribute_of(ordinal, cudaDevAttrMemoryPoolsSupported) != 0};
+}
+
+/// The f32 instructions that a multiprocessor finishes in a cycle, which CUDA does not tell.
+int f32_lanes(int architecture) { return architecture == 60 || (architecture >= 70 && architecture <= 80) ? 64 : 128; }
 
 class CudaDevice final : public gpu::Device {
  public:
-  explicit CudaDevice(int ordinal) : ordinal_(ordinal), architecture_(architecture_of(ordinal)), memory_(ordinal) {}
+  CudaDevice(int ordinal, const Abilities& abilities)
+      : ordinal_(ordinal), architecture_(abilities.architecture), memory_(ordinal, abilities.memory_pools) {}
 
   std::string name() const override { return fmt::format("cuda:{}", ordinal_); }
   Buffer allocate(std::size_t bytes) override { return memory_.allocate(bytes); }
@@ -76,9 +81,9 @@ class CudaDevice final : public gpu::Device {
 
  private:
   std::unique_ptr<gpu::Module> compile(const std::string& source) override {
-    const std::string cubin = cached(kernel_cache_folder(), compilation_key(source, architecture_),
-                                     [&] { return compile_cubin(source, architecture_); });
-    return std::make_unique<CudaModule>(ordinal_, cubin);
+    const std::string code = cached(kernel_cache_folder(), compilation_key(source, architecture_),
+                                    [&] { return compile_kernels(source, architecture_); });
+    return std::make_unique<CudaModule>(ordinal_, code);
   }
 
   int ordinal_;
@@ -96,6 +101,12 @@ int count_devices() {
   return count;
 }
 
+void require_device(int ordinal) {
+  const int count = count_devices();
+  if (ordinal < 0 || ordinal >= count)
+    throw Error("there is no GPU {}: this machine has {}, numbered from 0", ordinal, count);
+}
+
 }  // namespace
 
 std::vector<DeviceInfo> list_devices() {
@@ -108,11 +119,16 @@ std::vector<DeviceInfo> list_devices() {
   return devices;
 }
 
-std::unique_ptr<Backend> make_backend(int ordinal) {
-  const int count = count_devices();
-  if (ordinal < 0 || ordinal >= count)
-    throw Error("there is no GPU {}: this machine has {}, numbered from 0", ordinal, count);
-  return std::make_unique<CudaDevice>(ordinal);
+f64 f64_rate(int ordinal) {
+  require_device(ordinal);
+  const f64 hertz = 1e3 * attribute_of(ordinal, cudaDevAttrClockRate);
+  return hertz * attribute_of(ordinal, cudaDevAttrMultiProcessorCount) * f32_lanes(architecture_of(ordinal)) /
+         attribute_of(ordinal, cudaDevAttrSingleToDoublePrecisionPerfRatio);
+}
+
+std::unique_ptr<Backend> make_backend(int ordinal, std::optional<Abilities> lesser) {
+  require_device(ordinal);
+  return std::make_unique<CudaDevice>(ordinal, lesser.value_or(abilities_of(ordinal)));
 }
 
 }  // namespace sumac::cuda

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,8 +20,17 @@ struct DeviceInfo {
 /// The GPUs, in CUDA's order. If none is usable, throws an Error that says why.
 std::vector<DeviceInfo> list_devices();
 
-/// Creates the context, which is slow. Throws Error if that GPU is not usable. When the GPU's memory runs out, the
-/// back end throws DeviceMemoryError.
-std::unique_ptr<Backend> make_backend(int ordinal);
+/// Its f64 instructions a second, at best. It starts the driver but no context, and throws as list_devices() does.
+f64 f64_rate(int ordinal);
+
+/// What differs from card to card in how the back end works.
+struct Abilities {
+  int architecture = 0;
+  bool memory_pools = false;
+};
+
+/// Creates the context, which is slow. Throws Error if that GPU is not usable. The back end's own failures are
+/// DeviceError. With `lesser` it works as it would on such a card.
+std::unique_ptr<Backend> make_backend(int ordinal, std::optional<Abilities> lesser = {});
 
 }  // namespace sumac::cuda

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <nvrtc.h>
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <vector>
@@ -18,14 +19,16 @@ namespace {
 constexpr std::array kOptions = {"--std=c++20", "--fmad=false", "--device-as-default-execution-space"};
 
 void* open_nvrtc() {
-  void* library = dlopen(SUMAC_NVRTC_FILE, RTLD_LAZY);
-  if (library == nullptr) library = dlopen(SUMAC_CUDA_LIBRARY_DIR "/" SUMAC_NVRTC_FILE, RTLD_LAZY);
-  if (library == nullptr) {
-    throw Error(
-        "cannot load {}, which compiles the GPU's kernels; add the CUDA Toolkit's libraries to LD_LIBRARY_PATH, or use "
-        "--device cpu",
-        SUMAC_NVRTC_FILE);
-  }
+  if (void* library = dlopen(SUMAC_NVRTC_FILE, RTLD_LAZY)) return library;
+  void* library = dlopen(SUMAC_CUDA_LIBRARY_DIR "/" SUMAC_NVRTC_FILE, RTLD_LAZY);
+  if (library == nullptr)
+    throw DeviceError("cannot load {}, which compiles the GPU's kernels (is the CUDA Toolkit on LD_LIBRARY_PATH?)",
+                      SUMAC_NVRTC_FILE);
+  // NVRTC asks the loader for its other half by name, and so finds it here only if it is open already.
+  int major = 0;
+  int minor = 0;
+  SUMAC_FUNCTION_IN(library, nvrtcVersion)(&major, &minor);
+  dlopen(fmt::format("{}/libnvrtc-builtins.so.{}.{}", SUMAC_CUDA_LIBRARY_DIR, major, minor).c_str(), RTLD_LAZY);
   return library;
 }
 
@@ -38,10 +41,30 @@ struct Nvrtc {
   decltype(&nvrtcGetProgramLog) log = SUMAC_FUNCTION_IN(library, nvrtcGetProgramLog);
   decltype(&nvrtcGetCUBINSize) cubin_size = SUMAC_FUNCTION_IN(library, nvrtcGetCUBINSize);
   decltype(&nvrtcGetCUBIN) cubin = SUMAC_FUNCTION_IN(library, nvrtcGetCUBIN);
+  decltype(&nvrtcGetPTXSize) ptx_size = SUMAC_FUNCTION_IN(library, nvrtcGetPTXSize);
+  decltype(&nvrtcGetPTX) ptx = SUMAC_FUNCTION_IN(library, nvrtcGetPTX);
+  decltype(&nvrtcGetNumSupportedArchs) count_targets = SUMAC_FUNCTION_IN(library, nvrtcGetNumSupportedArchs);
+  decltype(&nvrtcGetSupportedArchs) list_targets = SUMAC_FUNCTION_IN(library, nvrtcGetSupportedArchs);
   decltype(&nvrtcGetErrorString) describe = SUMAC_FUNCTION_IN(library, nvrtcGetErrorString);
 
   void check(nvrtcResult result, const std::string& detail = "") const {
-    if (result != NVRTC_SUCCESS) throw Error("cannot compile a kernel for the GPU: {}\n{}", describe(result), detail);
+    if (result != NVRTC_SUCCESS)
+      throw DeviceError("cannot compile a kernel for the GPU: {}\n{}", describe(result), detail);
+  }
+
+  /// The newest architecture that it knows, up to this one.
+  int target_for(int architecture) const {
+    int count = 0;
+    check(count_targets(&count));
+    std::vector<int> ascending(count);
+    check(list_targets(ascending.data()));
+    const auto newer = std::ranges::upper_bound(ascending, architecture);
+    if (newer == ascending.begin()) {
+      throw DeviceError(
+          "the GPU's compute capability {}.{} is too old for {}, and needs a sumac built with an older CUDA",
+          architecture / 10, architecture % 10, SUMAC_NVRTC_FILE);
+    }
+    return *(newer - 1);
   }
 
   template <class Size, class Fetch>
@@ -56,7 +79,7 @@ struct Nvrtc {
 
 }  // namespace
 
-std::string compile_cubin(const std::string& source, int architecture) {
+std::string compile_kernels(const std::string& source, int architecture) {
   static const Nvrtc nvrtc;
   std::vector<const char*> names;
   std::vector<const char*> texts;
@@ -69,12 +92,14 @@ std::string compile_cubin(const std::string& source, int architecture) {
       nvrtc.create(&program, source.c_str(), "step.cu", static_cast<int>(names.size()), texts.data(), names.data()));
   const std::unique_ptr<nvrtcProgram, decltype(nvrtc.destroy)> owner(&program, nvrtc.destroy);
 
-  const std::string target = fmt::format("--gpu-architecture=sm_{}", architecture);
+  const int known = nvrtc.target_for(architecture);
+  const std::string target = fmt::format("--gpu-architecture={}_{}", known == architecture ? "sm" : "compute", known);
   std::vector<const char*> options(kOptions.begin(), kOptions.end());
   options.push_back(target.c_str());
   const nvrtcResult result = nvrtc.compile(program, static_cast<int>(options.size()), options.data());
   nvrtc.check(result, nvrtc.fetch(program, nvrtc.log_size, nvrtc.log));
-  return nvrtc.fetch(program, nvrtc.cubin_size, nvrtc.cubin);
+  return known == architecture ? nvrtc.fetch(program, nvrtc.cubin_size, nvrtc.cubin)
+                               : nvrtc.fetch(program, nvrtc.ptx_size, nvrtc.ptx);
 }
 
 std::string compilation_key(const std::string& source, int architecture) {

@@ -22,7 +22,8 @@ struct Driver {
     if (result == CUDA_SUCCESS) return;
     if (result == CUDA_ERROR_OUT_OF_MEMORY) cuda::check(cudaErrorMemoryAllocation, doing);
     const char* cause = nullptr;
-    throw Error("CUDA failed while {}: {}", doing, describe(result, &cause) == CUDA_SUCCESS ? cause : "unknown error");
+    throw DeviceError("CUDA failed while {}: {}", doing,
+                      describe(result, &cause) == CUDA_SUCCESS ? cause : "unknown error");
   }
 };
 

@@ -3,6 +3,7 @@
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
+#include <atomic>
 #include <cstdio>
 #include <cstring>
 
@@ -17,9 +18,11 @@ constexpr std::size_t kPinnedBytes = std::size_t{1} << 20U;
 /// This many threads, each copying on the host, fill the bus.
 constexpr std::size_t kMostLanes = 6;
 
-/// For destructors. At exit the runtime may be gone already, which frees everything anyway.
+/// For destructors. At exit the runtime may be gone already, which frees everything anyway. A GPU that has
+/// failed fails again for every block.
 void report(cudaError_t status) {
-  if (status == cudaSuccess || status == cudaErrorCudartUnloading) return;
+  static std::atomic<bool> reported = false;
+  if (status == cudaSuccess || status == cudaErrorCudartUnloading || reported.exchange(true)) return;
   std::fprintf(stderr, "sumac: CUDA failed while freeing memory: %s\n", cudaGetErrorString(status));
 }
 
@@ -29,6 +32,11 @@ cudaMemPool_t default_pool(int ordinal) {
   return pool;
 }
 
+cudaError_t free_after_queued_work(void* block) {
+  const cudaError_t status = cudaStreamSynchronize(current_stream);
+  return status == cudaSuccess ? cudaFree(block) : status;
+}
+
 void copy_and_wait(void* to, const void* from, std::size_t bytes) {
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, current_stream), "copying between host and GPU");
   wait_for_stream();
@@ -36,8 +44,9 @@ void copy_and_wait(void* to, const void* from, std::size_t bytes) {
 
 }  // namespace
 
-Memory::Memory(int ordinal) : ordinal_(ordinal) {
+Memory::Memory(int ordinal, bool has_pool) : ordinal_(ordinal), has_pool_(has_pool) {
   use_device(ordinal);
+  if (!has_pool) return;
   std::uint64_t keep_everything = UINT64_MAX;
   check(cudaMemPoolSetAttribute(default_pool(ordinal), cudaMemPoolAttrReleaseThreshold, &keep_everything),
         "setting up the memory pool");
@@ -47,10 +56,12 @@ Buffer Memory::allocate(std::size_t bytes) const {
   use_device(ordinal_);
   if (bytes == 0) return {};
   void* memory = nullptr;
-  check(cudaMallocAsync(&memory, bytes, current_stream), "allocating an image");
-  const auto release = [ordinal = ordinal_](void* block) {
+  check(has_pool_ ? cudaMallocAsync(&memory, bytes, current_stream) : cudaMalloc(&memory, bytes),
+        "allocating an image");
+  const auto release = [ordinal = ordinal_, has_pool = has_pool_](void* block) {
     const cudaError_t status = cudaSetDevice(ordinal);
-    report(status == cudaSuccess ? cudaFreeAsync(block, current_stream) : status);
+    if (status != cudaSuccess) return report(status);
+    report(has_pool ? cudaFreeAsync(block, current_stream) : free_after_queued_work(block));
   };
   return {{memory, release}, bytes};
 }
@@ -60,6 +71,7 @@ u64 Memory::free_bytes() const {
   std::size_t free = 0;
   std::size_t total = 0;
   check(cudaMemGetInfo(&free, &total), "asking how much memory is free");
+  if (!has_pool_) return free;
   const auto pool_has = [pool = default_pool(ordinal_)](cudaMemPoolAttr amount) {
     std::uint64_t bytes = 0;
     check(cudaMemPoolGetAttribute(pool, amount, &bytes), "asking how much memory is free");

@@ -11,9 +11,9 @@ namespace sumac::cuda {
 /// One GPU's memory, and the way to and from it.
 class Memory {
  public:
-  explicit Memory(int ordinal);
+  Memory(int ordinal, bool has_pool);
 
-  /// From a pool that keeps what is freed. Both are ordered with the calling thread's other work.
+  /// From a pool that keeps what is freed, if the GPU has one. Both are ordered with the calling thread's other work.
   Buffer allocate(std::size_t bytes) const;
   void upload_into(const Buffer& device, const Buffer& host);
   Buffer download(const Buffer& device);
@@ -26,6 +26,7 @@ class Memory {
   void return_pinned(Buffer block);
 
   int ordinal_;
+  bool has_pool_;
   std::mutex mutex_;
   std::vector<Buffer> idle_pinned_;
 };

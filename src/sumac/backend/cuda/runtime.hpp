@@ -6,11 +6,14 @@
 
 namespace sumac::cuda {
 
-/// Throws DeviceMemoryError or Error, saying what was being done.
+/// Throws DeviceError, saying what was being done.
 void check(cudaError_t status, const char* doing);
 
 /// Where this thread's work goes. Unless a caller lends one, each thread has its own, so threads overlap.
 extern thread_local cudaStream_t current_stream;
+
+/// It starts no context.
+int attribute_of(int ordinal, cudaDeviceAttr attribute);
 
 /// Makes this GPU the calling thread's.
 void use_device(int ordinal);

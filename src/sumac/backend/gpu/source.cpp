@@ -76,17 +76,20 @@ TallyText text_of_tallies(const Program& program) {
 }  // namespace
 
 Arguments Kernels::bind(const Frame& frame, const Shape& shape) const {
-  Arguments arguments{static_cast<u64>(shape.width), static_cast<u64>(shape.height), static_cast<u64>(shape.depth),
-                      reinterpret_cast<u64>(frame.tallies.data())};
-  const std::size_t first_word = arguments.size();
-  arguments.insert(arguments.end(), words_.begin(), words_.end());
+  std::vector<u64> words{static_cast<u64>(shape.width), static_cast<u64>(shape.height), static_cast<u64>(shape.depth),
+                         reinterpret_cast<u64>(frame.tallies.data())};
+  words.insert(words.end(), words_.begin(), words_.end());
   for (const auto& [about, word] : view_words_) {
     const View& view = frame.slots[about.first];
     const std::array facts{view.strides[0],   view.strides[1],   view.strides[2], reinterpret_cast<i64>(view.origin),
                            view.layers.first, view.layers.end(), view.list_rows()};
-    arguments[first_word + word] = facts.at(static_cast<std::size_t>(about.second));
+    words[kFixedWords + word] = facts.at(static_cast<std::size_t>(about.second));
   }
-  return arguments;
+  if (!overflows()) return {std::move(words), {}};
+  Buffer overflow = device_->upload_words(std::span(words).subspan(kFixedWords));
+  words.resize(kFixedWords);
+  words.push_back(reinterpret_cast<u64>(overflow.data()));
+  return {std::move(words), std::move(overflow)};
 }
 
 Source::Source(std::string skeleton, const Shape& shape)
@@ -289,7 +292,7 @@ namespace sumac::gpu {{
 )",
 
                                                    longest_axis_ > kLongestNarrowAxis ? "i64" : "i32",
-                                                   kernels.words_.size(), skeleton_, body_));
+                                                   kernels.overflows() ? 0 : kernels.words_.size(), skeleton_, body_));
   return kernels;
 }
 

@@ -11,8 +11,12 @@
 
 namespace sumac::gpu {
 
-/// The words of Args in common.cuh.
-using Arguments = std::vector<u64>;
+struct Arguments {
+  /// Args of common.cuh.
+  std::vector<u64> words;
+  /// What its last word points to, if it does.
+  Buffer overflow;
+};
 
 /// A compiled Source.
 class Kernels {
@@ -22,13 +26,22 @@ class Kernels {
 
   template <class Launch>
   void launch(const char* kernel, i64 blocks, const Arguments& arguments, const Launch& parameters) const {
-    module_->launch(kernel, blocks, threads_.at(kernel), arguments.data(), &parameters);
+    static_assert(sizeof(Launch) <= kMostLaunchBytes);
+    module_->launch(kernel, blocks, threads_.at(kernel), arguments.words.data(), &parameters);
   }
 
   Device& device() const { return *device_; }
 
  private:
   friend class Source;
+
+  /// Before CUDA 12.1, and before Volta, a kernel's parameters end at 4,096 bytes.
+  static constexpr std::size_t kMostLaunchBytes = 1024;
+  static constexpr std::size_t kMostArgsBytes = 4096 - kMostLaunchBytes;
+  /// Those of Args that come before the programs' own.
+  static constexpr std::size_t kFixedWords = 4;
+
+  bool overflows() const { return (kFixedWords + words_.size()) * sizeof(u64) > kMostArgsBytes; }
 
   /// What a word says of a view.
   enum class Fact : u8 { StrideX, StrideY, StrideZ, Origin, FirstLayer, EndLayer, ListRows };

@@ -19,8 +19,12 @@ struct Args {
   i64 height;
   i64 depth;
   u64* tallies;
-  /// The programs' planes, constants and sizes.
+  /// The programs' planes, constants and sizes. They lie in memory if they are too many for a kernel's parameters.
+#if SUMAC_WORDS > 0
   u64 word[SUMAC_WORDS];
+#else
+  const u64* word;
+#endif
 };
 
 struct Site {
