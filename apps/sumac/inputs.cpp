@@ -29,6 +29,10 @@ std::set<std::string> names_read(const std::vector<Stage>& stages, const std::st
   return names;
 }
 
+bool may_be_read(const std::string& name, const std::vector<Stage>& stages) {
+  return names_read(stages, "a").contains(name);
+}
+
 Input* find_input(std::vector<Input>& inputs, const std::string& name) {
   const auto found = std::ranges::find(inputs, name, &Input::name);
   return found == inputs.end() ? nullptr : &*found;
@@ -59,7 +63,9 @@ std::vector<Input> name_operands(const Arguments& arguments, const std::vector<S
   std::vector<Input> inputs;
   std::vector<std::string> unnamed;
   for (const std::string& operand : arguments.operands) {
-    const auto named = as_named_input(operand);
+    auto named = as_named_input(operand);
+    // Where 't=*.png' could be read either way, it names an input only if one of that name is read.
+    if (named && !may_be_read(canonical_name(named->name), stages) && batch::finds_files(operand)) named.reset();
     if (operand.empty() || (named && named->value.empty())) throw UsageError("an input's path is empty: '{}'", operand);
     if (!named) {
       unnamed.push_back(operand);
@@ -171,7 +177,8 @@ void apply_input_options(std::vector<Input>& inputs, const Arguments& arguments)
 
 std::optional<Assignment> as_named_input(const std::string& operand) {
   auto named = ops::parse_assignment(operand);
-  return named && !batch::path_exists(operand) ? named : std::nullopt;
+  if (!named || batch::path_exists(operand)) return std::nullopt;
+  return batch::finds_files(operand) && !batch::finds_files(named->value) ? std::nullopt : named;
 }
 
 Assignment addressed(const std::string& option_value) {

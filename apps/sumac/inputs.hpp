@@ -6,7 +6,7 @@
 
 namespace sumac::cli {
 
-/// Nothing unless the operand is NAME=PATH. A path that exists never is.
+/// Nothing unless the operand is NAME=PATH. A path that exists never is, nor a pattern that matches only as a whole.
 std::optional<Assignment> as_named_input(const std::string& operand);
 /// The value of an input option, and the input that it is for.
 Assignment addressed(const std::string& option_value);

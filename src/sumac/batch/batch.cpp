@@ -116,12 +116,15 @@ void Batch::evaluate(Entry& entry, Sink& sink) {
   entry.attempt([&] {
     entry.skipped = stopped_ || (job_.batch.skip_existing && sink.has(entry.item));
     if (entry.skipped) return;
+    const InputWatch own_inputs(entry.item.origins);
     OpenItem opened = entry.opened ? *std::exchange(entry.opened, {}) : evaluator_.open(entry.item);
     if (opened.work->kind != sink.kind())
       throw Error("its result is not of the same kind as those before it; run it by itself");
     entry.item.origins.clear();
     const bool is_alone = items_.count() == 1 && !sink.prints_to_terminal();
     entry.written = evaluator_.evaluate(entry.item, opened, sink, is_alone ? console_.image_progress() : nullptr);
+    own_inputs.require_unchanged();
+    shared_inputs_.require_unchanged();
     // Otherwise files appear in order, so that none does after the first failure.
     if (!job_.batch.fail_fast && entry.written.pending.empty())
       timings_.measure(Phase::Encode, [&] { entry.written.commit(); });

@@ -3,6 +3,7 @@
 
 #include "sumac/batch/console.hpp"
 #include "sumac/batch/evaluator.hpp"
+#include "sumac/batch/input_watch.hpp"
 #include "sumac/batch/sink.hpp"
 
 namespace sumac::batch {
@@ -15,8 +16,14 @@ struct FirstItem {
 
 class Batch {
  public:
-  Batch(const Job& job, Items& items, Evaluator& evaluator, Console& console, Timings& timings)
-      : job_(job), items_(items), evaluator_(evaluator), console_(console), timings_(timings) {}
+  Batch(const Job& job, Items& items, const InputWatch& shared_inputs, Evaluator& evaluator, Console& console,
+        Timings& timings)
+      : job_(job),
+        items_(items),
+        shared_inputs_(shared_inputs),
+        evaluator_(evaluator),
+        console_(console),
+        timings_(timings) {}
 
   /// Reports the bad items before it. If the command suits no item, it is the command that is wrong: UsageError.
   std::optional<FirstItem> find_first();
@@ -36,6 +43,7 @@ class Batch {
 
   const Job& job_;
   Items& items_;
+  const InputWatch& shared_inputs_;
   Evaluator& evaluator_;
   Console& console_;
   Timings& timings_;

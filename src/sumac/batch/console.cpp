@@ -2,8 +2,12 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
-#include <cstdio>
+
+#include "sumac/io/system_calls.hpp"
+#include "sumac/io/text.hpp"
 
 namespace sumac::batch {
 namespace {
@@ -14,7 +18,7 @@ constexpr f64 kLongImageSeconds = 0.5;
 constexpr i64 kBarWidth = 20;
 
 /// A failure here could be reported nowhere.
-void write_to_stderr(const std::string& text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+void write_to_stderr(const std::string& text) { io::write_all(STDERR_FILENO, text.data(), text.size()); }
 
 std::string bar_text(f64 share) {
   return fmt::format("[{:<{}}]", std::string(static_cast<std::size_t>(kBarWidth * share), '#'), kBarWidth);
@@ -25,15 +29,45 @@ std::string clock_text(f64 seconds) {
   return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
 }
 
+/// Where the two lines that fail_at() ends a message with begin, or else its end.
+std::size_t start_of_excerpt(std::string_view message) {
+  const std::size_t caret_line = message.rfind('\n');
+  const bool has_caret = caret_line != std::string_view::npos && message.ends_with("  ^") &&
+                         message.find_first_not_of(' ', caret_line + 1) == message.size() - 1;
+  return has_caret ? std::min(message.substr(0, caret_line).rfind('\n'), caret_line) : message.size();
+}
+
 }  // namespace
 
-void print_message(std::string_view message) {
-  std::string line = "sumac: ";
-  for (const char letter : message) {
-    const bool control = static_cast<u8>(letter) < ' ' && letter != '\n' && letter != '\t';
-    line += control ? fmt::format("\\x{:02x}", static_cast<u8>(letter)) : std::string(1, letter);
+std::string without_controls(std::string_view text) {
+  std::string shown;
+  int continuations = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const auto byte = static_cast<u8>(text[i]);
+    // U+0080 to U+009F are controls too, in UTF-8 or as bytes by themselves.
+    const auto is_upper_control = [&](std::size_t at) {
+      return at < text.size() && static_cast<u8>(text[at]) >> 5U == 4;
+    };
+    if (byte == 0xc2 && is_upper_control(i + 1)) {
+      shown += fmt::format("\\u{:04x}", static_cast<u8>(text[++i]));
+      continuations = 0;
+      continue;
+    }
+    const bool is_control = byte < ' ' || byte == 0x7f || (is_upper_control(i) && continuations <= 0);
+    shown += is_control ? fmt::format("\\x{:02x}", byte) : std::string(1, text[i]);
+    const int leading_ones = std::countl_one(byte);
+    continuations = (leading_ones == 1 ? continuations : leading_ones) - 1;
   }
-  write_to_stderr(line + '\n');
+  return shown;
+}
+
+void print_message(std::string_view message) { print_message_before(message, {}); }
+
+void print_message_before(std::string_view message, std::string_view lines) {
+  const std::size_t excerpt = start_of_excerpt(message);
+  std::string text = "sumac: " + without_controls(message.substr(0, excerpt)) + '\n';
+  for (const std::string_view line : io::words(message.substr(excerpt), "\n")) text += without_controls(line) + '\n';
+  write_to_stderr(text.append(lines));
 }
 
 Console::Console(bool quiet) : quiet_(quiet), terminal_(isatty(STDERR_FILENO) != 0) {}

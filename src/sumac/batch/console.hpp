@@ -11,8 +11,13 @@
 
 namespace sumac::batch {
 
-/// One line behind the program's name. Control characters, which a file's name may hold, are shown escaped.
+/// With escapes for the control characters, which a file's name may hold.
+std::string without_controls(std::string_view text);
+
+/// One line behind the program's name, without controls. An expression's excerpt and caret keep their own lines.
 void print_message(std::string_view message);
+/// The same, and then `lines` as they are.
+void print_message_before(std::string_view message, std::string_view lines);
 
 struct Tally {
   i64 done = 0;

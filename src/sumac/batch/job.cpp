@@ -62,8 +62,9 @@ bool run_on_threads(const Job& job, Devices& devices, Console& console, int thre
   const std::vector<std::string> folders = output_folders(job);
   Items items(job, folders, !folders.empty());
   const std::vector<Destination> destinations = destinations_of(job, items);
+  const InputWatch shared_inputs(items.shared());
   Evaluator evaluator(job, items, destinations.front(), devices, timings, console.warner());
-  Batch batch(job, items, evaluator, console, timings);
+  Batch batch(job, items, shared_inputs, evaluator, console, timings);
 
   std::optional<FirstItem> first = batch.find_first();
   if (!first) return batch.conclude();
@@ -91,6 +92,7 @@ bool run_on_threads(const Job& job, Devices& devices, Console& console, int thre
   } else {
     const Written held = evaluator.evaluate(first->item, first->opened, sink,
                                             sink.prints_to_terminal() ? nullptr : console.image_progress());
+    shared_inputs.require_unchanged();
     timings.measure(Phase::Encode, [&] {
       sink.append(first->item, held);
       sink.finish(0);

@@ -6,7 +6,6 @@
 #include <filesystem>
 #include <memory>
 #include <numeric>
-#include <span>
 
 #include "sumac/core/natural_order.hpp"
 #include "sumac/io/text.hpp"
@@ -19,6 +18,14 @@ using namespace std::string_view_literals;
 
 bool is_glob(const std::string& path) { return path.find_first_of("*?[") != std::string::npos && !path_exists(path); }
 
+std::vector<std::string> matches_of(const std::string& pattern) {
+  glob_t matches{};
+  glob(pattern.c_str(), GLOB_NOSORT, nullptr, &matches);
+  const std::unique_ptr<glob_t, void (*)(glob_t*)> owner(&matches, globfree);
+  return {matches.gl_pathv, matches.gl_pathv + matches.gl_pathc};
+}
+
+/// A FIFO or a device might never end, so it is taken only where it is named.
 class Lister {
  public:
   Lister(bool recursive, const std::vector<std::string>& outputs) : recursive_(recursive), outputs_(outputs) {}
@@ -65,7 +72,8 @@ class Lister {
     if (error) throw Error("{}: cannot list it: {}", folder.string(), error.message());
     for (const fs::directory_entry& entry : entries) {
       if (!entry.is_directory(error)) {
-        if (io::is_batch_input(entry.path())) files_.emplace_back(entry.path().string(), root_length);
+        if (io::is_batch_input(entry.path()) && !entry.is_other(error))
+          files_.emplace_back(entry.path().string(), root_length);
       } else if (should_enter(entry)) {
         add_folder(entry.path(), root_length);
       }
@@ -81,12 +89,11 @@ class Lister {
   }
 
   void add_glob(const std::string& pattern) {
-    glob_t matches{};
-    glob(pattern.c_str(), GLOB_NOSORT, nullptr, &matches);
-    const std::unique_ptr<glob_t, void (*)(glob_t*)> owner(&matches, globfree);
     const std::size_t before = files_.size();
-    for (const char* match : std::span(matches.gl_pathv, matches.gl_pathc)) {
-      if (recursive_ || !is_folder(match)) add_path(match);
+    for (const std::string& match : matches_of(pattern)) {
+      std::error_code unreachable;
+      const fs::file_status status = fs::status(match, unreachable);
+      if (!fs::is_other(status) && (recursive_ || !fs::is_directory(status))) add_path(match);
     }
     if (files_.size() == before) throw Error("{}: no file matches this pattern", pattern);
   }
@@ -149,6 +156,8 @@ bool path_exists(const std::string& path) {
   std::error_code unreachable;
   return fs::exists(fs::symlink_status(path, unreachable));
 }
+
+bool finds_files(const std::string& path) { return path_exists(path) || (is_glob(path) && !matches_of(path).empty()); }
 
 bool is_folder(const std::string& path) {
   std::error_code unreachable;

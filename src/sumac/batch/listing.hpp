@@ -34,6 +34,8 @@ std::vector<std::size_t> order_by_stem(const std::vector<ListedFile>& files);
 void require_distinct_stems(const std::vector<ListedFile>& files, std::string_view consequence);
 
 bool path_exists(const std::string& path);
+/// Whether it exists, or is a pattern that something matches.
+bool finds_files(const std::string& path);
 bool is_folder(const std::string& path);
 
 }  // namespace sumac::batch

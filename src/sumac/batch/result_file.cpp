@@ -22,6 +22,7 @@ ResultFile::ResultFile(const Job& job, const std::string& path, const io::Format
       kind_(kind),
       combined_(combined),
       max_memory_(max_memory) {
+  if (job.outputs.size() > 1) output_.outlive_reader();
   if (kind != Kind::Image && format != nullptr) list_ = io::open_list(output_, *format, {job.header, combined});
 }
 

@@ -42,11 +42,16 @@ std::string path_of(const Destination& destination, std::string_view stem, Kind 
   return destination.is_per_item() ? destination.path_for(stem, kind) : destination.path();
 }
 
+fs::path canonical(const std::string& path) {
+  std::error_code unreachable;
+  const fs::path found = fs::weakly_canonical(fs::absolute(path), unreachable);
+  return unreachable ? fs::path(path) : found;
+}
+
 void require_distinct(const std::vector<Destination>& destinations, Kind kind) {
   std::set<fs::path> paths;
   for (const Destination& destination : destinations) {
-    std::error_code unreachable;
-    if (!paths.insert(fs::weakly_canonical(fs::absolute(path_of(destination, "item", kind)), unreachable)).second)
+    if (!paths.insert(canonical(path_of(destination, "item", kind))).second)
       throw UsageError("{}: both lists would go there; give each a name of its own", destination.path());
   }
 }
@@ -69,6 +74,10 @@ Sink::Sink(const Job& job, const Items& items, const std::vector<Destination>& d
   for (const Destination& destination : destinations) destination.require_room_for(kind);
   require_distinct(destinations, kind);
   require_inputs_spared(items.leading_files());
+  for (const Destination& destination : destinations) {
+    if (destinations.size() > 1 && !destination.is_per_item()) claimed_[canonical(destination.path())] = "all items";
+  }
+  for (const ListedFile& item : items.leading_files()) claim_files(item);
   for (const Destination& destination : destinations) {
     shared_.push_back(destination.is_per_item() ? nullptr : open_file(destination, destination.path()));
   }
@@ -93,11 +102,25 @@ void Sink::require_inputs_spared(const std::vector<ListedFile>& items) {
   }
 }
 
+/// With one output, distinct stems are enough.
+void Sink::claim_files(const ListedFile& item) {
+  for (const Destination& destination : destinations_) {
+    if (destinations_.size() == 1 || !destination.is_per_item()) continue;
+    const std::string path = destination.path_for(item.stem(), kind_);
+    const auto [owner, is_new] = claimed_.try_emplace(canonical(path), item.path);
+    if (!is_new)
+      throw Error("{}: it would take a list of {} and one of {}; give each output a folder of its own", path,
+                  owner->second, item.path);
+  }
+}
+
 void Sink::claim(const Item& item) {
   if (!items_.is_stream() || std::ranges::none_of(destinations_, &Destination::is_per_item)) return;
-  require_inputs_spared({ListedFile::mirroring(item.name, item.mirrored_folders())});
+  const ListedFile frame = ListedFile::mirroring(item.name, item.mirrored_folders());
+  require_inputs_spared({frame});
   if (!claimed_stems_.insert(item.stem).second)
     throw Error("{}: an earlier frame has the same stem, so they would have one output; rename one", item.name);
+  claim_files(frame);
 }
 
 bool Sink::has(const Item& item) const {

@@ -1,6 +1,7 @@
 // Writes a job's results, to a file for each item or to one output for all.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <set>
 
@@ -56,7 +57,7 @@ class Sink {
   /// Whether results wait for their turn; and how much of each may do so in memory.
   bool holds_results() const;
   void hold_in_memory(u64 bytes) { held_bytes_ = bytes; }
-  /// Notes that a frame of a stream will be written. Throws Error if an earlier one took its name.
+  /// Notes that a frame of a stream will be written. Throws Error if an earlier one took its files.
   void claim(const Item& item);
   /// Whether all of the item's files exist.
   bool has(const Item& item) const;
@@ -72,6 +73,7 @@ class Sink {
 
  private:
   std::unique_ptr<ResultFile> open_file(const Destination& destination, const std::string& path) const;
+  void claim_files(const ListedFile& item);
   void require_inputs_spared(const std::vector<ListedFile>& items);
 
   const Job& job_;
@@ -81,6 +83,8 @@ class Sink {
   /// For each output; null for one that is a file for each item.
   std::vector<std::unique_ptr<ResultFile>> shared_;
   u64 held_bytes_ = 0;
+  /// The item that each file is for, by canonical path, if there are several outputs.
+  std::map<std::filesystem::path, std::string> claimed_;
   std::set<std::string> claimed_stems_;
   /// The device and inode of each input, sorted. It is filled when an output first turns out to exist.
   std::optional<std::vector<std::pair<u64, u64>>> input_ids_;

@@ -4,9 +4,12 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <fstream>
+#include <sstream>
 #include <system_error>
 
 #include "sumac/core/error.hpp"
+#include "sumac/io/system_calls.hpp"
 
 namespace sumac::io {
 namespace {
@@ -20,11 +23,27 @@ void* checked(void* address) {
 
 void fail_to_read() { throw Error("cannot read: {}", std::generic_category().message(errno)); }
 
+std::optional<std::string> failure_of_mapping(const void* address) {
+  const auto wanted = reinterpret_cast<std::uintptr_t>(address);
+  std::ifstream mappings("/proc/self/maps");
+  for (std::string line; std::getline(mappings, line);) {
+    std::uintptr_t first = 0;
+    std::uintptr_t end = 0;
+    char dash = 0;
+    std::istringstream(line) >> std::hex >> first >> dash >> end;
+    const std::size_t path = line.find('/');
+    if (wanted < first || wanted >= end || path == std::string::npos) continue;
+    return line.substr(path) +
+           ": the file became shorter while it was read, or its disk failed. Wait until it is complete";
+  }
+  return std::nullopt;
+}
+
 std::size_t read_some(int descriptor, std::span<std::byte> bytes) {
   for (;;) {
     const ssize_t count = read(descriptor, bytes.data(), bytes.size());
     if (count >= 0) return count;
-    if (errno != EINTR) fail_to_read();
+    if (!may_try_again(descriptor, POLLIN)) fail_to_read();
   }
 }
 

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
+#include <string>
 
 #include "sumac/core/samples.hpp"
 
@@ -10,6 +12,9 @@ namespace sumac::io {
 
 /// Throws what errno says.
 [[noreturn]] void fail_to_read();
+
+/// For an address that could not be read: if it lies in a mapped file, a message that names that file.
+std::optional<std::string> failure_of_mapping(const void* address);
 
 /// Zero only at the end.
 std::size_t read_some(int descriptor, std::span<std::byte> bytes);

@@ -36,8 +36,7 @@ sem_t signal_caught;
 void clean_up_after_signal() {
   while (sem_wait(&signal_caught) != 0) {
   }
-  const std::scoped_lock lock(unfinished().mutex);
-  for (const std::filesystem::path& path : unfinished().paths) unlink(path.c_str());
+  abandon_unfinished_files();
   std::signal(caught_signal, SIG_DFL);
   std::raise(caught_signal);
 }
@@ -48,6 +47,11 @@ void on_signal(int number) {
 }
 
 }  // namespace
+
+void abandon_unfinished_files() {
+  unfinished().mutex.lock();
+  for (const std::filesystem::path& path : unfinished().paths) unlink(path.c_str());
+}
 
 void guard_outputs_against_signals() {
   if (guarded.exchange(true)) return;

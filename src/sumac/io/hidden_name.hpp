@@ -10,6 +10,10 @@ namespace sumac::io {
 /// a closed pipe or a file size limit makes the write throw.
 void guard_outputs_against_signals();
 
+/// For a process that is about to end. Any thread that goes on to create or rename one, or to call this, waits for
+/// ever.
+void abandon_unfinished_files();
+
 /// A unique name that starts with a dot. It is removed with this object, unless it was renamed.
 class HiddenName {
  public:

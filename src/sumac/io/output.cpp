@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -39,6 +40,19 @@ int open_nameless_beside(const std::filesystem::path& target) {
   return -1;
 }
 
+/// As far as the system allows: only root may give a file away, but anyone may choose among their own groups.
+void pass_on_access(const std::filesystem::path& path, const struct stat& old, int descriptor) {
+  fchmod(descriptor, old.st_mode & ACCESSPERMS);
+  // Without its access list, the mode would give the file's group all that any entry had.
+  constexpr const char* kAccessList = "system.posix_acl_access";
+  std::string list(std::max<ssize_t>(getxattr(path.c_str(), kAccessList, nullptr, 0), 0), '\0');
+  if (!list.empty() && getxattr(path.c_str(), kAccessList, list.data(), list.size()) == std::ssize(list))
+    fsetxattr(descriptor, kAccessList, list.data(), list.size(), 0);
+  for (const uid_t owner : {old.st_uid, static_cast<uid_t>(-1)}) {
+    if (fchown(descriptor, owner, old.st_gid) == 0) return;
+  }
+}
+
 }  // namespace
 
 Output::Output(const std::filesystem::path& path, Staging staging) : name_(path == "-" ? "stdout" : path.native()) {
@@ -53,7 +67,7 @@ Output::Output(const std::filesystem::path& path, Staging staging) : name_(path 
     if (exists && access(path.c_str(), W_OK) != 0) fail(errno);
     target_ = follow_links(path);
     create_file(staging);
-    if (exists) fchmod(descriptor_, old.st_mode & ACCESSPERMS);
+    if (exists) pass_on_access(path, old, descriptor_);
   }
   if (descriptor_ < 0) fail(errno);
   constexpr int kPipeBytes = 1 << 20;
@@ -75,7 +89,11 @@ Output::~Output() {
 
 void Output::write(const void* bytes, std::size_t size) {
   if (is_file() || spool_) return write_at(size_, bytes, size);
-  require(write_all(descriptor_, bytes, size));
+  send(bytes, size);
+}
+
+void Output::send(const void* bytes, std::size_t size) const {
+  require(write_all(descriptor_, bytes, size) || (errno == EPIPE && outlives_reader_));
 }
 
 void Output::allow_seeking() {
@@ -112,7 +130,7 @@ void Output::send_spool() {
   for (u64 sent = 0; sent < size_; sent += block.size()) {
     block.resize(std::min<u64>(kBlockBytes, size_ - sent));
     spool_->read_at(sent, block.data(), block.size());
-    require(write_all(descriptor_, block.data(), block.size()));
+    send(block.data(), block.size());
   }
   spool_.reset();
 }

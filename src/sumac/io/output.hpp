@@ -42,6 +42,8 @@ class Output {
   void write(const void* bytes, std::size_t size);
   void write(std::string_view text) { write(text.data(), text.size()); }
   void commit();
+  /// For one of several outputs, which must not end the others: what a closed pipe cannot take is then dropped.
+  void outlive_reader() { outlives_reader_ = true; }
 
   /// For formats that go back over what they wrote, before they write. What is meant for a pipe or device then waits
   /// in $TMPDIR until commit(). The next four need it.
@@ -59,6 +61,7 @@ class Output {
   bool is_file() const { return !target_.empty(); }
   void create_file(Staging staging);
   void link_file();
+  void send(const void* bytes, std::size_t size) const;
   void send_spool();
   void require(bool succeeded) const;
   /// Throws what an errno value means for this output.
@@ -70,6 +73,7 @@ class Output {
   int descriptor_ = -1;
   std::optional<Spool> spool_;
   u64 size_ = 0;
+  bool outlives_reader_ = false;
 };
 
 }  // namespace sumac::io
