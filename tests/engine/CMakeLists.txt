@@ -1,4 +1,5 @@
-set(on_gpu arithmetic_test.cpp bands_test.cpp cards_test.cpp labels_test.cpp lists_test.cpp normals_test.cpp
+set(on_gpu arithmetic_test.cpp bands_test.cpp cards_test.cpp comparisons_test.cpp
+  labels_test.cpp lists_test.cpp normals_test.cpp
   percentiles_test.cpp scans_test.cpp stats_test.cpp strides_test.cpp tables_test.cpp windows_test.cpp)
 sumac_add_tests(engine
   SOURCES kernel_cache_test.cpp language_test.cpp large_cases.cpp schedule_test.cpp banding.cpp harness.cpp

@@ -11,8 +11,8 @@ namespace {
 
 bool is_wide(DType type) { return !holds(DType::F32, type); }
 
-Value make_constant(Graph& graph, f64 number, DType type) {
-  Node node{.kind = node::Constant{bits_as<u64>(number)}, .type = type, .is_number = true};
+Value make_constant(Graph& graph, f64 number, DType type, i64 excess = 0) {
+  Node node{.kind = node::Constant{bits_as<u64>(number), excess}, .type = type, .is_number = true};
   node.range.finite = std::isfinite(number);
   node.range.whole = std::isnan(number);
   if (node.range.finite && number == std::floor(number)) node.range = Range::between(number, number);
@@ -80,10 +80,77 @@ Value fold_constants(Op op, Value a, Value b) {
   return arithmetic_type({a, b}) == DType::F64 ? constant(a.graph(), result, DType::F64) : literal(a.graph(), result);
 }
 
+/// How the two sides of a comparison lie, so that one case serves for both orders.
+struct Comparison {
+  Op op;
+  bool swapped = false;
+
+  Comparison mirrored() const { return {op, !swapped}; }
+  Value in(DType type, Value a, Value b) const {
+    return apply(op, {convert(swapped ? b : a, type), convert(swapped ? a : b, type)});
+  }
+  bool holds(f64 a, f64 b) const { return evaluate(op, swapped ? b : a, swapped ? a : b, 0) != 0; }
+};
+
+bool is_long(Value value) { return is_integer(value.type()) && size_of(value.type()) == 8; }
+
+/// Rounding keeps the order of numbers, so f64 goes wrong only where it makes two of these equal.
+bool may_be_large(Value value) {
+  if (const auto number = as_constant(value)) return std::abs(*number) >= kExactInF64;
+  return value.type() != DType::F16 && (!value.range().whole || value.range().magnitude() >= kExactInF64);
+}
+
+i64 excess_of(Value constant) { return constant.node().as<node::Constant>().excess; }
+
+/// A constant node reaches the back ends as an f64, so this is the sum of two.
+Value exact_constant(Graph& graph, WideInteger number, DType type) {
+  const auto bits = static_cast<u64>(number);
+  const u64 low = bits & 0xffffffffU;
+  const Value sum = apply(Op::Add, {constant(graph, static_cast<f64>(static_cast<i64>(bits - low)), DType::I64),
+                                    constant(graph, static_cast<f64>(low), DType::I64)});
+  return type == DType::I64 ? sum : unrank(sum, type);
+}
+
+Value with_long_literal(Comparison how, Value integer, Value literal) {
+  const WideInteger number = static_cast<WideInteger>(*as_constant(literal)) + excess_of(literal);
+  const bool fits = integer.type() == DType::U64 ? number >= 0 : number == static_cast<i64>(number);
+  if (fits) return how.in(integer.type(), integer, exact_constant(integer.graph(), number, integer.type()));
+  return how.in(DType::F64, integer, constant(integer.graph(), number < 0 ? -INFINITY : INFINITY, DType::F64));
+}
+
+Value with_unsigned(Comparison how, Value signed_one, Value unsigned_one) {
+  const Value negative = apply(Op::Less, {signed_one, constant(signed_one.graph(), 0, DType::I64)});
+  const Value otherwise = how.in(DType::U64, signed_one, unsigned_one);
+  return how.holds(-1, 0) ? negative || otherwise : !negative && otherwise;
+}
+
+/// A float that ties with the rounded integer is whole, and within its type once rounding up beyond that is undone.
+Value with_float(Comparison how, Value integer, Value real) {
+  const f64 last = std::nextafter(integer.type() == DType::I64 ? 0x1p63 : 0x1p64, 0);
+  const Value rounded = min(convert(integer, DType::F64), last);
+  const Value ties = Comparison{Op::Equal}.in(DType::F64, rounded, real);
+  return choose(ties, how.in(integer.type(), integer, real), how.in(DType::F64, rounded, real));
+}
+
+Value with_long(Comparison how, Value integer, Value other) {
+  if (other.type() == integer.type()) return how.in(integer.type(), integer, other);
+  if (!may_be_large(integer) || !may_be_large(other)) return how.in(DType::F64, integer, other);
+  if (is_long(other))
+    return integer.type() == DType::I64 ? with_unsigned(how, integer, other)
+                                        : with_unsigned(how.mirrored(), other, integer);
+  if (as_constant(other) && excess_of(other) != 0) return with_long_literal(how, integer, other);
+  return with_float(how, integer, other);
+}
+
 Value compare(Op op, Value a, Value b) {
-  const bool same_long_integers = a.type() == b.type() && is_integer(a.type()) && size_of(a.type()) == 8;
-  const DType type = same_long_integers ? a.type() : arithmetic_type({a, b});
-  return apply(op, {convert(a, type), convert(b, type)});
+  const Comparison how{op};
+  if (const auto first = as_constant(a), second = as_constant(b); first && second) {
+    const bool holds = first == second ? how.holds(static_cast<f64>(excess_of(a)), static_cast<f64>(excess_of(b)))
+                                       : how.holds(*first, *second);
+    return constant(a.graph(), holds, DType::Bool);
+  }
+  if (is_long(a)) return with_long(how, a, b);
+  return is_long(b) ? with_long(how.mirrored(), b, a) : how.in(arithmetic_type({a, b}), a, b);
 }
 
 Value logic(Op op, Value a, Value b) {
@@ -138,11 +205,12 @@ Value power(Value base, Value exponent) {
 
 }  // namespace
 
-Value literal(Graph& graph, f64 number) {
-  const f64 size = std::abs(number);
+Value literal(Graph& graph, Literal number) {
+  const f64 size = std::abs(number.rounded);
   const bool beyond_f32 =
       std::isfinite(size) && (size > kExactInF32 || (size > 0 && size < std::numeric_limits<f32>::min()));
-  return make_constant(graph, number, beyond_f32 || graph.precision() == Precision::F64 ? DType::F64 : DType::F32);
+  return make_constant(graph, number.rounded,
+                       beyond_f32 || graph.precision() == Precision::F64 ? DType::F64 : DType::F32, number.excess);
 }
 
 Value constant(Graph& graph, f64 number, DType type) {
@@ -221,6 +289,8 @@ Value as_float(Value value) { return convert(value, is_wide(value.type()) ? DTyp
 
 Value calculate(Op op, Value a) {
   if (op == Op::Not) a = truth(a);
+  if (const i64 excess = as_constant(a) ? a.node().as<node::Constant>().excess : 0; excess != 0 && op == Op::Negate)
+    return literal(a.graph(), {-*as_constant(a), -excess});
   if (as_constant(a)) return op == Op::Negate && a.range().whole ? 0.0 - a : fold_constants(op, a, a);
   switch (traits_of(op).signature) {
     case Signature::Logic:
@@ -240,8 +310,8 @@ Value calculate(Op op, const Operand& a, const Operand& b) {
   const Value second = b.in(graph);
   const Signature signature = traits_of(op).signature;
   if (signature == Signature::Logic) return logic(op, truth(first), truth(second));
-  if (as_constant(first) && as_constant(second)) return fold_constants(op, first, second);
   if (signature == Signature::Compare) return compare(op, first, second);
+  if (as_constant(first) && as_constant(second)) return fold_constants(op, first, second);
   if (op == Op::Mod) return remainder(first, second);
   return op == Op::Pow ? power(first, second) : arithmetic(op, first, second);
 }

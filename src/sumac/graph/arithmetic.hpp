@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "sumac/graph/graph.hpp"
+#include "sumac/graph/literal.hpp"
 
 namespace sumac {
 
@@ -13,7 +14,7 @@ inline constexpr f64 kExactInF32 = 0x1p24;
 inline constexpr f64 kExactInF64 = 0x1p53;
 
 /// A number as a user writes it: f32 unless it is too large or small for that, but with all its digits if it meets f64.
-Value literal(Graph& graph, f64 number);
+Value literal(Graph& graph, Literal number);
 Value constant(Graph& graph, f64 number, DType type);
 std::optional<f64> as_constant(Value value);
 Value position(Graph& graph, Axis axis, const Shape& shape);

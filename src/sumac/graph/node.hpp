@@ -38,6 +38,8 @@ namespace node {
 /// It may hold more digits than the node's type does.
 struct Constant {
   u64 bits = 0;
+  /// As in Literal. Only comparisons with integers take it into account.
+  i64 excess = 0;
 
   f64 value() const { return bits_as<f64>(bits); }
   auto operator<=>(const Constant&) const = default;

@@ -22,9 +22,10 @@ bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z')
 
 Token number_at(std::string_view text, std::size_t at) {
   Token token{Token::Kind::Number, {}, at, 0};
-  const auto [end, error] = std::from_chars(text.data() + at, text.data() + text.size(), token.number);
+  const auto [end, error] = std::from_chars(text.data() + at, text.data() + text.size(), token.number.rounded);
   if (error != std::errc{}) fail_at(text, at, "this number is beyond the range of f64");
   token.text = {text.data() + at, end};
+  token.number = Literal::typed(token.text, token.number.rounded);
   const std::size_t next = at + token.text.size();
   if (next < text.size() && (is_letter(text[next]) || text[next] == '.')) {
     fail_at(text, next, "this is not part of a decimal number; to multiply, write '*'");

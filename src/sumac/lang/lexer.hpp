@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sumac/core/samples.hpp"
+#include "sumac/graph/literal.hpp"
 
 namespace sumac {
 
@@ -13,7 +13,7 @@ struct Token {
   Kind kind = Kind::End;
   std::string_view text;
   std::size_t at = 0;
-  f64 number = 0;
+  Literal number;
 };
 
 /// The last token is End. They refer to `text`.

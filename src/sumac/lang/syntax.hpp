@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sumac/core/samples.hpp"
+#include "sumac/graph/literal.hpp"
 
 namespace sumac {
 
@@ -30,7 +30,7 @@ struct Phrase {
   /// Where in the text an error about it points.
   std::size_t at = 0;
   std::vector<int> operands;
-  f64 number = 0;
+  Literal number;
   std::string name;
   const Function* function = nullptr;
 };

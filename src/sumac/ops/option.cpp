@@ -116,7 +116,7 @@ Setting parse_setting(const Option& option, const std::string& text) {
   if (option.label != Option::Label::Always && (!parts || !is_label(*parts))) parts = {"", text};
   const std::optional<OptionValue> value = parts ? parse_value(option.takes, parts->value) : std::nullopt;
   if (!value) reject(option.name, text, expected_by(option));
-  return {&option, *value, parts->name};
+  return {&option, *value, parts->name, parts->value};
 }
 
 void check_setting(const Setting& setting) {

@@ -76,6 +76,8 @@ struct Setting {
   const Option* option = nullptr;
   OptionValue value;
   std::string label = {};
+  /// The value as it was typed, if it was.
+  std::string typed = {};
 };
 
 /// From the text that a user typed for the value.
