@@ -19,6 +19,8 @@ const OptionGroup kInputOptions = {
      for_each_input("--nodata", "V|none", "The stored value that means missing; it becomes NaN"),
      {"--raw", Takes::Nothing, "", "Read the stored numbers: no palette, inversion, scaling of bits, scale or offset"},
      {"--scaled", Takes::Nothing, "", "Apply a GeoTIFF's scale and offset"},
+     {"--extent", Takes::Choice, "a|common|all",
+      "Align the inputs by where they lie, and take a's box, their overlap or all"},
      {"--crop", Takes::Text, "BOX", "Read only x,y,w,h or x,y,z,w,h,d of every input"},
      {"--stack", Takes::Nothing, "", "Make the unnamed inputs, in natural order, the slices of a"}}};
 

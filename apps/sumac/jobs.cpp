@@ -95,6 +95,8 @@ bool run_stages(std::vector<ops::Stage> stages, Arguments& arguments) {
   job.explain = values.has("--explain");
 
   job.inputs = bind_inputs(arguments, job.stages);
+  if (const auto extent = values.choice("--extent"); extent && job.inputs.size() > 1)
+    job.extent = static_cast<io::Extent>(*extent);
   job.other_inputs = arguments.files_read;
   return batch::run_job(job);
 }

@@ -1,5 +1,5 @@
 sumac_add_tests(cli
-  SOURCES shell.cpp facts_test.cpp large_images_test.cpp view_test.cpp
+  SOURCES shell.cpp clouds_test.cpp facts_test.cpp large_images_test.cpp place_test.cpp view_test.cpp
   ON_GPU answers_test.cpp batches_test.cpp devices_test.cpp files_test.cpp objects_test.cpp recipes_test.cpp
     streaming_test.cpp usage_test.cpp
   GPU_TAG "[device]"

@@ -73,8 +73,8 @@ TEST_CASE("luma finds its channels by name") {
 
 TEST_CASE("channels are never written under other names, or two under one") {
   const Shell sh;
-  sh.refuses("sumac calc '[1, 2, 3, 4, 5, 6]' --size 2x2 --names x,y,z,normal_x,normal_z,normal_y -o a.pcd", 2,
-             {"PCD", "normal_z"});
+  sh.ok("sumac calc '[1, 2, 3, 4, 5, 6]' --size 2x2 --names x,y,z,normal_x,normal_z,normal_y -o a.pcd");
+  CHECK(sh.ok("sumac calc 'max(a)' a.pcd --channels normal_y,normal_z") == "6 5\n");
   sh.ok("sumac calc '[1, 2]' --size 2x2 -o a.tif");
   sh.refuses("sumac sat a.tif --channels 0,0 | sumac query --rect 0,0,1,1 -o out.npy", 2, {"sum_Y"});
 }

@@ -70,6 +70,7 @@ void check_against(const Image& image, Row& row) {
 std::size_t idle_tail(const std::filesystem::path& file, const std::string& bytes) {
   if (bytes.find('\0') == std::string::npos) return 16;
   if (file.extension() == ".pcd") return 4096;
+  if (file.extension() == ".jpg") return 3;
   return file.extension() == ".tga" || file.extension() == ".tif" ? 600 : 1;
 }
 

@@ -55,7 +55,8 @@ TEST_CASE("a file cut at any length is an error") {
   const bool stack = format == "tif" || format == "nrrd";
   const std::string bytes = encoded(sample_for(format, {5, 3, stack ? 3 : 1}), format,
                                     GENERATE(io::Compression::None, io::Compression::Small));
-  for (std::size_t size = 0; size < bytes.size(); ++size) {
+  // A JPEG may lack its end marker.
+  for (std::size_t size = 0; size < bytes.size() - (format == "jpg" ? 2 : 0); ++size) {
     CAPTURE(format, size, bytes.size());
     REQUIRE_THROWS_WITH(decoded(bytes.substr(0, size)), mentions("sample: "));
   }
@@ -108,7 +109,7 @@ TEST_CASE("a missing, empty or unknown file is named") {
   CHECK_THROWS_WITH(io::open_image(folder / "empty.png"), mentions("empty.png: it is empty"));
   CHECK_THROWS_WITH(io::open_image(folder / "page.png"), mentions("does not start as PNG files do"));
   CHECK_THROWS_WITH(io::open_image(folder.path()), mentions("Is a directory"));
-  CHECK_THROWS_WITH(decoded("GIF89a\0\0"s), mentions("unknown format"));
+  CHECK_THROWS_WITH(decoded("other\0\0"s), mentions("unknown format"));
 }
 
 TEST_CASE("a pipe carries one image of any format") {

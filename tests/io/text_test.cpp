@@ -94,7 +94,7 @@ TEST_CASE("whatever is left out of a grid is reported") {
   CHECK_THAT(warnings_of("1\n\n3\n"), mentions("line 2: empty rows"));
   CHECK_THAT(warnings_of("1,2,\n3,4,\n"), mentions("after column 2"));
   CHECK_THAT(warnings_of("1.234;7\n"), mentions("not as thousands"));
-  CHECK_THAT(warnings_of(",0,1\n0,5,6\n1,7,8\n"), mentions("row numbers"));
+  CHECK_THAT(warnings_of(",a,b\n0,5,6\n1,7,8\n"), mentions("row numbers"));
 }
 
 TEST_CASE("boxes come from options and from files") {
@@ -104,12 +104,28 @@ TEST_CASE("boxes come from options and from files") {
   for (const char* wrong : {"1,2,3", "1,2,0,4", "-1,2,3,4", "1,2,3.5,4", "1,2,,4", "0,0,1e30,1"})
     CHECK_THROWS_AS(io::parse_box(wrong, "--crop"), UsageError);
   for (const char* text : {"1 2 3 4", "x;y;w;h\r\n1;2;3;4\r\n;;;\r\n", "Boxes\nHeight,Width,id,X,Y\n4,3.0,9,1,2\n",
-                           "name,x,y,w,h\nleft eye,1,2,3,4\n"}) {
+                           "name,x,y,w,h\nleft eye,1,2,3,4\n", "name,x,y,w,h\nwell A;1|2,1,2,3,4\n",
+                           "name\tx\ty\tw\th\na, b\t1\t2\t3\t4\n", "top,left,height,width\n2,1,4,3\n",
+                           "X,Y,BX,BY,Width (px),Height (px)\n2.5,4,1,2,3,4\n", "Boxes,,,\n1,2,3,4\n"}) {
     CHECK(io::read_boxes(source_of(text)) == std::vector{flat});
   }
   CHECK(io::read_boxes(source_of("x,y,w,h\n")).empty());
   CHECK_THROWS_WITH(io::read_boxes(source_of("1,2,3,4\n\n1,2,,4\n")), mentions("sample: line 3"));
-  CHECK_THROWS_WITH(io::read_boxes(source_of("x0,y0,x1,y1\n1,2,3,4\n")), mentions("a corner and a size"));
+  for (const std::string header :
+       {"x0,y0,x1,y1", "bbox-0,bbox-1,bbox-2,bbox-3", "cx,cy,w,h", "left,top,right,bottom"}) {
+    CHECK_THROWS_WITH(io::read_boxes(source_of(header + "\n1,2,3,4\n")),
+                      mentions("sample: its header (" + header.substr(0, 2)) && mentions("a corner and a size"));
+  }
+}
+
+TEST_CASE("labels of rows and columns are left out of a grid") {
+  for (const char* text : {",0,1,2\n0,21.5,22,23\n1,24,25,26\n", "\"\";1;2;3;\r\n1;21,5;22;23;\r\n2;24;25;26;\r\n"}) {
+    CHECK(grid_text(decoded(text)) == "21.5 22 23; 24 25 26");
+    CHECK_THAT(warnings_of(text), mentions("labels"));
+    CHECK(decoded(text, {.raw = true}).info.shape == Shape{4, 3});
+  }
+  for (const char* text : {"nan,0,1\n0,5,5\n1,5,5\n", ",0,2\n0,5,5\n1,5,5\n", ",0,1\n0,5,5\n2,5,5\n"})
+    CHECK(decoded(text).info.shape == Shape{3, 3});
 }
 
 TEST_CASE("lists are written as text") {

@@ -29,7 +29,7 @@ struct Target {
 
   bool holds(const ImageInfo& info) const {
     try {
-      return format() == nullptr || io::stored_type(*format(), info, {}) == info.dtype;
+      return format() == nullptr || io::stored_type(*format(), info, {.dtype = info.dtype}) == info.dtype;
     } catch (const UsageError&) {
       return false;
     }

@@ -25,7 +25,8 @@ ImageInfo info_of(DType dtype, std::size_t channels = 1, const Shape& shape = {2
 
 bool holds_as_is(std::string_view format, const ImageInfo& info) {
   try {
-    return stored(format, info) == info.dtype && (info.dtype != DType::Bool || format == "npy" || format == "nrrd");
+    return stored(format, info, {.dtype = info.dtype}) == info.dtype &&
+           (info.dtype != DType::Bool || format == "npy" || format == "nrrd");
   } catch (const UsageError&) {
     return false;
   }
@@ -106,7 +107,8 @@ TEST_CASE("a result is stored in its own type, or the one that loses least") {
   CHECK(stored("exr", info_of(DType::U8)) == DType::F16);
   CHECK(stored("exr", info_of(DType::U16)) == DType::F32);
   CHECK(stored("exr", info_of(DType::I64)) == DType::F32);
-  CHECK(stored("pcd", info_of(DType::I32, 3)) == DType::F64);
+  CHECK(stored("pcd", info_of(DType::I32, 3)) == DType::F32);
+  CHECK(stored("pcd", info_of(DType::I32, 3), {.dtype = DType::F64}) == DType::F64);
   CHECK(stored("tif", info_of(DType::F64), {.dtype = DType::I8}) == DType::I8);
 }
 

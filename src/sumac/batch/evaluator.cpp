@@ -79,6 +79,7 @@ io::Reader Evaluator::open_input(std::size_t input, const Origin& origin) {
   options.max_memory = job_.max_memory / job_.inputs.size();
   options.may_broadcast = job_.inputs.size() > 1;
   options.warn = warn_;
+  if (job_.extent) options.crop.reset();  // It is a box of the common grid.
   return timings_.measure(Phase::Decode, [&] { return origin.open(options); });
 }
 
@@ -91,20 +92,31 @@ void Evaluator::load_shared() {
   limits_.clear();
 }
 
+/// The engine takes its planes directly, unless each item may need them on another grid.
+io::Reader Evaluator::shared_reader(std::size_t input) {
+  const ImageInfo& info = shared_.at(input).reader.info;
+  if (!job_.extent) return {info};
+  io::Reader reader = in_memory(info, [this, input] { return shared_planes(input, devices_.cpu()); });
+  reader.max_memory = job_.max_memory / job_.inputs.size();
+  return reader;
+}
+
 OpenItem Evaluator::open(const Item& item) {
   OpenItem opened;
-  std::vector<ImageInfo> headers;
   for (std::size_t input = 0; input < item.origins.size(); ++input) {
-    const auto shared = shared_.find(input);
     opened.readers.push_back(
-        shared != shared_.end()
-            ? io::Reader{shared->second.reader.info}
+        shared_.contains(input)
+            ? shared_reader(input)
             : open_input(input, item.origins[input] ? *item.origins[input] : *items_.shared()[input]));
-    headers.push_back(opened.readers.back().info);
   }
-  if (!job_.inputs.empty()) require_cropped_slices(headers, job_.inputs.front().options.crop);
+  const std::optional<io::Box> crop = job_.inputs.empty() ? std::nullopt : job_.inputs.front().options.crop;
+  if (job_.extent) io::lay_on_one_grid(opened.readers, *job_.extent, crop);
+  std::vector<ImageInfo> headers(opened.readers.size());
+  std::ranges::transform(opened.readers, headers.begin(), &io::Reader::info);
+  require_cropped_slices(headers, crop);
   opened.work =
       timings_.measure(Phase::StartUp, [&] { return std::make_unique<ItemGraph>(job_, destination_, headers); });
+  if (!job_.extent) io::warn_of_misplaced(headers, warn_);
   return opened;
 }
 
@@ -159,8 +171,8 @@ Evaluator::Attempt Evaluator::prepare(const Item& item, const OpenItem& opened, 
   Attempt attempt;
   attempt.executable = timings_.measure(Phase::StartUp, [&] { return plans_.find(work.graph, work.values, backend); });
   for (std::size_t input = 0; input < opened.readers.size(); ++input) {
-    attempt.sources.push_back(shared_.contains(input) ? Source::of(shared_planes(input, backend))
-                                                      : Source{&opened.readers[input]});
+    attempt.sources.push_back(shared_.contains(input) && !job_.extent ? Source::of(shared_planes(input, backend))
+                                                                      : Source{&opened.readers[input]});
   }
   if (work.digest) {
     attempt.digest = work.digest(item.name, warner_for(item));

@@ -48,6 +48,7 @@ class Evaluator {
   struct Attempt;
 
   io::Reader open_input(std::size_t input, const Origin& origin);
+  io::Reader shared_reader(std::size_t input);
   std::vector<Buffer> shared_planes(std::size_t input, Backend& backend);
   Limits limits_on(Backend& backend);
   Attempt prepare(const Item& item, const OpenItem& opened, Backend& backend);

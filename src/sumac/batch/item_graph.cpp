@@ -2,6 +2,7 @@
 
 #include "sumac/graph/narrowing.hpp"
 #include "sumac/ops/describe.hpp"
+#include "sumac/ops/storing.hpp"
 
 namespace sumac::batch {
 
@@ -45,10 +46,7 @@ void ItemGraph::take(Channels image, const io::TypeRequest& request, const Desti
   }
   if (destination.is_terminal() && (chosen == nullptr || !is_text(*chosen))) return take(summarise(image));
 
-  if (const io::Format* format = destination.format_for(Kind::Image)) {
-    const DType stored = io::stored_type(*format, image.info(), request);
-    if (stored != image.type()) image = narrow(image, stored, Narrowing::Imposed);
-  }
+  if (const io::Format* format = destination.format_for(Kind::Image)) image = as_stored(*format, image, request);
   values = image.values;
   results = {{image.info(), image.size()}};
 }

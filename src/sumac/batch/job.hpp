@@ -7,7 +7,7 @@
 
 #include "sumac/batch/console.hpp"
 #include "sumac/engine/devices.hpp"
-#include "sumac/io/reader.hpp"
+#include "sumac/io/extent.hpp"
 #include "sumac/io/writer.hpp"
 #include "sumac/ops/stage.hpp"
 
@@ -53,6 +53,8 @@ struct Job {
   std::vector<Stage> stages;
   /// The first input first.
   std::vector<Input> inputs;
+  /// Set only where there are several inputs.
+  std::optional<io::Extent> extent;
   /// Files other than images that the command has read, which it must not overwrite either.
   std::vector<std::string> other_inputs;
   std::vector<OutputRequest> outputs;

@@ -9,12 +9,12 @@ bool is_pipe(const io::Reader& reader) { return reader.access == io::Reader::Acc
 
 u64 bytes_of(const ImageInfo& info) { return info.plane_bytes() * info.channels.size(); }
 
-io::Reader in_memory(io::Reader pipe) {
-  pipe.max_memory = Limits::kNone;
-  const Image image = pipe.read();
-  const auto map = [image](Band band) {
-    const u64 layer_bytes = image.info.plane_bytes() / image.info.shape.layers();
-    std::vector<Buffer> parts = image.planes;
+}  // namespace
+
+io::Reader in_memory(const ImageInfo& info, std::function<std::vector<Buffer>()> whole_planes) {
+  const u64 layer_bytes = info.plane_bytes() / info.shape.layers();
+  const auto map = [layer_bytes, whole_planes = std::move(whole_planes)](Band band) {
+    std::vector<Buffer> parts = whole_planes();
     for (Buffer& part : parts) part = part.slice(band.first * layer_bytes, band.count * layer_bytes);
     return parts;
   };
@@ -24,10 +24,8 @@ io::Reader in_memory(io::Reader pipe) {
       if (planes[c].size() > 0) std::copy_n(parts[c].data(), parts[c].size(), planes[c].data());
     }
   };
-  return {.info = pipe.info, .access = io::Reader::Access::Direct, .read_into = read_into, .map = map};
+  return {.info = info, .access = io::Reader::Access::Direct, .read_into = read_into, .map = map};
 }
-
-}  // namespace
 
 bool reads_a_pipe(const OpenItem& opened) { return std::ranges::any_of(opened.readers, is_pipe); }
 
@@ -45,7 +43,8 @@ u64 keep_piped_inputs(OpenItem& opened) {
   u64 bytes = 0;
   for (io::Reader& reader : opened.readers) {
     if (!is_pipe(reader)) continue;
-    reader = in_memory(reader);
+    reader.max_memory = Limits::kNone;
+    reader = in_memory(reader.info, [planes = reader.read().planes] { return planes; });
     bytes += bytes_of(reader.info);
   }
   return bytes;

@@ -6,6 +6,9 @@
 
 namespace sumac::batch {
 
+/// A reader of planes that are in memory by the time that it is first used.
+io::Reader in_memory(const ImageInfo& info, std::function<std::vector<Buffer>()> whole_planes);
+
 bool reads_a_pipe(const OpenItem& opened);
 
 /// The size of the item's images that would be kept.

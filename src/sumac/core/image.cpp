@@ -61,7 +61,7 @@ Meaning Meaning::after(Change change, std::span<const std::string> names) const 
     if (!channels.contains(name)) continue;
     const ChannelMeaning& own = of(name);
     result.channels[name] = {own.alpha, own.older_name, change.samples ? Scale{} : own.scale,
-                             still_true(own.attributes, change)};
+                             still_true(own.attributes, change), own.is_normal};
   }
   if (!change.channels) result.is_rgb = is_rgb;
   if (!change.samples && !change.channels) result.colours = colours;
@@ -100,8 +100,9 @@ void require_same_window(const ImageInfo& a, const ImageInfo& b) {
   const auto& first = a.geometry.data_window;
   const auto& second = b.geometry.data_window;
   if (!first || !second || *first == *second) return;
-  throw Error("{} has its data window at ({},{}) but {} has it at ({},{}), so their pixels do not line up", a.source,
-              first->min_x, first->min_y, b.source, second->min_x, second->min_y);
+  throw Error(
+      "{} has its data window at ({},{}) but {} has it at ({},{}), so their pixels do not line up; see --extent",
+      a.source, first->min_x, first->min_y, b.source, second->min_x, second->min_y);
 }
 
 std::vector<std::string> picture_channel_names(std::size_t count) {

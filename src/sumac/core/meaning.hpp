@@ -62,6 +62,8 @@ struct ChannelMeaning {
   /// Not yet applied. The reader applies it on --scaled.
   Scale scale = {};
   std::vector<Attribute> attributes = {};
+  /// Whether it is part of a surface normal, which no cloud may take for a position.
+  bool is_normal = false;
 
   bool operator==(const ChannelMeaning&) const = default;
 };

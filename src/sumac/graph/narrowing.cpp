@@ -34,15 +34,17 @@ Value differs(Value before, Value after) {
   return is_float(after.type()) ? unequal && !is_nan(before) : unequal;
 }
 
-void warn_of_changes(const Channels& before, const Channels& after) {
+void warn_of_changes(const Channels& before, const Channels& after, std::string remedy) {
+  if (remedy.empty())
+    remedy = fmt::format("use a format that holds {}, or --dtype {}", name_of(before.type()), name_of(after.type()));
   Check check;
   for (std::size_t i = 0; i < before.size(); ++i) {
     const Value change = abs(before.values[i] - after.values[i]);
     check.tallies.push_back(tally(TallyKind::Sum, differs(before.values[i], after.values[i])));
     check.tallies.push_back(tally(TallyKind::Largest, keep_if(change > 0.0, change, 0)));
   }
-  check.report = [source = before.source, from = before.type(), to = after.type()](std::span<const u64> values,
-                                                                                   const Warn& warn) {
+  check.report = [source = before.source, from = before.type(), to = after.type(), remedy](std::span<const u64> values,
+                                                                                           const Warn& warn) {
     u64 changed = 0;
     f64 largest = 0;
     for (std::size_t i = 0; i < values.size(); i += 2) {
@@ -50,10 +52,9 @@ void warn_of_changes(const Channels& before, const Channels& after) {
       largest = std::max(largest, bits_as<f64>(values[i + 1]));
     }
     if (changed == 0) return;
-    warn(fmt::format(
-        "{}{}narrowing {} to {} changed {} value{}, by at most {:.6g}; use a format that holds {}, or --dtype {}",
-        source, source.empty() ? "" : ": ", name_of(from), name_of(to), changed, changed == 1 ? "" : "s", largest,
-        name_of(from), name_of(to)));
+    warn(fmt::format("{}{}narrowing {} to {} changed {} value{}, by at most {:.6g}; {}", source,
+                     source.empty() ? "" : ": ", name_of(from), name_of(to), changed, changed == 1 ? "" : "s", largest,
+                     remedy));
   };
   before.values.front().graph().add(std::move(check));
 }
@@ -103,7 +104,7 @@ bool may_be_nan(const Channels& image) {
 
 }  // namespace
 
-Channels narrow(const Channels& image, DType type, Narrowing why) {
+Channels narrow(const Channels& image, DType type, Narrowing why, std::string_view remedy) {
   const bool lossless = holds(type, image.type());
   if (!lossless && why == Narrowing::Imposed && image.is_labels())
     return each_channel(image, [&](Value labels) { return narrow_labels(labels, type, image.source); });
@@ -123,7 +124,8 @@ Channels narrow(const Channels& image, DType type, Narrowing why) {
   std::vector<TableColour>& colours = after.meaning.colours;
   if (!is_integer(type) || highest_of(type) + 1 < static_cast<f64>(colours.size())) colours.clear();
   const bool are_classes = !colours.empty() && after.meaning.nodata.has_value();
-  if (!lossless && !image.table && why == Narrowing::Imposed && !are_classes) warn_of_changes(before, after);
+  if (!lossless && !image.table && why == Narrowing::Imposed && !are_classes)
+    warn_of_changes(before, after, std::string(remedy));
   return after;
 }
 

@@ -12,8 +12,8 @@ enum class Narrowing : u8 {
 
 /// The image in `type`: rounded to nearest and saturated. In integers NaN becomes the image's nodata value if that
 /// fits, and else 0. A table is never saturated: the run fails if it does not fit, and it is rounded only to a
-/// requested f32.
-Channels narrow(const Channels& image, DType type, Narrowing why);
+/// requested f32. `remedy` ends the warning in place of the usual advice.
+Channels narrow(const Channels& image, DType type, Narrowing why, std::string_view remedy = {});
 
 /// NaN as the image's nodata value, which must fit its type. One warning counts the samples that had that value.
 Channels with_nodata_stored(const Channels& image);

@@ -6,6 +6,7 @@
 #include "sumac/graph/arithmetic.hpp"
 #include "sumac/graph/cores.hpp"
 #include "sumac/graph/eigen.hpp"
+#include "sumac/graph/narrowing.hpp"
 #include "sumac/graph/neighbours.hpp"
 #include "sumac/graph/windows.hpp"
 
@@ -135,10 +136,16 @@ Channels normals(const Channels& image, const NormalsOptions& options) {
                   image.geometry,
                   std::nullopt};
   if (options.curvature) result.names.emplace_back("curvature");
-  if (options.points) {
-    result.names.insert(result.names.end(), {"P.X", "P.Y", "P.Z"});
-    for (const Value& part : point) result.values.push_back(keep_if(all_finite(point), convert(part, DType::F32), NAN));
-  }
+  for (const char* name : {"X", "Y", "Z"}) result.meaning.channels[name].is_normal = true;
+  if (!options.points) return result;
+
+  const DType type = options.exact_points ? DType::F64 : DType::F32;
+  const Channels points{{point.begin(), point.end()}, {"P.X", "P.Y", "P.Z"}, image.source, {}, std::nullopt};
+  // Those of a depth map are in no file, so rounding them moves nothing.
+  if (image.size() > 1 && !holds(type, image.type())) narrow(points, type, Narrowing::Imposed, kExactPointsRemedy);
+  for (Value& value : result.values) value = convert(value, type);
+  for (const Value& part : point) result.values.push_back(keep_if(all_finite(point), convert(part, type), NAN));
+  result.names.insert(result.names.end(), points.names.begin(), points.names.end());
   return result;
 }
 

@@ -19,7 +19,11 @@ struct NormalsOptions {
   std::optional<f64> edge;
   bool curvature = false;
   bool points = false;
+  /// Makes every channel f64, so that no point is rounded.
+  bool exact_points = false;
 };
+
+inline constexpr std::string_view kExactPointsRemedy = "points are f32, as PCL needs, and --dtype f64 keeps them";
 
 /// The f32 channels X, Y, Z, then curvature, then P.X, P.Y, P.Z. Refuses bad options and unsuitable images.
 Channels normals(const Channels& image, const NormalsOptions& options);

@@ -1,7 +1,7 @@
 // Boxes from options and from --rects files.
-#include <algorithm>
 #include <cmath>
 
+#include "sumac/io/box_columns.hpp"
 #include "sumac/io/naming.hpp"
 #include "sumac/io/number_table.hpp"
 #include "sumac/io/number_text.hpp"
@@ -27,42 +27,6 @@ std::optional<Box> box_of(const std::vector<f64>& numbers) {
 
 constexpr std::string_view kBoxRule =
     "x,y,w,h or x,y,z,w,h,d: whole numbers, with the corner from 0 and the size from 1";
-
-/// The columns of a box, in order. A header that names them all may have them in any order, and others besides.
-std::vector<i64> box_columns(const NumberTable& table) {
-  std::vector<std::string> header(std::ssize(table.header) >= table.columns ? table.columns : 0);
-  for (std::size_t i = 0; i < header.size(); ++i) {
-    header[i] = lower_case(table.header[i]);
-    std::ranges::replace(header[i], ' ', '_');
-  }
-  const auto named = [&](const std::string& prefix, std::string_view letters) {
-    std::vector<i64> columns;
-    for (const char letter : letters) {
-      const std::string_view word = letter == 'w' ? "width" : letter == 'h' ? "height" : letter == 'd' ? "depth" : "";
-      const auto found = std::ranges::find_if(header, [&](const std::string& name) {
-        return name == prefix + letter || (!word.empty() && name == prefix + std::string(word));
-      });
-      if (found == header.end()) return std::vector<i64>();
-      columns.push_back(found - header.begin());
-    }
-    return columns;
-  };
-  // In the rows of stats, x and y are the centroid.
-  for (const char* prefix : {"box_", ""}) {
-    for (const std::string_view letters : {"xyzwhd", "xywh"}) {
-      if (std::vector<i64> columns = named(prefix, letters); !columns.empty()) return columns;
-    }
-  }
-  const auto names_a_corner = [](const std::string& name) {
-    return name.starts_with('x') || name.starts_with("max") || name == "right";
-  };
-  if (std::any_of(header.begin() + std::ssize(header) / 2, header.end(), names_a_corner)) {
-    throw Error("its header ({}) does not give a corner and a size. Name the columns x,y,w,h", some_of(header));
-  }
-  std::vector<i64> columns(table.columns);
-  for (i64 i = 0; i < table.columns; ++i) columns[i] = i;
-  return columns;
-}
 
 }  // namespace
 

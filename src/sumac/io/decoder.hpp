@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -48,6 +49,8 @@ struct Decoder {
   std::vector<DType> channel_types;
   /// What is read without --channels, if not everything.
   ChannelList usual_channels;
+  /// Names by which --channels chooses several at once.
+  std::map<std::string, ChannelList, std::less<>> channel_groups;
   /// Whether floats match the nodata value of `info.meaning` as loosely as in GDAL.
   bool matches_like_gdal = false;
 
@@ -67,6 +70,9 @@ struct ReadCodec {
 
 extern const ReadCodec kPngReader, kJpegReader, kTiffReader, kExrReader, kNpyReader, kNrrdReader, kPnmReader,
     kPfmReader, kBmpReader, kTgaReader, kHdrReader, kPcdReader, kGridReader;
+
+/// The box that --crop takes of an image, or all of it. Throws UsageError if it leaves the image.
+Box checked_crop(const ReadOptions& options, const Shape& whole);
 
 /// The format to read a source as. Throws Error if there is none.
 const Format& format_of_source(const Source& source);

@@ -82,6 +82,8 @@ struct WriteCodec {
   bool is_lossy = false;
   /// Says why the format cannot hold an image that passes the limits above; empty if it can.
   std::string (*objection)(const ImageInfo& info) = nullptr;
+  /// What the format's readers take a channel for, where the writer has no say in that.
+  Alpha (*implied_alpha)(const ImageInfo& info, std::size_t channel) = nullptr;
 };
 
 struct ListCodec {

@@ -1,15 +1,18 @@
 #include "sumac/io/format.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "sumac/io/decoder.hpp"
 #include "sumac/io/encoder.hpp"
+#include "sumac/io/foreign.hpp"
 #include "sumac/io/text.hpp"
 
 namespace sumac::io {
 
 std::span<const Format> all_formats() {
-  // Signatures are tried in this order. TGA's is only a plausible header, so it comes last.
+  // Signatures are tried in this order. TGA's is only a plausible header, so it comes last, even after those
+  // of the formats that are not read.
   static const std::vector<Format> formats = {
       {"PNG", {"png"}, &kPngReader, &kPngWriter},
       {"JPEG", {"jpg", "jpeg"}, &kJpegReader, &kJpegWriter},
@@ -124,6 +127,7 @@ bool is_batch_input(const std::filesystem::path& path) {
 
 const Format& format_of_source(const Source& source) {
   for (const Format& format : all_formats()) {
+    if (format.reader == &kTgaReader) refuse_foreign(source);
     if (has_signature(format) && format.reader->recognises(source.text())) return format;
   }
   const Format* named = find_format(source.path.extension().native());
@@ -150,6 +154,8 @@ DType stored_type(const Format& format, const ImageInfo& result, const TypeReque
   if (keeps_labels && codec.is_lossy)
     throw UsageError("{} would change the labels. Write png, tif, nrrd or npy; or for a picture, use view",
                      format.title);
+  // PCL reads points of no other type.
+  if (codec.is_point_cloud && !request.dtype) return DType::F32;
   if (takes(codec, type) || type == DType::Bool) return type;
   if (request.dtype) {
     throw UsageError("{} cannot hold --dtype {}, only {}. Write tif, nrrd or npy", format.title, name_of(type),
@@ -160,6 +166,21 @@ DType stored_type(const Format& format, const ImageInfo& result, const TypeReque
     return request.wide_input || keeps_labels ? codec.types.back() : codec.types.front();
   const auto exact = std::ranges::find_if(codec.types, [&](DType wide) { return is_float(wide) && holds(wide, type); });
   return exact != codec.types.end() ? *exact : codec.types.back();
+}
+
+std::string alpha_remark(const Format& format, const ImageInfo& result) {
+  constexpr std::array kKinds = {"no", "straight", "premultiplied"};
+  for (std::size_t c = 0; format.writer->implied_alpha != nullptr && c < result.channels.size(); ++c) {
+    const Alpha implied = format.writer->implied_alpha(result, c);
+    const Alpha own = result.meaning.of(result.channels[c]).alpha.value_or(implied);
+    if (implied == Alpha::None || own == implied) continue;
+    return fmt::format(
+        "the channel {} is {} alpha, but in {} other programs take it for {} alpha. Its samples are unchanged; TIFF "
+        "keeps its meaning",
+        excerpt(result.channels[c]), kKinds.at(static_cast<std::size_t>(own)), format.title,
+        kKinds.at(static_cast<std::size_t>(implied)));
+  }
+  return {};
 }
 
 }  // namespace sumac::io

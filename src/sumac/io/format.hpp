@@ -27,7 +27,7 @@ struct Format {
   bool reads_images() const { return reader != nullptr; }
   bool writes_images() const { return writer != nullptr; }
   bool writes_lists() const { return lists != nullptr; }
-  /// PCD and PLY. They store points X,Y,Z, or normals X,Y,Z with an optional `curvature` and their points P.X,P.Y,P.Z.
+  /// PCD and PLY. They store points, and beside them any normals, colours and further channels.
   bool is_point_cloud() const;
 };
 
@@ -53,5 +53,9 @@ struct TypeRequest {
 /// Bool, f16 in NRRD and wide tables in EXR stay as they are, since the writer stores those itself.
 /// Throws UsageError if the format cannot hold this shape, these channels, this table or the requested type.
 DType stored_type(const Format& format, const ImageInfo& result, const TypeRequest& request);
+/// A warning if the format will take a channel for another kind of alpha than its own file said; else empty.
+std::string alpha_remark(const Format& format, const ImageInfo& result);
+/// The channels that PCD and PLY store as a point's colour, in a byte each.
+std::vector<std::size_t> cloud_colours(const ImageInfo& result);
 
 }  // namespace sumac::io

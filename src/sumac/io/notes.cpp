@@ -163,6 +163,7 @@ void Notes::record_meaning(const ImageInfo& info) {
     const ChannelMeaning& channel = info.meaning.of(info.channels[c]);
     if (channel.alpha) set(channel_key("alpha", c), kAlphaWords.at(static_cast<std::size_t>(*channel.alpha)));
     if (!channel.older_name.empty()) set(channel_key("older_name", c), channel.older_name);
+    if (channel.is_normal) set(channel_key("normal", c), "1");
     if (channel.scale != Scale{})
       encoded_[channel_key("scale", c)] = to_note(std::vector{channel.scale.factor, channel.scale.offset});
   }
@@ -203,6 +204,7 @@ void Notes::restore_meaning(ImageInfo& info) const {
     if (const auto word = note(channel_key("alpha", c)); !word.empty())
       channel.alpha = meant_by<Alpha>(word, kAlphaWords);
     if (const auto name = get(channel_key("older_name", c))) channel.older_name = *name;
+    channel.is_normal = note(channel_key("normal", c)) == "1";
     std::vector<f64> scale;
     from_note(note(channel_key("scale", c)), scale);
     if (scale.size() == 2) channel.scale = {scale[0], scale[1]};

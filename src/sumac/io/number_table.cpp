@@ -108,6 +108,17 @@ char find_separator(std::string_view line) {
   return trim(text).find('\t') != kNowhere ? '\t' : kSpaces;
 }
 
+/// A label may hold any punctuation, so the header's separator counts wherever it cuts the row into as many cells.
+char separator_under(std::string_view header, std::string_view row, i64 least_cells) {
+  const char separator = find_separator(header);
+  std::vector<std::string_view> names;
+  std::vector<std::string_view> cells;
+  split_cells(header, separator, names);
+  split_cells(row, separator, cells);
+  return separator != kSpaces && names.size() == cells.size() && std::ssize(cells) >= least_cells ? separator
+                                                                                                  : find_separator(row);
+}
+
 /// Whether the mark in "1,234" or "12.500" could as well separate thousands.
 bool could_be_thousands(std::string_view cell, char mark) {
   cell = trim(cell, "+-");
@@ -257,7 +268,8 @@ TableOutline scan_number_table(std::string_view text, const Warn& warn, i64 leas
   }
   // Without numbers, the last line shows what is wrong, or else is the header of an empty list.
   const std::string_view model = first_row ? first_row->text : above.empty() ? "" : above.back().text;
-  const char separator = find_separator(model);
+  const char separator = least_numbers > 0 && !above.empty() ? separator_under(above.back().text, model, least_numbers)
+                                                             : find_separator(model);
   std::vector<std::string_view> cells;
   split_cells(model, separator, cells);
   const i64 columns = std::ssize(cells);

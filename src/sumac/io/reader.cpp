@@ -32,7 +32,17 @@ ChannelList channels_matching(std::string_view item, const std::vector<std::stri
 }
 
 ChannelList choose_channels(const Decoder& decoder, const std::string& option) {
-  if (!option.empty()) return channels_listed(option, decoder.info.channels, decoder.info.meaning);
+  if (!option.empty()) {
+    ChannelList chosen;
+    for (const std::string_view item : split(option, ',')) {
+      const auto group = decoder.channel_groups.find(trim(item));
+      const ChannelList more = group != decoder.channel_groups.end()
+                                   ? group->second
+                                   : channels_listed(item, decoder.info.channels, decoder.info.meaning);
+      chosen.insert(chosen.end(), more.begin(), more.end());
+    }
+    return chosen;
+  }
   ChannelList all(decoder.info.channels.size());
   std::iota(all.begin(), all.end(), 0);
   return decoder.usual_channels.empty() ? all : decoder.usual_channels;
@@ -72,20 +82,6 @@ std::vector<Scale> choose_scales(const ImageInfo& whole, Meaning& chosen, const 
   chosen.colours.clear();
   if (chosen.nodata && chosen.nodata->state == Nodata::State::Ignored) chosen.nodata.reset();
   return scales;
-}
-
-Box checked_crop(const ReadOptions& options, const Shape& whole) {
-  Box box = options.crop.value_or(Box{.shape = whole});
-  if (!box.has_depth || (options.may_broadcast && !whole.is_volume())) {
-    box.corner[2] = 0;
-    box.shape.depth = whole.depth;
-  }
-  for (int axis = 0; axis < 3; ++axis) {
-    if (box.corner[axis] >= 0 && box.shape[axis] > 0 && box.shape[axis] <= whole[axis] - box.corner[axis]) continue;
-    throw UsageError("--crop leaves the image, which is {}: along {} it takes {} from {}", to_string(whole),
-                     "xyz"[axis], box.shape[axis], box.corner[axis]);
-  }
-  return box;
 }
 
 /// A file, and the part of it that the options choose.
@@ -230,6 +226,20 @@ Decoder open_decoder(const Source& source, const ReadOptions& options) {
 }
 
 }  // namespace
+
+Box checked_crop(const ReadOptions& options, const Shape& whole) {
+  Box box = options.crop.value_or(Box{.shape = whole});
+  if (!box.has_depth || (options.may_broadcast && !whole.is_volume())) {
+    box.corner[2] = 0;
+    box.shape.depth = whole.depth;
+  }
+  for (int axis = 0; axis < 3; ++axis) {
+    if (box.corner[axis] >= 0 && box.shape[axis] > 0 && box.shape[axis] <= whole[axis] - box.corner[axis]) continue;
+    throw UsageError("--crop leaves the image, which is {}: along {} it takes {} from {}", to_string(whole),
+                     "xyz"[axis], box.shape[axis], box.corner[axis]);
+  }
+  return box;
+}
 
 Image Reader::read() const {
   constexpr u64 kUncounted = 64 << 20;  // The limit holds only to within this.

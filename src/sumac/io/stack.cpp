@@ -3,6 +3,7 @@
 #include <atomic>
 #include <memory>
 
+#include "sumac/core/alignment.hpp"
 #include "sumac/core/natural_order.hpp"
 #include "sumac/io/decoder.hpp"
 #include "sumac/io/naming.hpp"
@@ -41,7 +42,6 @@ class Stack {
  public:
   Stack(std::span<const std::filesystem::path> paths, const ReadOptions& options) : options_(options) {
     for (const std::filesystem::path& path : paths) add(path, paths.size());
-    options_.warn = [](const std::string&) {};
     const auto affordable = static_cast<i64>(spare_memory(options.max_memory) / std::max<u64>(slice_bytes_, 1));
     workers_ = std::clamp<i64>(affordable, 1, std::min<i64>(thread_count(), std::ssize(paths)));
   }
@@ -83,6 +83,7 @@ class Stack {
     const Reader reader = open_image(source, options_);
     if (slices_.empty()) first_ = reader.info;
     require_same_slices(first_, reader.info);
+    if (!slices_.empty() && !is_misplaced_) warn_if_misplaced(reader.info);
     keep_shared_meaning(first_, reader.info, options_.warn);
     slice_bytes_ = std::max(slice_bytes_, reader.working_bytes);
     Slice& slice = slices_.emplace_back(Slice{path, reader.info.dtype, reader.info.reading.type});
@@ -96,9 +97,25 @@ class Stack {
     }
   }
 
+  /// As a volume, the stack leaves aside where each slice lies along z.
+  void warn_if_misplaced(const ImageInfo& slice) {
+    ImageInfo volume = first_;
+    volume.shape.depth = 2;
+    const std::optional<std::string> remark = misplacement(volume, slice);
+    is_misplaced_ = remark.has_value();
+    if (remark) options_.warn(*remark + ". --stack takes the slices as they are stored");
+  }
+
   Reader reopen(const Slice& slice) const {
     if (slice.reader) return *slice.reader;
-    Reader reader = slice.source ? open_image(*slice.source, options_) : open_image(slice.path, options_);
+    // What its header gives cause for has been said. What its samples do has not.
+    const auto is_open = std::make_shared<bool>();
+    ReadOptions options = options_;
+    options.warn = [is_open, warn = options_.warn](const std::string& remark) {
+      if (*is_open) warn(remark);
+    };
+    Reader reader = slice.source ? open_image(*slice.source, options) : open_image(slice.path, options);
+    *is_open = true;
     const ImageInfo& info = reader.info;
     if (info.shape != first_.shape || info.channels.size() != first_.channels.size() || info.dtype != slice.dtype)
       throw Error("{}: the file changed while it was read. Wait until it is complete", info.source);
@@ -121,6 +138,7 @@ class Stack {
 
   ReadOptions options_;
   ImageInfo first_;
+  bool is_misplaced_ = false;
   std::vector<Slice> slices_;
   u64 slice_bytes_ = 0;
   u64 kept_bytes_ = 0;

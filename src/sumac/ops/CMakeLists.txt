@@ -10,6 +10,6 @@ set_source_files_properties(operation.cpp PROPERTIES COMPILE_DEFINITIONS "SUMAC_
 
 add_library(sumac_ops STATIC ${files}
   box_rows.cpp describe.cpp expression_cache.cpp operation.cpp option.cpp option_values.cpp query_digest.cpp
-  respell.cpp shared_options.cpp stage.cpp whole_digest.cpp)
+  respell.cpp shared_options.cpp stage.cpp storing.cpp whole_digest.cpp)
 target_link_libraries(sumac_ops
   PUBLIC sumac_io sumac_lang sumac_graph PRIVATE sumac_view nlohmann_json::nlohmann_json TBB::tbb)

@@ -53,6 +53,8 @@ void apply_type(const Stage& stage, Channels& image) {
   nodata->state = Nodata::State::Stored;
 }
 
+bool names_a_position(std::string_view name) { return name == "x" || name == "y" || name == "z"; }
+
 void apply_names(const Stage& stage, Channels& image) {
   if (stage.names.empty()) return;
   if (stage.names.size() != image.size()) {
@@ -63,6 +65,7 @@ void apply_names(const Stage& stage, Channels& image) {
   for (std::size_t i = 0; i < image.size(); ++i) {
     ChannelMeaning channel = image.meaning.of(image.names[i]);
     channel.older_name.clear();
+    channel.is_normal &= !names_a_position(stage.names[i]);
     if (stage.names[i] != "A" || channel.alpha == Alpha::None) channel.alpha.reset();
     if (channel != ChannelMeaning{}) renamed[stage.names[i]] = std::move(channel);
   }

@@ -7,6 +7,7 @@
 
 #include "sumac/api/cpp/devices.hpp"
 #include "sumac/backend/cuda/guest.hpp"
+#include "sumac/core/alignment.hpp"
 #include "sumac/engine/plan_cache.hpp"
 
 namespace sumac::v1 {
@@ -131,6 +132,11 @@ std::shared_ptr<const PreparedCall> Call::prepare(const std::string& purpose, De
   for (const Term* term : terms_) {
     built.push_back(term->build ? term->build(graph, built_at(operands_[built.size()])) : graph.input(term->info));
     options.strided_inputs.resize(graph.input_planes(), term->strided);
+  }
+  for (const Term* input : inputs_) {
+    const std::optional<std::string> remark =
+        input == inputs_.front() ? std::nullopt : misplacement(inputs_.front()->info, input->info);
+    if (remark) graph.add(Check{{}, [remark](auto, const Warn& say) { say(*remark); }});
   }
   Wanted wanted = finish(graph, built_at(roots_));
   const auto prepared = std::make_shared<const PreparedCall>(

@@ -9,6 +9,7 @@
 #include "sumac/backend/cuda/guest.hpp"
 #include "sumac/graph/narrowing.hpp"
 #include "sumac/io/writer.hpp"
+#include "sumac/ops/storing.hpp"
 
 namespace sumac::v1 {
 namespace {
@@ -175,10 +176,11 @@ void save(const Expression& image, const std::filesystem::path& path) {
         const auto visit = visit_gpus_if(device.gpu.has_value());
         const auto prepared = call.prepare(
             fmt::format("save {} {}", fmt::ptr(&format), wide), device, Target::Engine, [&](Graph&, auto roots) {
-              Channels stored = as_image(roots[0]);
-              stored = narrow(
-                  stored, io::stored_type(format, stored.info(), {.wide_input = wide, .labels = stored.is_labels()}),
-                  Narrowing::Imposed);
+              const Channels result = as_image(roots[0]);
+              const DType type = result.type();
+              // Even to its own type, which rounds a number that was kept with more digits.
+              const Channels stored = ops::as_stored(format, narrow(result, type, Narrowing::Requested),
+                                                     {.wide_input = wide, .labels = result.is_labels()});
               return Wanted{stored.values, stored.info()};
             });
         const Executable& executable = *prepared->executable;

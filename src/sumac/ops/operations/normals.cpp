@@ -16,6 +16,7 @@ void set_up(const OptionValues& values, Stage& stage) {
   options.edge = values.number("--edge");
   options.curvature = values.has("--curvature");
   options.points = values.has("--points");
+  options.exact_points = stage.dtype == DType::F64;
 
   stage.build = [options](const StageContext& context) {
     NormalsOptions for_format = options;

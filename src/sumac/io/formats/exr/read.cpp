@@ -10,6 +10,7 @@
 #include <set>
 
 #include "sumac/core/natural_order.hpp"
+#include "sumac/io/formats/exr/attributes.hpp"
 #include "sumac/io/formats/exr/exr.hpp"
 #include "sumac/io/formats/exr/read.hpp"
 #include "sumac/io/formats/exr/residual.hpp"
@@ -26,21 +27,6 @@ DType sample_type(Imf::PixelType type) {
 }
 
 PixelWindow window_of(const Imath::Box2i& box) { return {box.min.x, box.min.y, box.max.x, box.max.y}; }
-
-/// The library allocates as much as an attribute claims to need, before it finds that the file ends. Returns where
-/// the headers end.
-u64 require_attributes(std::string_view file) {
-  const bool multipart = Imf::isMultiPart(static_cast<int>(little_endian_at(file, 4, 4)));
-  const auto after_text = [&](std::size_t at) { return std::min(file.find('\0', at), file.size()) + 1; };
-  std::size_t at = 8;
-  while (at < file.size() && file[at] != '\0') {
-    at = after_text(after_text(at));
-    at += std::size_t{4} + little_endian_at(file, at, 4);
-    if (at >= file.size()) throw Iex::InputExc("Its header is not all there.");
-    if (multipart && file[at] == '\0') ++at;
-  }
-  return at + 1;
-}
 
 /// The offset tables run from the headers to the first chunk that they name.
 u64 last_chunk(const Source& source, u64 headers_end) {
@@ -91,6 +77,9 @@ int choose_part(const Imf::MultiPartInputFile& file, const ReadOptions& options)
 std::vector<std::string_view> leading_channels(const Imf::ChannelList& all, const std::string& layer) {
   const auto has = [&](const char* name) { return all.findChannel(layer + name) != nullptr; };
   if (!has("R") && !has("G") && !has("B")) {
+    if (has("red") && has("green") && has("blue")) return {"red", "green", "blue", "alpha", "A", "X", "Y", "Z"};
+    if (has("Red") && has("Green") && has("Blue")) return {"Red", "Green", "Blue", "Alpha", "A", "X", "Y", "Z"};
+    if (has("r") && has("g") && has("b")) return {"r", "g", "b", "a", "A", "X", "Y", "Z"};
     if (has("X") && has("Y")) return {"X", "Y", "Z", "A"};
     if (has("Y")) return {"Y", "A", "Z"};
   }
@@ -147,10 +136,10 @@ std::optional<DType> apply_notes(const Imf::Header& header, ImageInfo& info, con
 }
 
 Decoder read_header(const Source& source, const ReadOptions& options) {
-  const u64 headers_end = require_attributes(source.text());
+  const ExrHeaders headers = survey_headers(source.text());
   ExrStream stream(source);
   const Imf::MultiPartInputFile file(stream, 0, false);
-  require_chunk(source.text(), last_chunk(source, headers_end), file);
+  require_chunk(source.text(), last_chunk(source, headers.end), file);
   const int part = choose_part(file, options);
   const Imf::Header& header = file.header(part);
   std::vector<std::string> names = channel_names(header);
@@ -161,11 +150,14 @@ Decoder read_header(const Source& source, const ReadOptions& options) {
   const std::optional<DType> table_type = apply_notes(header, info, options.warn);
   info.geometry.data_window = window_of(header.dataWindow());
   info.geometry.display_window = window_of(header.displayWindow());
+  keep_attributes(headers.attributes.at(part), info);
   for (const std::string& name : info.channels) {
     decoder.channel_types.push_back(table_type.value_or(sample_type(header.channels()[name].type)));
   }
-  decoder.start = std::bind_front(
-      decode_exr, ExrPart{source, part, header, info.channels, decoder.channel_types, table_type.has_value()});
+  auto table = static_cast<i64>(headers.end);
+  for (int earlier = 0; earlier < part; ++earlier) table += i64{8} * file.header(earlier).chunkCount();
+  decoder.start = std::bind_front(decode_exr, ExrPart{source, part, Imf::isMultiPart(file.version()), table, header,
+                                                      info.channels, decoder.channel_types, table_type.has_value()});
   return decoder;
 }
 

@@ -46,6 +46,10 @@ inline bool is_tiled(const Imf::Header& header) {
 struct ExrPart {
   Source source;
   int number;
+  /// Whether the file is of the kind that has parts.
+  bool is_among_others;
+  /// Where its table of offsets starts.
+  i64 table;
   Imf::Header header;
   std::vector<std::string> names;
   std::vector<DType> types;

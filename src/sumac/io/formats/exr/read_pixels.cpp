@@ -1,5 +1,4 @@
 // Decodes the chunks of an OpenEXR part that a box touches.
-#include <ImfChannelList.h>
 #include <ImfFrameBuffer.h>
 #include <ImfInputPart.h>
 #include <ImfMultiPartInputFile.h>
@@ -9,27 +8,13 @@
 #include <algorithm>
 #include <mutex>
 
+#include "sumac/io/formats/exr/chunks.hpp"
 #include "sumac/io/formats/exr/exr.hpp"
 #include "sumac/io/formats/exr/read.hpp"
 #include "sumac/io/formats/exr/residual.hpp"
 
 namespace sumac::io {
 namespace {
-
-i64 lines_in_chunk(Imf::Compression compression) {
-  switch (compression) {
-    case Imf::NO_COMPRESSION:
-    case Imf::RLE_COMPRESSION:
-    case Imf::ZIPS_COMPRESSION: return 1;
-    case Imf::ZIP_COMPRESSION:
-    case Imf::PXR24_COMPRESSION: return 16;
-    case Imf::PIZ_COMPRESSION:
-    case Imf::B44_COMPRESSION:
-    case Imf::B44A_COMPRESSION:
-    case Imf::DWAA_COMPRESSION: return 32;
-    default: return 256;
-  }
-}
 
 /// OpenEXR has a pool of its own, which follows --threads.
 void start_pool() {
@@ -41,13 +26,13 @@ void start_pool() {
 class PartDecoder {
  public:
   PartDecoder(ExrPart part, const Request& request)
-      : part_(std::move(part)), whole_(request.whole), tiled_(is_tiled(part_.header)), stream_(part_.source) {
-    const Imf::Header& header = part_.header;
-    chunk_ = tiled_ ? Shape{header.tileDescription().xSize, header.tileDescription().ySize}
-                    : Shape{whole_.width, lines_in_chunk(header.compression())};
-    i64 pixel_bytes = 0;
-    for (auto channel = header.channels().begin(); channel != header.channels().end(); ++channel)
-      pixel_bytes += channel.channel().type == Imf::HALF ? 2 : 4;
+      : part_(std::move(part)),
+        whole_(request.whole),
+        tiled_(is_tiled(part_.header)),
+        chunks_(part_, whole_),
+        chunk_(chunks_.shape()),
+        stream_(part_.source) {
+    const i64 pixel_bytes = chunks_.pixel_bytes();
     // The library has two chunks under way for each thread, and holds each in several stages of decompression.
     constexpr u64 kStages = 4;
     const u64 thread_bytes = 2 * kStages * chunk_.pixels() * pixel_bytes;
@@ -129,6 +114,18 @@ class PartDecoder {
   }
 
   void decode(const Box& cover, Planes samples, Planes residuals) {
+    ExrChunks::Targets targets;
+    for (std::size_t c = 0; c < samples.size(); ++c) {
+      if (samples[c] == nullptr) continue;
+      targets[part_.names[c]] = samples[c];
+      if (part_.has_residuals) targets[residual_name(part_.names[c])] = residuals[c];
+    }
+    if (chunks_.are_simple()) return chunks_.decode(cover, targets, std::max(threads_, 1));
+    chunks_.verify(cover, std::max(threads_, 1));
+    decode_with_library(cover, targets);
+  }
+
+  void decode_with_library(const Box& cover, const ExrChunks::Targets& targets) {
     if (!file_) {
       if (threads_ > 0) start_pool();
       file_.emplace(stream_, threads_, false);
@@ -139,12 +136,8 @@ class PartDecoder {
     const Imath::V2i origin = part_.header.dataWindow().min;
     const Imath::Box2i window(origin + least, origin + most);
     Imf::FrameBuffer slices;
-    for (std::size_t c = 0; c < samples.size(); ++c) {
-      if (samples[c] == nullptr) continue;
-      slices.insert(part_.names[c], Imf::Slice::Make(pixel_type(stored_type(c)), samples[c], window));
-      if (part_.has_residuals)
-        slices.insert(residual_name(part_.names[c]), Imf::Slice::Make(Imf::FLOAT, residuals[c], window));
-    }
+    for (const auto& [name, plane] : targets)
+      slices.insert(name, Imf::Slice::Make(part_.header.channels()[name].type, plane, window));
     if (tiled_) {
       const Imath::V2i tile(static_cast<int>(chunk_.width), static_cast<int>(chunk_.height));
       Imf::TiledInputPart input(*file_, part_.number);
@@ -160,6 +153,7 @@ class PartDecoder {
   ExrPart part_;
   Shape whole_;
   bool tiled_;
+  ExrChunks chunks_;
   Shape chunk_;
   int threads_ = 0;
   /// How many rows of chunks give each thread one.

@@ -14,6 +14,7 @@
 
 #include "sumac/io/deflate.hpp"
 #include "sumac/io/encoder.hpp"
+#include "sumac/io/formats/exr/attributes.hpp"
 #include "sumac/io/formats/exr/exr.hpp"
 #include "sumac/io/formats/exr/residual.hpp"
 #include "sumac/io/naming.hpp"
@@ -68,14 +69,22 @@ Imf::Header header_of(ImageInfo info, Compression compression) {
 }
 
 /// The magic number, the version with its flags, and the attributes.
-std::string header_bytes(const Imf::Header& header, const std::vector<std::string>& names) {
+std::string header_bytes(Imf::Header header, const ImageInfo& info) {
   constexpr std::size_t kLongestShortName = 31;
-  const bool long_names =
-      std::ranges::any_of(names, [](const std::string& name) { return name.size() > kLongestShortName; });
-  Imf::StdOSStream attributes;
-  header.writeTo(attributes);
-  return little_endian(Imf::MAGIC) + little_endian(Imf::EXR_VERSION | (long_names ? Imf::LONG_NAMES_FLAG : 0)) +
-         attributes.str();
+  std::size_t longest = 0;
+  for (const std::string& name : file_channels(info)) longest = std::max(longest, name.size());
+  std::string kept;
+  for (const ExrAttribute& attribute : kept_attributes(info)) {
+    header.erase(std::string(attribute.name));
+    longest = std::max({longest, attribute.name.size(), attribute.type.size()});
+    kept += attribute.bytes();
+  }
+  Imf::StdOSStream own;
+  header.writeTo(own);
+  // The library ends its attributes with a zero.
+  return little_endian(Imf::MAGIC) +
+         little_endian(Imf::EXR_VERSION | (longest > kLongestShortName ? Imf::LONG_NAMES_FLAG : 0)) +
+         own.str().insert(own.str().size() - 1, kept);
 }
 
 /// ZIP puts the even bytes before the odd ones, then deflates their differences plus 128. It overwrites `chunk`.
@@ -124,7 +133,7 @@ class ExrEncoder : public Encoder {
 
     const Imf::Header header = header_of(info, compression);
     first_y_ = header.dataWindow().min.y;
-    const std::string start = header_bytes(header, names);
+    const std::string start = header_bytes(header, info);
     table_position_ = start.size();
     if (is_zipped()) output.allow_seeking();
     output.write(start);
@@ -249,6 +258,7 @@ const WriteCodec kExrWriter = {
     .longest_side = kLongestExrSide,
     .splits_tables = true,
     .objection = exr_objection,
+    .implied_alpha = exr_alpha,
 };
 
 }  // namespace sumac::io

@@ -15,9 +15,6 @@
 
 namespace sumac::io {
 
-inline constexpr std::string_view kExifPrefix("Exif\0\0", 6);
-inline constexpr int kExifMarker = JPEG_APP0 + 1;
-
 [[noreturn]] inline void fail_jpeg(j_common_ptr state) {
   std::array<char, JMSG_LENGTH_MAX> message{};
   state->err->format_message(state, message.data());

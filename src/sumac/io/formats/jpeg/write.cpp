@@ -5,8 +5,7 @@
 #include <deque>
 
 #include "sumac/io/encoder.hpp"
-#include "sumac/io/formats/exif.hpp"
-#include "sumac/io/formats/jpeg/jpeg.hpp"
+#include "sumac/io/formats/jpeg/markers.hpp"
 
 namespace sumac::io {
 namespace {
@@ -127,10 +126,7 @@ class JpegEncoder : public Encoder {
     }
     if (info.geometry.resolution) set_resolution(jpeg, *info.geometry.resolution);
     jpeg_start_compress(&jpeg, TRUE);
-    if (info.geometry.orientation.value_or(1) != 1) {
-      const std::string exif = std::string(kExifPrefix) + exif_block(*info.geometry.orientation);
-      jpeg_write_marker(&jpeg, kExifMarker, reinterpret_cast<const JOCTET*>(exif.data()), exif.size());
-    }
+    write_markers(jpeg, info);
   }
 
   void encode(Band /*piece*/, const Pixels& pixels, std::string& bytes, std::string& /*scratch*/) const override {

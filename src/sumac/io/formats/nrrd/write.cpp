@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iomanip>
+#include <sstream>
 
 #include "sumac/io/deflate.hpp"
 #include "sumac/io/encoder.hpp"
@@ -107,28 +109,70 @@ std::string_view channel_kind(const std::vector<std::string>& names) {
   return names == picture_channel_names(4) ? "RGBA-color" : "vector";
 }
 
+std::string in_quotes(std::string_view text) {
+  std::ostringstream stream;
+  stream << std::quoted(text);
+  return stream.str();
+}
+
+/// A pipe may bring any attribute, but none may change how the samples are read.
+bool only_describes(std::string_view line) {
+  if (line.find_first_of("\r\n") != std::string_view::npos || line.starts_with("sumac.")) return false;
+  return is_key_and_value(line) || std::ranges::count(kDescribingFields, line.substr(0, line.find(':'))) > 0;
+}
+
+/// Moves the attributes that came from a NRRD into its fields again.
+std::string take_attributes(const Axes& axes, ImageInfo& info) {
+  std::vector<Attribute>& attributes = info.meaning.attributes;
+  const auto field = [&](std::string_view name, std::string_view for_channels, std::string_view for_space,
+                         bool is_optional) {
+    const auto entry = [&](char axis, std::string_view usual) {
+      const std::string_view kept =
+          find_attribute(attributes, kNrrdFormat, nrrd_axis_attribute(name, axis)).value_or(usual);
+      const bool is_text = name == "labels";
+      const bool is_kept = kept != usual && kept.find_first_of(is_text ? "\r\n" : kBlanks) == std::string_view::npos;
+      is_optional &= !is_kept;
+      return is_kept && is_text ? in_quotes(kept) : std::string(is_kept ? kept : usual);
+    };
+    const std::string line =
+        axes.field(name, entry('c', for_channels), [&](std::size_t axis) { return entry("xyz"[axis], for_space); });
+    return is_optional ? "" : line;
+  };
+  std::string lines = field("kinds", channel_kind(info.channels), "domain", false) +
+                      field("labels", "\"\"", "\"\"", true) + field("thicknesses", "nan", "nan", true);
+  for (const Attribute& attribute : attributes) {
+    if (attribute.format == kNrrdFormat && attribute.name == kNrrdLine && only_describes(attribute.value))
+      lines += attribute.value + '\n';
+  }
+  std::erase_if(attributes, [](const Attribute& attribute) { return attribute.format == kNrrdFormat; });
+  return lines;
+}
+
 DType file_type(DType type) {
   if (type == DType::F16) return DType::F32;
   return type == DType::Bool ? DType::U8 : type;
 }
 
-std::string header_of(ImageInfo info, std::string_view encoding, const FrameLabel& frame) {
+std::string header_of(ImageInfo info, std::string_view encoding, const FrameLabel* frame) {
   const Axes axes(info);
   const DType type = file_type(info.dtype);
   std::string header =
       fmt::format("NRRD0004\ntype: {}\ndimension: {}\n", split(nrrd_type_names(type), ',').front(), axes.count());
   header += axes.field("sizes", std::to_string(info.channels.size()),
                        [&](std::size_t axis) { return info.shape[static_cast<int>(axis)]; });
-  header += axes.field("kinds", channel_kind(info.channels), [](std::size_t) { return "domain"; });
+  header += take_attributes(axes, info);
   header += take_geometry_fields(axes, info.geometry);
   header += fmt::format("endian: little\nencoding: {}\n", encoding);
 
   Notes notes = Notes::describing(info);
   notes.set("dtype", name_of(info.dtype));
-  if (!frame.name.empty()) notes.set("name", frame.name);
-  if (frame.mirrored_folders > 0) notes.set(kMirroredFolders, std::to_string(frame.mirrored_folders));
-  if (frame.in_batch)
-    notes.set(kBatchFrameBytes, std::to_string(info.shape.pixels() * info.channels.size() * size_of(type)));
+  if (frame != nullptr) {
+    notes.add_for_pipe(info);
+    if (!frame->name.empty()) notes.set("name", frame->name);
+    if (frame->mirrored_folders > 0) notes.set(kMirroredFolders, std::to_string(frame->mirrored_folders));
+    if (frame->in_batch)
+      notes.set(kBatchFrameBytes, std::to_string(info.shape.pixels() * info.channels.size() * size_of(type)));
+  }
   header += notes.text(":=");
   // A comment pads the header, so that a reader can use the samples where they lie.
   constexpr std::size_t kAlignment = 64;
@@ -142,7 +186,7 @@ class GzipEncoder : public Encoder {
  public:
   GzipEncoder(Output& output, const ImageInfo& info)
       : output_(output), packing_(packing_of(info)), pixels_(info.shape.pixels()) {
-    output.write(header_of(info, "gzip", {}));
+    output.write(header_of(info, "gzip", nullptr));
   }
 
   void encode(Band piece, const Pixels& pixels, std::string& bytes, std::string& scratch) const override {
@@ -174,7 +218,7 @@ Pieces nrrd_pieces(const ImageInfo& info, Compression compression) {
 
 std::unique_ptr<Encoder> open_nrrd(Output& output, const ImageInfo& info, Compression compression) {
   if (takes_gzip(compression)) return std::make_unique<GzipEncoder>(output, info);
-  return open_frame_encoder(output, info, {});
+  return std::make_unique<RawEncoder>(output, header_of(info, "raw", nullptr), packing_of(info));
 }
 
 }  // namespace
@@ -182,7 +226,7 @@ std::unique_ptr<Encoder> open_nrrd(Output& output, const ImageInfo& info, Compre
 const WriteCodec kNrrdWriter = {.pieces = nrrd_pieces, .open = open_nrrd, .holds_volumes = true};
 
 std::unique_ptr<Encoder> open_frame_encoder(Output& output, const ImageInfo& info, const FrameLabel& label) {
-  return std::make_unique<RawEncoder>(output, header_of(info, "raw", label), packing_of(info));
+  return std::make_unique<RawEncoder>(output, header_of(info, "raw", &label), packing_of(info));
 }
 
 void write_batch_end(Output& output, i64 failed_items) { output.write(fmt::format("{}{}\n", kBatchEnd, failed_items)); }

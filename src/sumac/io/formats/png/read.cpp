@@ -5,7 +5,6 @@
 #include <cstring>
 
 #include "sumac/io/array.hpp"
-#include "sumac/io/formats/exif.hpp"
 #include "sumac/io/formats/png/png.hpp"
 #include "sumac/io/formats/png/read_chunks.hpp"
 #include "sumac/io/formats/png/rows.hpp"
@@ -21,7 +20,8 @@ namespace {
 class LibPng {
  public:
   /// `chunks` verifies the file ahead of it, unless it is null.
-  LibPng(const Source& source, CheckedChunks* chunks) : file_(source.text()), trail_(source), chunks_(chunks) {
+  LibPng(const Source& source, CheckedChunks* chunks, bool raw)
+      : file_(source.text()), trail_(source), chunks_(chunks), raw_(raw) {
     state_.png = png_create_read_struct(
         PNG_LIBPNG_VER_STRING, nullptr, [](png_structp, const char* message) { fail_as_damaged_png(message); },
         [](png_structp, const char*) {});
@@ -37,8 +37,7 @@ class LibPng {
   }
 
   ImageInfo info() const {
-    const bool palette = png_get_color_type(state_.png, state_.info) == PNG_COLOR_TYPE_PALETTE;
-    const i64 channels = (palette ? 3 : png_get_channels(state_.png, state_.info)) + (has_transparency() ? 1 : 0);
+    const i64 channels = (has_palette() ? 3 : png_get_channels(state_.png, state_.info)) + (has_transparency() ? 1 : 0);
     return checked_info({png_get_image_width(state_.png, state_.info), png_get_image_height(state_.png, state_.info)},
                         channels, png_get_bit_depth(state_.png, state_.info) == 16 ? DType::U16 : DType::U8);
   }
@@ -46,13 +45,15 @@ class LibPng {
   bool is_interlaced() const { return png_get_interlace_type(state_.png, state_.info) != PNG_INTERLACE_NONE; }
   /// Whether the rows, once unfiltered, are the pixels.
   bool has_plain_rows() const {
-    return png_get_color_type(state_.png, state_.info) != PNG_COLOR_TYPE_PALETTE && !has_transparency() &&
-           png_get_bit_depth(state_.png, state_.info) >= 8 && !is_interlaced();
+    return !has_palette() && !has_transparency() && png_get_bit_depth(state_.png, state_.info) >= 8 && !is_interlaced();
   }
 
   /// Returns how many times each row is to be read.
   int start() const {
-    png_set_expand(state_.png);
+    if (raw_)
+      png_set_packing(state_.png);
+    else
+      png_set_expand(state_.png);
     png_set_benign_errors(state_.png, 0);  // A failed Adler checksum counts as one.
     const int passes = png_set_interlace_handling(state_.png);
     png_read_update_info(state_.png, state_.info);
@@ -69,7 +70,8 @@ class LibPng {
     ~State() { png_destroy_read_struct(&png, &info, nullptr); }
   };
 
-  bool has_transparency() const { return png_get_valid(state_.png, state_.info, PNG_INFO_tRNS) != 0; }
+  bool has_palette() const { return !raw_ && png_get_color_type(state_.png, state_.info) == PNG_COLOR_TYPE_PALETTE; }
+  bool has_transparency() const { return !raw_ && png_get_valid(state_.png, state_.info, PNG_INFO_tRNS) != 0; }
 
   void take(char* bytes, std::size_t size) {
     if (size > file_.size() - position_) fail_as_damaged_png("it ends early");
@@ -82,12 +84,14 @@ class LibPng {
   std::size_t position_ = 0;
   Trail trail_;
   CheckedChunks* chunks_;
+  bool raw_;
   State state_;
 };
 
 class LibraryRows : public Records {
  public:
-  LibraryRows(const Source& source, i64 row_bytes) : Records(row_bytes), chunks_(source), png_(source, &chunks_) {
+  LibraryRows(const Source& source, bool raw, i64 row_bytes)
+      : Records(row_bytes), chunks_(source), png_(source, &chunks_, raw) {
     png_.start();
   }
 
@@ -103,9 +107,9 @@ class LibraryRows : public Records {
   LibPng png_;
 };
 
-Buffer read_interlaced(const Source& source, i64 height, i64 row_bytes) {
+Buffer read_interlaced(const Source& source, bool raw, i64 height, i64 row_bytes) {
   CheckedChunks(source).check_until();
-  const LibPng png(source, nullptr);
+  const LibPng png(source, nullptr, raw);
   Buffer rows = Buffer::allocate(height * row_bytes);
   for (int pass = png.start(); pass > 0; --pass) {
     for (i64 y = 0; y < height; ++y) png.read_row(rows.data() + y * row_bytes);
@@ -197,7 +201,7 @@ Buffer read_plain_rows(const Source& source, FilteredRows rows) {
 
 enum class RowKind { Plain, Expanded, Interlaced };
 
-Decoding decode_png(const Source& source, RowKind kind, DType dtype, const Request& request) {
+Decoding decode_png(const Source& source, RowKind kind, bool raw, DType dtype, const Request& request) {
   Layout layout = Layout::interleaved(request.whole, request.whole_channels, dtype);
   layout.big_endian = true;
   const i64 height = request.whole.height;
@@ -206,11 +210,11 @@ Decoding decode_png(const Source& source, RowKind kind, DType dtype, const Reque
   const u64 resident = Trail::resident_bytes(source);
   constexpr i64 kLibraryRows = 4;
   if (kind == RowKind::Interlaced) {
-    return decode_held([=] { return read_interlaced(source, height, row_bytes); },
+    return decode_held([=] { return read_interlaced(source, raw, height, row_bytes); },
                        resident + size + kLibraryRows * row_bytes, layout, request);
   }
   if (kind == RowKind::Expanded) {
-    const auto open = [=] { return std::make_unique<LibraryRows>(source, row_bytes); };
+    const auto open = [=] { return std::make_unique<LibraryRows>(source, raw, row_bytes); };
     return decode_records({open, height, 2 * resident + kLibraryRows * row_bytes}, layout, request);
   }
   // libdeflate is over twice as fast as zlib, but inflates only whole.
@@ -229,29 +233,17 @@ Decoding decode_png(const Source& source, RowKind kind, DType dtype, const Reque
   return decode_records({open, height, resident + (at_once + 2) * (row_bytes + 1)}, layout, request);
 }
 
-std::optional<Resolution> parse_resolution(std::string_view data) {
-  const bool metric = big_endian_at(data, 8, 1) == 1;
-  const f64 scale = metric ? kCentimetresInMetre : 1;
-  return Resolution::checked(big_endian_at(data, 0, 4) / scale, big_endian_at(data, 4, 4) / scale,
-                             metric ? Resolution::Unit::Centimetre : Resolution::Unit::None);
-}
-
 Decoder open_png(const Source& source, const ReadOptions& options) {
-  Geometry geometry;
-  survey_chunks(source, [&](std::string_view type, std::string_view data) {
-    if (type == "pHYs") geometry.resolution = parse_resolution(data);
-    if (type == "eXIf") geometry.orientation = exif_orientation(data);
-    if (type == "acTL") options.warn("it is an animation, and only its first picture is read");
-  });
-  const LibPng png(source, nullptr);
+  const std::vector<PngChunk> chunks = survey_chunks(source, options.warn);
+  const LibPng png(source, nullptr, options.raw);
   Decoder decoder;
   decoder.info = png.info();
-  decoder.info.geometry = geometry;
+  describe_png(chunks, options.raw, decoder.info);
   if (decoder.info.shape.pixels() / 8 / kBestDeflateRatio > source.bytes.size()) fail_to_inflate();
   const RowKind kind = png.has_plain_rows()  ? RowKind::Plain
                        : png.is_interlaced() ? RowKind::Interlaced
                                              : RowKind::Expanded;
-  decoder.start = std::bind_front(decode_png, source, kind, decoder.info.dtype);
+  decoder.start = std::bind_front(decode_png, source, kind, options.raw, decoder.info.dtype);
   return decoder;
 }
 

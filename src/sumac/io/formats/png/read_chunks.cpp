@@ -32,6 +32,11 @@ Chunk chunk_at(const Source& source, std::size_t at) {
   return {head.substr(4), source.text().substr(at + kHead, size), at + kFraming + size};
 }
 
+void require_checksum(const Source& source, const Chunk& chunk, u32 checksum) {
+  if (checksum != big_endian_at(source.text(), chunk.end - 4, 4))
+    fail_as_damaged_png("the checksum of " + excerpt(chunk.type) + " fails");
+}
+
 /// The end of the last chunk of pixel data, if it starts near the file's end; otherwise `from`.
 std::size_t end_of_data(std::string_view file, std::size_t from) {
   const std::string_view tail = file.substr(std::max(from, file.size() - std::min(file.size(), kPiece)));
@@ -50,17 +55,24 @@ void fail_as_damaged_png(std::string_view cause) {
   throw Error("the PNG data is damaged ({}). Copy or export it again", cause);
 }
 
-void survey_chunks(const Source& source, const std::function<void(std::string_view, std::string_view)>& visit) {
+std::vector<PngChunk> survey_chunks(const Source& source, const Warn& warn) {
   constexpr i64 kMostWalked = 256;
+  std::vector<PngChunk> others;
   i64 walked = 0;
-  for (Chunk chunk{{}, {}, kPngSignature.size()}; chunk.type != "IEND";) {
+  Chunk chunk{{}, {}, kPngSignature.size()};
+  while (chunk.type != "IEND") {
     chunk = chunk_at(source, chunk.end);
-    if (chunk.type != "IDAT") {
-      visit(chunk.type, chunk.data);
-    } else if (++walked == kMostWalked) {
-      chunk.end = end_of_data(source.text(), chunk.end);
+    if (chunk.type == "IDAT" || chunk.type == "fdAT") {
+      if (++walked == kMostWalked) chunk.end = end_of_data(source.text(), chunk.end);
+      continue;
     }
+    require_checksum(source, chunk, png_checksum(chunk.type, chunk.data));
+    others.push_back({chunk.type, chunk.data});
+    if (chunk.type == "acTL") warn("it is an animation (APNG), and only its first picture is read");
   }
+  if (source.text().substr(chunk.end).starts_with(kPngSignature))
+    warn("more pictures follow the first, and are not read");
+  return others;
 }
 
 CheckedChunks::CheckedChunks(const Source& source) : source_(source), trail_(source), position_(kPngSignature.size()) {}
@@ -85,8 +97,7 @@ void CheckedChunks::check_next() {
     trail_.reach(piece);
     checksum = libdeflate_crc32(checksum, piece.data(), piece.size());
   }
-  if (checksum != big_endian_at(source_.text(), chunk.end - 4, 4))
-    fail_as_damaged_png("the checksum of " + excerpt(chunk.type) + " fails");
+  require_checksum(source_, chunk, checksum);
   position_ = chunk.end;
   has_ended_ = chunk.type == "IEND";
   data_ = chunk.type == "IDAT" ? chunk.data : "";

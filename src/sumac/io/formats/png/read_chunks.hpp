@@ -1,18 +1,19 @@
 // The chunks of a PNG file.
 #pragma once
 
-#include <functional>
 #include <string_view>
 
+#include "sumac/core/error.hpp"
 #include "sumac/io/cursor.hpp"
+#include "sumac/io/formats/png/attributes.hpp"
 
 namespace sumac::io {
 
 [[noreturn]] void fail_as_damaged_png(std::string_view cause);
 
-/// Visits the chunks before and after the pixel data, whose middle it passes over. Throws Error if the file is cut.
-void survey_chunks(const Source& source,
-                   const std::function<void(std::string_view type, std::string_view data)>& visit);
+/// The chunks before and after the pixel data, whose middle it passes over. Throws Error if the file is cut or one of
+/// these is damaged, and warns of further pictures.
+std::vector<PngChunk> survey_chunks(const Source& source, const Warn& warn);
 
 /// Goes through the chunks, and verifies each before any of it is used. So the rows above a crop's end need no others.
 class CheckedChunks {

@@ -7,6 +7,7 @@
 #include "sumac/io/deflate.hpp"
 #include "sumac/io/encoder.hpp"
 #include "sumac/io/formats/exif.hpp"
+#include "sumac/io/formats/png/attributes.hpp"
 #include "sumac/io/formats/png/png.hpp"
 #include "sumac/io/formats/png/rows.hpp"
 
@@ -50,13 +51,17 @@ class PngEncoder : public Encoder {
       : output_(output), info_(info), compression_(compression), stream_(Wrapper::Zlib, compression) {
     constexpr std::array<char, 4> kColourTypes = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
                                                   PNG_COLOR_TYPE_RGBA};
+    const char colour_type =
+        keeps_png_palette(info) ? char{PNG_COLOR_TYPE_PALETTE} : kColourTypes.at(info.channels.size() - 1);
     output.write(kPngSignature);
     write_chunk(output, "IHDR",
                 big_endian(info.shape.width) + big_endian(info.shape.height) +
-                    static_cast<char>(8 * size_of(info.dtype)) + kColourTypes.at(info.channels.size() - 1) +
-                    std::string(3, '\0'));
+                    static_cast<char>(8 * size_of(info.dtype)) + colour_type + std::string(3, '\0'));
     if (info.geometry.resolution) write_chunk(output, "pHYs", resolution_data(*info.geometry.resolution));
-    if (info.geometry.orientation.value_or(1) != 1) write_chunk(output, "eXIf", exif_block(*info.geometry.orientation));
+    const std::vector<PngChunk> kept = kept_chunks(info, colour_type);
+    if (info.geometry.orientation.value_or(1) != 1 && std::ranges::count(kept, "eXIf", &PngChunk::type) == 0)
+      write_chunk(output, "eXIf", exif_block(*info.geometry.orientation));
+    for (const PngChunk& chunk : kept) write_chunk(output, chunk.type, chunk.data);
   }
 
   void encode(Band piece, const Pixels& pixels, std::string& bytes, std::string& scratch) const override {
@@ -108,6 +113,10 @@ class PngEncoder : public Encoder {
   DeflateStream stream_;
 };
 
+Alpha implied_alpha(const ImageInfo& info, std::size_t channel) {
+  return channel % 2 == 1 && channel + 1 == info.channels.size() ? Alpha::Straight : Alpha::None;
+}
+
 }  // namespace
 
 const WriteCodec kPngWriter = {
@@ -116,6 +125,7 @@ const WriteCodec kPngWriter = {
     .types = {DType::U8, DType::U16},
     .channel_counts = {1, 2, 3, 4},
     .longest_side = PNG_UINT_31_MAX,
+    .implied_alpha = implied_alpha,
 };
 
 }  // namespace sumac::io

@@ -4,6 +4,7 @@
 
 #include "sumac/io/array.hpp"
 #include "sumac/io/cursor.hpp"
+#include "sumac/io/formats/pnm/pnm.hpp"
 #include "sumac/io/number_text.hpp"
 #include "sumac/io/records.hpp"
 #include "sumac/io/text.hpp"
@@ -12,6 +13,8 @@ namespace sumac::io {
 namespace {
 
 constexpr u8 kWhite = 255;
+
+u8 bitmap_sample(bool is_set, bool raw) { return raw ? static_cast<u8>(is_set) : is_set ? 0 : kWhite; }
 
 void skip_blanks_and_comments(std::string_view& text) {
   for (;;) {
@@ -54,13 +57,13 @@ Layout binary_layout(const ImageInfo& info, const Source& source, std::string_vi
 class PlainSamples : public Records {
  public:
   /// `highest` is 0 for a bitmap, whose digits need no blanks between them.
-  PlainSamples(const Source& source, std::string_view text, i64 total, i64 highest)
-      : Records(highest > kWhite ? 2 : 1), trail_(source), text_(text), total_(total), highest_(highest) {}
+  PlainSamples(const Source& source, std::string_view text, i64 total, i64 highest, bool raw)
+      : Records(highest > kWhite ? 2 : 1), trail_(source), text_(text), total_(total), highest_(highest), raw_(raw) {}
 
   void read(std::byte* into, i64 count) override {
     for (i64 i = 0; i < count; ++i) {
       const i64 value = take_value();
-      const auto sample = static_cast<u16>(highest_ == 0 ? (1 - value) * kWhite : value);
+      const auto sample = static_cast<u16>(highest_ == 0 ? bitmap_sample(value == 1, raw_) : value);
       into[i * size()] = static_cast<std::byte>(sample);
       if (size() == 2) into[2 * i + 1] = static_cast<std::byte>(sample >> 8U);
     }
@@ -85,10 +88,11 @@ class PlainSamples : public Records {
   std::string_view text_;
   i64 total_;
   i64 highest_;
+  bool raw_;
   i64 done_ = 0;
 };
 
-Decoding decode_bitmap(const Source& source, std::string_view rest, const Request& request) {
+Decoding decode_bitmap(const Source& source, std::string_view rest, bool raw, const Request& request) {
   const i64 row_bytes = divide_up(request.whole.width, 8);
   const i64 offset = data_offset(source, rest, row_bytes * request.whole.height);
   require_bytes(source.bytes.size(), static_cast<f64>(offset + row_bytes * request.whole.height));
@@ -102,7 +106,7 @@ Decoding decode_bitmap(const Source& source, std::string_view rest, const Reques
         cursor.seek(offset + (box.corner[1] + y) * row_bytes + box.corner[0] / 8);
         cursor.read(bits);
         for (i64 x = columns.first; x < columns.end(); ++x)
-          *sample++ = packed_sample(bits.data(), x, 1) == 1 ? std::byte{0} : std::byte{kWhite};
+          *sample++ = std::byte{bitmap_sample(packed_sample(bits.data(), x, 1) == 1, raw)};
       }
     });
   };
@@ -122,14 +126,18 @@ Decoder open_pnm(const Source& source, const ReadOptions& options) {
   const i64 count = kind == '3' || kind == '6' ? 3 : 1;
   Decoder decoder;
   decoder.info = checked_info(shape, count, dtype);
+  if (!is_bitmap && highest != kWhite && highest != 0xffff)
+    keep_scale(decoder.info, kMaxval, static_cast<f64>(highest));
   if (kind >= '5') {
     set_final_array(decoder, source, binary_layout(decoder.info, source, rest, true), options.warn);
   } else if (kind == '4') {
-    decoder.start = std::bind_front(decode_bitmap, source, rest);
+    decoder.start = std::bind_front(decode_bitmap, source, rest, options.raw);
   } else {
     const i64 total = shape.pixels() * count;
     require_bytes(rest.size(), static_cast<f64>(total));
-    const auto open = [=] { return std::make_unique<PlainSamples>(source, rest, total, highest); };
+    const auto open = [=, raw = options.raw] {
+      return std::make_unique<PlainSamples>(source, rest, total, highest, raw);
+    };
     decoder.start = std::bind_front(decode_records, RecordSource{open, total, Trail::resident_bytes(source)},
                                     Layout::interleaved(shape, count, dtype));
   }
@@ -151,6 +159,7 @@ Decoder open_pfm(const Source& source, const ReadOptions& options) {
   // The scale's sign gives the byte order. Its size is not applied, since samples are taken as stored.
   const f64 scale = parse_number(take_token(rest)).value_or(0);
   if (scale == 0 || !std::isfinite(scale)) throw Error("the header is damaged or cut short: it has no scale");
+  if (std::abs(scale) != 1) keep_scale(decoder.info, kPfmScale, std::abs(scale));
   Layout layout = binary_layout(decoder.info, source, rest, scale > 0);
   layout.flip(1, decoder.info.shape.height);
   set_final_array(decoder, source, layout, options.warn);

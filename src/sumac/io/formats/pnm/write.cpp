@@ -1,7 +1,10 @@
 // Writes binary PGM and PPM, and PFM.
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "sumac/io/encoder.hpp"
+#include "sumac/io/formats/pnm/pnm.hpp"
 #include "sumac/io/raw_encoder.hpp"
 
 namespace sumac::io {
@@ -11,9 +14,16 @@ constexpr Packing kPnmPacking = {.big_endian = true, .white = true};
 
 Pieces pnm_pieces(const ImageInfo& info, Compression /*compression*/) { return RawEncoder::pieces(info, kPnmPacking); }
 
+/// It also tells readers the samples' size. A value for missing samples could be above the input's.
+i64 maxval_of(const ImageInfo& info) {
+  const auto [least, most] = info.dtype == DType::U16 ? std::pair(0x100, 0xffff) : std::pair(1, 0xff);
+  const f64 kept = info.dtype == DType::Bool || info.meaning.nodata ? most : kept_scale(info, kMaxval).value_or(most);
+  return kept >= least && kept <= most ? static_cast<i64>(kept) : most;
+}
+
 std::unique_ptr<Encoder> open_pnm(Output& output, const ImageInfo& info, Compression /*compression*/) {
   const std::string header = fmt::format("P{}\n{} {}\n{}\n", info.channels.size() == 1 ? 5 : 6, info.shape.width,
-                                         info.shape.height, info.dtype == DType::U16 ? 0xffff : 0xff);
+                                         info.shape.height, maxval_of(info));
   return std::make_unique<RawEncoder>(output, header, kPnmPacking);
 }
 
@@ -32,7 +42,9 @@ class PfmEncoder : public Encoder {
   PfmEncoder(Output& output, const ImageInfo& info, Compression /*compression*/)
       : output_(output), width_(info.shape.width), pixel_bytes_(info.channels.size() * sizeof(f32)) {
     output.allow_seeking();
-    output.write(fmt::format("P{}\n{} {}\n-1.0\n", info.channels.size() == 1 ? 'f' : 'F', width_, info.shape.height));
+    const std::optional<f64> scale = kept_scale(info, kPfmScale);
+    output.write(fmt::format("P{}\n{} {}\n-{}\n", info.channels.size() == 1 ? 'f' : 'F', width_, info.shape.height,
+                             scale ? fmt::format("{}", std::abs(*scale)) : "1.0"));
     file_bytes_ = output.size() + info.shape.pixels() * pixel_bytes_;
   }
 

@@ -7,8 +7,10 @@
 
 #include "sumac/io/array.hpp"
 #include "sumac/io/cursor.hpp"
+#include "sumac/io/formats/point_cloud/fields.hpp"
 #include "sumac/io/number_text.hpp"
 #include "sumac/io/records.hpp"
+#include "sumac/io/sample_loops.hpp"
 #include "sumac/io/text.hpp"
 
 namespace sumac::io {
@@ -184,6 +186,54 @@ Decoding decode_points(const Source& source, const Cloud& cloud, const Request& 
   return decode_records({open, points, Trail::resident_bytes(source)}, layout, request);
 }
 
+/// The channels after the file's own are the bytes of the one that is `packed`.
+Decoding decode_with_colours(const Source& source, const Cloud& cloud, std::size_t packed, Request request) {
+  const std::size_t stored = request.whole_channels = cloud.elements.size();
+  const bool has_colour = std::erase_if(request.channels, [&](std::size_t channel) { return channel >= stored; }) > 0;
+  if (has_colour && !std::ranges::binary_search(request.channels, packed))
+    request.channels.insert(std::ranges::upper_bound(request.channels, packed), packed);
+  Decoding decoding = decode_points(source, cloud, request);
+  const i64 at_once = std::min(items_in_band(request.box.shape.width), request.box.shape.height);
+  if (has_colour) decoding.working_bytes += at_once * request.box.shape.width * sizeof(u32);
+  decoding.read = [=, read = decoding.read, sizes = cloud.elements](const Box& box, Planes planes) {
+    const Planes colours = planes.subspan(stored);
+    if (std::ranges::count(colours, nullptr) == std::ssize(colours)) return read(box, planes.first(stored));
+    const Buffer room = Buffer::allocate(std::min(at_once, box.shape.height) * box.shape.width * sizeof(u32));
+    for (i64 y = 0; y < box.shape.height; y += at_once) {
+      const Box part{{box.corner[0], box.corner[1] + y, 0}, {box.shape.width, std::min(at_once, box.shape.height - y)}};
+      const i64 first = y * box.shape.width;
+      std::vector<std::byte*> fields(stored);
+      for (std::size_t c = 0; c < stored; ++c)
+        fields[c] = planes[c] == nullptr ? nullptr : planes[c] + first * size_of(sizes[c].dtype);
+      if (fields[packed] == nullptr) fields[packed] = room.data();
+      read(part, fields);
+      for (std::size_t c = 0; c < colours.size(); ++c) {
+        if (colours[c] != nullptr)
+          copy_samples(fields[packed] + kColourBytes.at(c), sizeof(u32), colours[c] + first, 1, part.shape.pixels(), 1);
+      }
+    }
+  };
+  return decoding;
+}
+
+/// The field keeps its place, so that the numbers of the others stay. Its name then stands for the colours.
+void unpack_colour(const Source& source, const Cloud& cloud, Decoder& decoder) {
+  std::vector<std::string>& names = decoder.info.channels;
+  const auto field =
+      std::ranges::find_if(names, [](const std::string& name) { return name == "rgb" || name == "rgba"; });
+  const std::size_t packed = field - names.begin();
+  if (field == names.end() || size_of(cloud.elements[packed].dtype) != sizeof(u32) ||
+      std::ranges::count(names, "R") > 0)
+    return;
+  const std::string name = std::exchange(*field, "packed_" + *field);
+  for (const std::string& colour : picture_channel_names(name.size())) {
+    decoder.channel_groups[name].push_back(names.size());
+    names.push_back(colour);
+    decoder.channel_types.push_back(DType::U8);
+  }
+  decoder.start = std::bind_front(decode_with_colours, source, cloud, packed);
+}
+
 void choose_coordinates(Decoder& decoder, const Warn& warn) {
   std::vector<std::string> others = decoder.info.channels;
   for (const char* axis : {"x", "y", "z"}) {
@@ -226,6 +276,7 @@ Decoder open_pcd(const Source& source, const ReadOptions& options) {
   for (const Element& element : cloud.elements) decoder.channel_types.push_back(element.dtype);
   if (options.channels.empty()) choose_coordinates(decoder, options.warn);
   decoder.start = std::bind_front(decode_points, source, cloud);
+  if (!options.raw) unpack_colour(source, cloud, decoder);
   return decoder;
 }
 

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "sumac/io/encoder.hpp"
+#include "sumac/io/formats/point_cloud/fields.hpp"
 #include "sumac/io/formats/point_cloud/write_lzf.hpp"
 #include "sumac/io/sample_loops.hpp"
 #include "sumac/io/text.hpp"
@@ -16,70 +17,94 @@
 namespace sumac::io {
 namespace {
 
-/// The channels in the order x, y, z, then any normal and curvature; empty if the image is neither points nor normals.
-std::vector<std::size_t> field_order(const std::vector<std::string>& names) {
-  const auto ends_in_points = [&] {
-    return std::ranges::equal(std::span(names).last(3), std::array{"P.X", "P.Y", "P.Z"});
-  };
-  if (names.size() == 3) return {0, 1, 2};
-  if (names.size() == 6 && ends_in_points()) return {3, 4, 5, 0, 1, 2};
-  if (names.size() == 7 && ends_in_points()) return {4, 5, 6, 0, 1, 2, 3};
-  constexpr std::array kAfterPoints{"normal_x", "normal_y", "normal_z", "curvature"};
-  if (names.size() > 7 || names.size() < 6 || !std::equal(names.begin() + 3, names.end(), kAfterPoints.begin()))
-    return {};
-  return names.size() == 6 ? std::vector<std::size_t>{0, 1, 2, 3, 4, 5} : std::vector<std::size_t>{0, 1, 2, 3, 4, 5, 6};
-}
-
 DType file_type(DType type) { return type == DType::Bool ? DType::F32 : type; }
 
-/// What PCD and PLY share: a point is its channels in the order of the fields.
+/// What PCD and PLY share: a point is its fields in turn. PCD packs a colour into four bytes, from blue upwards.
 class CloudEncoder : public Encoder {
  public:
+  /// It counts a colour as the channels that it is made of, which is never less.
   static Pieces pieces(const ImageInfo& info, Compression /*compression*/) {
     const std::size_t point = info.channels.size() * size_of(file_type(info.dtype));
     const i64 pixels = std::min(items_in_band(point), info.shape.pixels());
-    return {.pixels = pixels, .piece_bytes = pixels * point, .writer_bytes = Output::kSeekingBytes};
+    return {.pixels = pixels,
+            .piece_bytes = pixels * point,
+            .thread_bytes = 3 * pixels * sizeof(f64),
+            .writer_bytes = Output::kSeekingBytes};
   }
 
-  void encode(Band /*piece*/, const Pixels& pixels, std::string& bytes, std::string& /*scratch*/) const override {
-    interleave(in_field_order(pixels), bytes, {.type = type_});
+  void encode(Band piece, const Pixels& pixels, std::string& bytes, std::string& /*scratch*/) const override {
+    if (!fields_.back().is_colour()) {
+      Pixels ordered = pixels;
+      for (std::size_t field = 0; field < fields_.size(); ++field)
+        ordered.planes[field] = pixels.planes[fields_[field].channels.front()];
+      return interleave(ordered, bytes, {.type = type_});
+    }
+    bytes.resize(piece.count * point_bytes());
+    for (std::size_t field = 0; field < fields_.size(); ++field)
+      place(field, samples_of(fields_[field], pixels).data(), piece.count, bytes);
   }
 
   void store(Band /*piece*/, std::string_view bytes) override { output_.write(bytes); }
 
  protected:
-  CloudEncoder(Output& output, const ImageInfo& info)
-      : output_(output), type_(file_type(info.dtype)), fields_(field_order(info.channels)) {}
+  CloudEncoder(Output& output, const ImageInfo& info, bool packs_colour)
+      : output_(output), type_(file_type(info.dtype)), fields_(cloud_fields(info)), packs_colour_(packs_colour) {}
 
-  Pixels in_field_order(const Pixels& pixels) const {
-    Pixels ordered = pixels;
-    for (std::size_t field = 0; field < fields_.size(); ++field) ordered.planes[field] = pixels.planes[fields_[field]];
-    return ordered;
+  i64 bytes_of_field(const CloudField& field) const {
+    return static_cast<i64>(!field.is_colour() ? size_of(type_) : packs_colour_ ? sizeof(u32) : field.channels.size());
+  }
+  /// Only the last field can be a colour.
+  i64 offset_of(std::size_t field) const { return static_cast<i64>(field * size_of(type_)); }
+  i64 point_bytes() const { return offset_of(fields_.size() - 1) + bytes_of_field(fields_.back()); }
+
+  Buffer samples_of(const CloudField& field, const Pixels& pixels) const {
+    const i64 count = pixels.run.count;
+    if (!field.is_colour()) return widen(pixels.plane(field.channels.front()), pixels.dtype, type_, count);
+    const i64 size = bytes_of_field(field);
+    Buffer colours = Buffer::allocate(count * size);
+    std::fill_n(colours.data(), colours.size(), std::byte{0});
+    for (std::size_t c = 0; c < field.channels.size(); ++c) {
+      const Buffer levels = widen(pixels.plane(field.channels[c]), pixels.dtype, DType::F64, count);
+      u8* bytes = colours.as<u8>() + (packs_colour_ ? kColourBytes.at(c) : static_cast<i64>(c));
+      for (i64 i = 0; i < count; ++i)
+        bytes[i * size] = static_cast<u8>(std::fmin(std::fmax(levels.as<f64>()[i], 0), 255));
+    }
+    return colours;
+  }
+
+  void place(std::size_t field, const std::byte* samples, i64 count, std::string& points) const {
+    const i64 size = bytes_of_field(fields_[field]);
+    const i64 unit = fields_[field].is_colour() ? 1 : size;
+    for (i64 at = 0; at < size; at += unit)
+      copy_samples(samples + at, size, bytes_of(points) + offset_of(field) + at, point_bytes(), count, unit);
+  }
+
+  /// PCL declares `rgb` as a float, and `rgba` as an integer.
+  std::string pcd_header(const ImageInfo& info, std::string_view encoding) const {
+    std::array<std::string, 4> lines;
+    for (const CloudField& field : fields_) {
+      lines[0] += ' ' + field.name;
+      lines[1] += ' ' + std::to_string(bytes_of_field(field));
+      lines[2] += field.channels.size() == 4 ? " U" : " F";
+      lines[3] += " 1";
+    }
+    const std::vector<f64>& pose = info.geometry.sensor_pose;
+    return fmt::format(
+        "# .PCD v0.7\nVERSION 0.7\nFIELDS{}\nSIZE{}\nTYPE{}\nCOUNT{}\nWIDTH {}\nHEIGHT {}\nVIEWPOINT {}\nPOINTS "
+        "{}\nDATA {}\n",
+        lines[0], lines[1], lines[2], lines[3], info.shape.width, info.shape.height,
+        pose.size() == 7 ? join_numbers(pose, " ") : "0 0 0 1 0 0 0", info.shape.pixels(), encoding);
   }
 
   Output& output_;
   DType type_;
-  std::vector<std::size_t> fields_;
+  std::vector<CloudField> fields_;
+  bool packs_colour_;
 };
-
-std::string pcd_header(const ImageInfo& info, std::string_view encoding) {
-  const std::vector<std::string> names = {"x", "y", "z", "normal_x", "normal_y", "normal_z", "curvature"};
-  const auto for_each_field = [&](const std::string& entry) {
-    return join(std::vector(info.channels.size(), entry), " ");
-  };
-  const std::vector<f64>& pose = info.geometry.sensor_pose;
-  return fmt::format(
-      "# .PCD v0.7\nVERSION 0.7\nFIELDS {}\nSIZE {}\nTYPE {}\nCOUNT {}\nWIDTH {}\nHEIGHT {}\nVIEWPOINT "
-      "{}\nPOINTS {}\nDATA {}\n",
-      join(std::span(names).first(info.channels.size()), " "),
-      for_each_field(std::to_string(size_of(file_type(info.dtype)))), for_each_field("F"), for_each_field("1"),
-      info.shape.width, info.shape.height, pose.size() == 7 ? join_numbers(pose, " ") : "0 0 0 1 0 0 0",
-      info.shape.pixels(), encoding);
-}
 
 class PcdEncoder : public CloudEncoder {
  public:
-  PcdEncoder(Output& output, const ImageInfo& info) : CloudEncoder(output, info) {
+  PcdEncoder(Output& output, const ImageInfo& info) : CloudEncoder(output, info, true) {
     output.write(pcd_header(info, "binary"));
   }
 };
@@ -88,11 +113,7 @@ class PcdEncoder : public CloudEncoder {
 /// so each field of a piece is a block of its own.
 class CompressedPcdEncoder : public CloudEncoder {
  public:
-  CompressedPcdEncoder(Output& output, const ImageInfo& info) : CloudEncoder(output, info), info_(info) {}
-
-  static u64 raw_bytes(const ImageInfo& info) {
-    return info.shape.pixels() * info.channels.size() * size_of(file_type(info.dtype));
-  }
+  CompressedPcdEncoder(Output& output, const ImageInfo& info) : CloudEncoder(output, info, true), info_(info) {}
 
   static Pieces pieces(const ImageInfo& info) {
     const std::size_t size = size_of(file_type(info.dtype));
@@ -102,7 +123,7 @@ class CompressedPcdEncoder : public CloudEncoder {
     return {.pixels = pixels,
             .cut = Pieces::Cut::Fixed,
             .piece_bytes = (info.channels.size() + 1) * block_bytes,
-            .thread_bytes = kLzfTableBytes + block_bytes,
+            .thread_bytes = kLzfTableBytes + 4 * block_bytes,
             .writer_bytes = Spool::kMostInMemory + (info.channels.size() + 2) * block_bytes + 2 * blocks * sizeof(u64),
             .spooled_bytes = blocks * block_bytes};
   }
@@ -110,10 +131,10 @@ class CompressedPcdEncoder : public CloudEncoder {
   void keep_in_memory() override { kept_ = Buffer::allocate(pieces(info_).spooled_bytes); }
 
   /// Each block follows its size.
-  void encode(Band piece, const Pixels& pixels, std::string& bytes, std::string& scratch) const override {
+  void encode(Band /*piece*/, const Pixels& pixels, std::string& bytes, std::string& scratch) const override {
     bytes.clear();
-    for (const std::size_t channel : fields_) {
-      const Buffer samples = widen(pixels.plane(channel), pixels.dtype, type_, piece.count);
+    for (const CloudField& field : fields_) {
+      const Buffer samples = samples_of(field, pixels);
       compress_lzf({samples.as<char>(), samples.size()}, scratch);
       bytes.append(little_endian(scratch.size())).append(scratch);
     }
@@ -132,9 +153,9 @@ class CompressedPcdEncoder : public CloudEncoder {
   }
 
   void finish() override {
-    if (starts_.back() >= raw_bytes(info_)) return write_uncompressed();
-    output_.write(pcd_header(info_, "binary_compressed") + little_endian(starts_.back()) +
-                  little_endian(raw_bytes(info_)));
+    const u64 raw_bytes = info_.shape.pixels() * point_bytes();
+    if (starts_.back() >= raw_bytes) return write_uncompressed();
+    output_.write(pcd_header(info_, "binary_compressed") + little_endian(starts_.back()) + little_endian(raw_bytes));
     std::string room;
     for (std::size_t field = 0; field < fields_.size(); ++field) {
       for (std::size_t index = field; index + 1 < starts_.size(); index += fields_.size())
@@ -160,9 +181,10 @@ class CompressedPcdEncoder : public CloudEncoder {
       std::string room;
       for (i64 field = 0; field < fields; ++field) {
         const std::string_view compressed = block(piece.first * fields + field, room);
-        const i64 count = lzf_decompress(compressed.data(), compressed.size(), samples.data(), samples.size()) / size;
-        points.resize(count * size * fields);
-        copy_samples(bytes_of(samples), size, bytes_of(points) + field * size, size * fields, count, size);
+        const i64 count = lzf_decompress(compressed.data(), compressed.size(), samples.data(), samples.size()) /
+                          bytes_of_field(fields_[field]);
+        points.resize(count * point_bytes());
+        place(field, bytes_of(samples), count, points);
       }
     };
     const i64 count = std::ssize(starts_) / fields;
@@ -185,7 +207,8 @@ class CompressedPcdEncoder : public CloudEncoder {
 
 /// The sizes in a compressed file have 32 bits.
 bool takes_lzf(const ImageInfo& info, Compression compression) {
-  return compression == Compression::Small && CompressedPcdEncoder::raw_bytes(info) <= UINT_MAX;
+  return compression == Compression::Small &&
+         info.shape.pixels() * info.channels.size() * size_of(file_type(info.dtype)) <= UINT_MAX;
 }
 
 Pieces pcd_pieces(const ImageInfo& info, Compression compression) {
@@ -200,7 +223,7 @@ std::unique_ptr<Encoder> open_pcd(Output& output, const ImageInfo& info, Compres
 /// The header counts the vertices. It first counts every pixel, which mostly takes as many digits.
 class PlyEncoder : public CloudEncoder {
  public:
-  PlyEncoder(Output& output, const ImageInfo& info, Compression /*compression*/) : CloudEncoder(output, info) {
+  PlyEncoder(Output& output, const ImageInfo& info, Compression /*compression*/) : CloudEncoder(output, info, false) {
     output.allow_seeking();
     output.write(header(info.shape.pixels()));
     header_bytes_ = output.size();
@@ -223,12 +246,10 @@ class PlyEncoder : public CloudEncoder {
   }
 
  private:
-  std::size_t point_bytes() const { return fields_.size() * size_of(type_); }
-
   /// Whether a pixel has a point, and a normal if any do.
   template <class T>
   bool is_vertex(const char* point) const {
-    for (std::size_t field = 0; field < std::min<std::size_t>(fields_.size(), 6); ++field) {
+    for (std::size_t field = 0; field < needed_; ++field) {
       T value;
       std::memcpy(&value, point + field * sizeof value, sizeof value);
       if (!std::isfinite(value)) return false;
@@ -237,20 +258,25 @@ class PlyEncoder : public CloudEncoder {
   }
 
   std::string header(i64 vertices) const {
-    constexpr std::array kNames = {"x", "y", "z", "nx", "ny", "nz", "curvature"};
+    constexpr std::array kColours = {"red", "green", "blue", "alpha"};
     std::string text = fmt::format("ply\nformat binary_little_endian 1.0\nelement vertex {}\n", vertices);
-    for (const char* name : std::span(kNames).first(fields_.size()))
-      text += fmt::format("property {} {}\n", type_ == DType::F32 ? "float" : "double", name);
+    for (std::size_t i = 0; i < fields_.size(); ++i) {
+      const CloudField& field = fields_[i];
+      if (field.is_colour()) {
+        for (const char* name : std::span(kColours).first(field.channels.size()))
+          text += fmt::format("property uchar {}\n", name);
+      } else {
+        text += fmt::format("property {} {}\n", type_ == DType::F32 ? "float" : "double",
+                            i >= 3 && i < needed_ ? 'n' + fields_[i - 3].name : field.name);
+      }
+    }
     return text + "end_header\n";
   }
 
+  /// The fields that a vertex cannot lack.
+  std::size_t needed_ = fields_.size() >= 6 && fields_[3].name == "normal_x" && fields_[5].name == "normal_z" ? 6 : 3;
   std::size_t header_bytes_ = 0;
 };
-
-std::string objection(const ImageInfo& info) {
-  if (!field_order(info.channels).empty()) return {};
-  return fmt::format("the channels {}, only points X,Y,Z or the result of normals --points", some_of(info.channels));
-}
 
 }  // namespace
 
@@ -258,12 +284,12 @@ const WriteCodec kPcdWriter = {.pieces = pcd_pieces,
                                .open = open_pcd,
                                .types = {DType::F32, DType::F64},
                                .is_point_cloud = true,
-                               .objection = objection};
+                               .objection = cloud_objection};
 const WriteCodec kPlyWriter = {.pieces = CloudEncoder::pieces,
                                .open = open_encoder<PlyEncoder>,
                                .types = {DType::F32, DType::F64},
                                .holds_volumes = true,
                                .is_point_cloud = true,
-                               .objection = objection};
+                               .objection = cloud_objection};
 
 }  // namespace sumac::io

@@ -2,11 +2,13 @@
 #include <stb_image.h>
 
 #include <algorithm>
+#include <bit>
 #include <climits>
 #include <cstdlib>
 #include <cstring>
 
 #include "sumac/io/array.hpp"
+#include "sumac/io/formats/stb/palettes.hpp"
 
 namespace sumac::io {
 namespace {
@@ -88,18 +90,43 @@ Decoder open_with_stb(const Source& source, DType dtype, bool mirrored) {
   return decoder;
 }
 
+/// stb_image stretches channels of few bits to 0..255. This gives their stored numbers again.
+void undo_stretching(Decoder& decoder, const std::array<int, 4>& bits) {
+  if (std::ranges::max(bits) > 8)
+    throw Error("--raw does not read channels of over 8 bits here. Save it as PNG or TIFF");
+  decoder.start = [start = decoder.start, bits](const Request& request) {
+    Decoding decoding = start(request);
+    decoding.read = [read = decoding.read, bits](const Box& box, Planes planes) {
+      read(box, planes);
+      for (std::size_t c = 0; c < planes.size(); ++c) {
+        if (planes[c] == nullptr) continue;
+        for (std::byte& sample : std::span(planes[c], box.shape.pixels())) sample >>= 8 - bits.at(c);
+      }
+    };
+    return decoding;
+  };
+}
+
 u32 bmp_header_size(std::string_view bytes) { return little_endian_at(bytes, 14, 4); }
 
 bool is_bmp(std::string_view bytes) {
   return bytes.starts_with("BM") && bmp_header_size(bytes) >= 12 && bmp_header_size(bytes) <= 124;
 }
 
-Decoder open_bmp(const Source& source, const ReadOptions& /*options*/) {
+Decoder open_bmp(const Source& source, const ReadOptions& options) {
   const bool is_windows = bmp_header_size(source.text()) >= 40;
   const auto field = [&](std::size_t offset) { return is_windows ? little_endian_at(source.text(), offset, 4) : 0; };
   if (field(30) == 1 || field(30) == 2)
     throw Error("it is an RLE BMP, which is not read. Save it uncompressed, or as PNG");
-  Decoder decoder = open_with_stb(source, DType::U8, false);
+  std::optional<Decoder> paletted = open_palette_bmp(source, options.raw);
+  Decoder decoder = paletted ? std::move(*paletted) : open_with_stb(source, DType::U8, false);
+  constexpr u32 kMasked = 3;
+  const auto bits_in_mask = [&](std::size_t channel) {
+    return channel < decoder.info.channels.size() ? std::popcount(field(54 + 4 * channel)) : 0;
+  };
+  if (options.raw && field(30) == kMasked)
+    undo_stretching(decoder, {bits_in_mask(0), bits_in_mask(1), bits_in_mask(2), bits_in_mask(3)});
+  if (options.raw && field(30) == 0 && (field(28) & 0xffffU) == 16) undo_stretching(decoder, {5, 5, 5, 8});
   // Without bit masks, the fourth byte of a pixel is defined as unused. Some programs put alpha there all the same.
   if (decoder.info.channels.size() == 4 && field(30) == 0) decoder.usual_channels = {0, 1, 2};
   decoder.info.geometry.resolution =
@@ -115,9 +142,18 @@ bool is_tga(std::string_view bytes) {
          (bits == 15 || (bits >= 8 && bits <= 32 && bits % 8 == 0));
 }
 
-Decoder open_tga(const Source& source, const ReadOptions& /*options*/) {
+Decoder open_plain_tga(const Source& source) {
   constexpr u32 kRightToLeft = 0x10;
   return open_with_stb(source, DType::U8, (little_endian_at(source.text(), 17, 1) & kRightToLeft) != 0);
+}
+
+Decoder open_tga(const Source& source, const ReadOptions& options) {
+  const auto field = [&](std::size_t offset) { return little_endian_at(source.text(), offset, 1); };
+  const u32 image_type = field(2) & ~8U;
+  if (image_type == 1 && field(1) == 1) return open_palette_tga(source, options.raw, open_plain_tga);
+  Decoder decoder = open_plain_tga(source);
+  if (options.raw && decoder.info.channels.size() == 3 && field(16) <= 16) undo_stretching(decoder, {5, 5, 5, 8});
+  return decoder;
 }
 
 }  // namespace
