@@ -58,7 +58,7 @@ Outcome Shell::run(const std::string& script) const {
                                   << " LC_ALL=C\n"
                                   << "prepare() { SUMAC_DEVICE=cpu sumac \"$@\"; }\n"
                                   << "await_output() { while [[ -e /proc/$1/fd/0 && ! $(ls -l /proc/$1/fd) =~ "
-                                     "deleted|\\.tmp ]]; do sleep 0.01; done; }\n"
+                                     "deleted|/\\.[^/]*\\.tmp ]]; do sleep 0.01; done; }\n"
                                   << "cd " << folder_.path() << '\n'
                                   << script << '\n';
   const std::string command =
