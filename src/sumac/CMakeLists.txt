@@ -3,6 +3,11 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
+if(fmt_VERSION VERSION_GREATER_EQUAL 12)
+  # Otherwise its core.h no longer has fmt::format.
+  target_compile_definitions(fmt::fmt INTERFACE FMT_DEPRECATED_HEAVY_CORE)
+endif()
+
 include(${PROJECT_SOURCE_DIR}/cmake/precompiled.cmake)
 
 add_subdirectory(core)

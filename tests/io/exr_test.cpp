@@ -122,7 +122,9 @@ TEST_CASE("EXR attributes are kept while they hold") {
     header.insert(name, Imf::StringAttribute("id"));
   const std::string file = written(image, header, true);
 
-  const Imf::Header same = header_of(encoded(decoded(file), "exr"));
+  const std::string again = encoded(decoded(file), "exr");
+  CHECK(again.find("chromaticities") < again.find("lineOrder"));
+  const Imf::Header same = header_of(again);
   CHECK(same.pixelAspectRatio() == 2);
   CHECK(Imf::chromaticities(same) == Imf::chromaticities(header));
   CHECK(Imf::timeCode(same).frame() == 4);

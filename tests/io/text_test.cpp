@@ -106,13 +106,14 @@ TEST_CASE("boxes come from options and from files") {
   for (const char* text : {"1 2 3 4", "x;y;w;h\r\n1;2;3;4\r\n;;;\r\n", "Boxes\nHeight,Width,id,X,Y\n4,3.0,9,1,2\n",
                            "name,x,y,w,h\nleft eye,1,2,3,4\n", "name,x,y,w,h\nwell A;1|2,1,2,3,4\n",
                            "name\tx\ty\tw\th\na, b\t1\t2\t3\t4\n", "top,left,height,width\n2,1,4,3\n",
-                           "X,Y,BX,BY,Width (px),Height (px)\n2.5,4,1,2,3,4\n", "Boxes,,,\n1,2,3,4\n"}) {
+                           "X,Y,BX,BY,Width (px),Height (px)\n2.5,4,1,2,3,4\n", "Boxes,,,\n1,2,3,4\n",
+                           "# top left height width\n2 1 4 3\n", "# boxes of the day\n1 2 3 4\n"}) {
     CHECK(io::read_boxes(source_of(text)) == std::vector{flat});
   }
   CHECK(io::read_boxes(source_of("x,y,w,h\n")).empty());
   CHECK_THROWS_WITH(io::read_boxes(source_of("1,2,3,4\n\n1,2,,4\n")), mentions("sample: line 3"));
   for (const std::string header :
-       {"x0,y0,x1,y1", "bbox-0,bbox-1,bbox-2,bbox-3", "cx,cy,w,h", "left,top,right,bottom"}) {
+       {"x0,y0,x1,y1", "bbox-0,bbox-1,bbox-2,bbox-3", "cx,cy,w,h", "px,px,px,px", "left,top,right,bottom"}) {
     CHECK_THROWS_WITH(io::read_boxes(source_of(header + "\n1,2,3,4\n")),
                       mentions("sample: its header (" + header.substr(0, 2)) && mentions("a corner and a size"));
   }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cctype>
 #include <numeric>
+#include <optional>
 
 #include "sumac/io/text.hpp"
 
@@ -37,28 +38,36 @@ std::optional<i64> find_column(const std::vector<std::string>& names, std::strin
   return std::nullopt;
 }
 
-}  // namespace
-
-std::vector<i64> box_columns(const TableOutline& table) {
-  std::vector<std::string> names(table.header.size());
-  std::ranges::transform(table.header, names.begin(), plain);
-  // A spreadsheet pads a title with empty cells.
-  const bool has_header = std::ssize(names) >= table.columns && std::ranges::count(names, "") + 1 < std::ssize(names);
-  std::vector<i64> columns;
-  if (!has_header || table.columns == 0) {
-    columns.resize(table.columns);
-    std::iota(columns.begin(), columns.end(), 0);
-    return columns;
-  }
-  names.resize(table.columns);
+/// None unless it names them all.
+std::vector<i64> named_columns(std::span<const std::string> header) {
+  std::vector<std::string> names(header.size());
+  std::ranges::transform(header, names.begin(), plain);
   for (const std::vector<std::size_t>& parts : {std::vector<std::size_t>{0, 1, 2, 3, 4, 5}, {0, 1, 3, 4}}) {
-    columns.clear();
+    std::vector<i64> columns;
     for (const std::size_t part : parts) {
       if (const std::optional<i64> column = find_column(names, kSpellings.at(part))) columns.push_back(*column);
     }
     if (columns.size() == parts.size()) return columns;
   }
-  throw Error("its header ({}) does not give a corner and a size. Name those columns x,y,w,h", some_of(table.header));
+  return {};
+}
+
+}  // namespace
+
+std::vector<i64> box_columns(const TableOutline& table) {
+  const std::span<const std::string> header = table.header;
+  // A spreadsheet pads a title with empty cells.
+  const bool has_header = table.columns > 0 && std::ssize(header) >= table.columns &&
+                          std::ranges::count(header, "") + 1 < std::ssize(header);
+  std::vector<i64> columns;
+  if (has_header || std::ssize(table.comment) == table.columns)
+    columns = named_columns(has_header ? header.first(table.columns) : table.comment);
+  if (!columns.empty()) return columns;
+  if (has_header)
+    throw Error("its header ({}) does not give a corner and a size. Name those columns x,y,w,h", some_of(header));
+  columns.resize(table.columns);
+  std::iota(columns.begin(), columns.end(), 0);
+  return columns;
 }
 
 }  // namespace sumac::io

@@ -263,8 +263,12 @@ TableOutline scan_number_table(std::string_view text, const Warn& warn, i64 leas
   Lines lines(text);
   std::vector<Line> above;
   std::optional<Line> first_row;
+  std::string_view comment;
   while ((first_row = lines.next()) && (is_comment(first_row->text) || !starts_rows(first_row->text, least_numbers))) {
-    if (!is_comment(first_row->text) && !trim(first_row->text).empty()) above.push_back(*first_row);
+    if (is_comment(first_row->text))
+      comment = trim(first_row->text, "# \t");
+    else if (!trim(first_row->text).empty())
+      above.push_back(*first_row);
   }
   // Without numbers, the last line shows what is wrong, or else is the header of an empty list.
   const std::string_view model = first_row ? first_row->text : above.empty() ? "" : above.back().text;
@@ -275,6 +279,8 @@ TableOutline scan_number_table(std::string_view text, const Warn& warn, i64 leas
   const i64 columns = std::ssize(cells);
 
   TableOutline table;
+  split_cells(comment, find_separator(comment), cells);
+  table.comment.assign(cells.begin(), cells.end());
   for (const Line& line : above) {
     split_cells(line.text, separator, cells);
     if (are_empty(cells)) {

@@ -17,6 +17,8 @@ struct TableOutline {
   i64 columns = 0;
   /// The cells of the last line above the numbers, if there is one.
   std::vector<std::string> header;
+  /// Likewise of the last comment above them, where NumPy's savetxt puts its header.
+  std::vector<std::string> comment;
   /// How many lines of text, other than comments, lie above the numbers.
   i64 title_lines = 0;
   /// The line of the file that the numbers start on, from 1.

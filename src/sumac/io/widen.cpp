@@ -1,6 +1,7 @@
 #include "sumac/io/widen.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

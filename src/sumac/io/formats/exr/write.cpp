@@ -69,22 +69,26 @@ Imf::Header header_of(ImageInfo info, Compression compression) {
 }
 
 /// The magic number, the version with its flags, and the attributes.
-std::string header_bytes(Imf::Header header, const ImageInfo& info) {
+std::string header_bytes(const Imf::Header& header, const ImageInfo& info) {
   constexpr std::size_t kLongestShortName = 31;
+  Imf::StdOSStream stream;
+  header.writeTo(stream);
+  // It is surveyed as a file, in which the table follows.
+  const std::string own = std::string(8, '\0') + stream.str() + '\0';
+  // They go by name, as the library has them. OpenEXR 3.1 reads past an idManifest, which is harmless before lineOrder.
+  std::map<std::string_view, ExrAttribute> attributes;
+  for (const std::vector<ExrAttribute>& some : {survey_headers(own).attributes.front(), kept_attributes(info)}) {
+    for (const ExrAttribute& attribute : some) attributes[attribute.name] = attribute;
+  }
   std::size_t longest = 0;
   for (const std::string& name : file_channels(info)) longest = std::max(longest, name.size());
-  std::string kept;
-  for (const ExrAttribute& attribute : kept_attributes(info)) {
-    header.erase(std::string(attribute.name));
-    longest = std::max({longest, attribute.name.size(), attribute.type.size()});
-    kept += attribute.bytes();
+  std::string bytes;
+  for (const auto& [name, attribute] : attributes) {
+    longest = std::max({longest, name.size(), attribute.type.size()});
+    bytes += attribute.bytes();
   }
-  Imf::StdOSStream own;
-  header.writeTo(own);
-  // The library ends its attributes with a zero.
-  return little_endian(Imf::MAGIC) +
-         little_endian(Imf::EXR_VERSION | (longest > kLongestShortName ? Imf::LONG_NAMES_FLAG : 0)) +
-         own.str().insert(own.str().size() - 1, kept);
+  const int version = Imf::EXR_VERSION | (longest > kLongestShortName ? Imf::LONG_NAMES_FLAG : 0);
+  return little_endian(Imf::MAGIC) + little_endian(version) + bytes + '\0';
 }
 
 /// ZIP puts the even bytes before the odd ones, then deflates their differences plus 128. It overwrites `chunk`.
