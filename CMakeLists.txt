@@ -25,7 +25,8 @@ add_compile_options(
   "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${SUMAC_WERROR}>>:-Werror>")
 if(SUMAC_SANITIZE)
   add_compile_options(-fsanitize=${SUMAC_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  add_link_options(-fsanitize=${SUMAC_SANITIZE})
+  # A program that may be loaded anywhere spends a third of its start on relocating the sanitizers' tables.
+  add_link_options(-fsanitize=${SUMAC_SANITIZE} $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-no-pie>)
 endif()
 
 if(SUMAC_CUDA AND NOT SUMAC_SANITIZE)

@@ -1,5 +1,6 @@
 #include "jobs.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <filesystem>
@@ -7,6 +8,7 @@
 
 #include "inputs.hpp"
 #include "job_options.hpp"
+#include "process.hpp"
 #include "sumac/io/number_text.hpp"
 #include "sumac/io/text.hpp"
 #include "sumac/ops/shared_options.hpp"
@@ -87,7 +89,8 @@ bool run_stages(std::vector<ops::Stage> stages, Arguments& arguments) {
   job.batch = batch_options_of(values);
 
   job.device = device_of(values);
-  if (const auto threads = values.integer("--threads")) job.threads = static_cast<int>(*threads);
+  const auto threads = values.integer("--threads");
+  job.threads = std::min(threads ? static_cast<int>(*threads) : batch::available_threads(), most_threads());
   job.max_memory = memory_of(values, "--max-memory").value_or(job.max_memory);
   job.max_gpu_memory = memory_of(values, "--max-gpu-memory");
   job.quiet = values.has("--quiet");

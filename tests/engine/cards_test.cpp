@@ -34,12 +34,12 @@ TEST_CASE("a step may have more arguments than a kernel's parameters hold") {
   scope.periodic = {false, false, true};
   const Outcome outcome = calc(backend, expression, {bands}, scope);
   CHECK(outcome.steps == 1);
-  CHECK_SAME(outcome[0], Grid::make(shape, DType::F32, [&](const Triple& at) {
-               Real sum = 0;
-               for (int band = 0; band < kBands; ++band)
-                 sum += bands[band][{at[0], at[1], (at[2] + 1) % 3}] * (band + 2);
-               return sum;
-             }));
+  const Grid expected = Grid::make(shape, DType::F32, [&](const Triple& at) {
+    Real sum = 0;
+    for (int band = 0; band < kBands; ++band) sum += bands[band][{at[0], at[1], (at[2] + 1) % 3}] * (band + 2);
+    return sum;
+  });
+  CHECK_SAME(outcome[0], expected);
 }
 
 TEST_CASE("a card without memory pools gives the same results") {

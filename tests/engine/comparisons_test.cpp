@@ -23,7 +23,7 @@ std::vector<Real> edges_of(DType type) {
         edges.push_back(edge);
     }
   }
-  if (is_float(type)) edges.insert(edges.end(), {0.5, NAN, INFINITY, -INFINITY});
+  if (is_float(type)) edges.insert(edges.end(), {0.5, NAN, HUGE_VALL, -HUGE_VALL});
   return edges;
 }
 

@@ -18,7 +18,10 @@ constexpr f64 kLongImageSeconds = 0.5;
 constexpr i64 kBarWidth = 20;
 
 /// A failure here could be reported nowhere.
-void write_to_stderr(const std::string& text) { io::write_all(STDERR_FILENO, text.data(), text.size()); }
+void write_to_stderr(std::string_view text) try {
+  io::write_all(STDERR_FILENO, text.data(), text.size());
+} catch (...) {  // NOLINT(bugprone-empty-catch)
+}
 
 std::string bar_text(f64 share) {
   return fmt::format("[{:<{}}]", std::string(static_cast<std::size_t>(kBarWidth * share), '#'), kBarWidth);

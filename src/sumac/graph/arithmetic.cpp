@@ -115,7 +115,7 @@ Value with_long_literal(Comparison how, Value integer, Value literal) {
   const WideInteger number = static_cast<WideInteger>(*as_constant(literal)) + excess_of(literal);
   const bool fits = integer.type() == DType::U64 ? number >= 0 : number == static_cast<i64>(number);
   if (fits) return how.in(integer.type(), integer, exact_constant(integer.graph(), number, integer.type()));
-  return how.in(DType::F64, integer, constant(integer.graph(), number < 0 ? -INFINITY : INFINITY, DType::F64));
+  return truth_like(how.holds(0, *as_constant(literal)), integer);
 }
 
 Value with_unsigned(Comparison how, Value signed_one, Value unsigned_one) {

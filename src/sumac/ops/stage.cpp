@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sumac/graph/arithmetic.hpp"
 #include "sumac/graph/narrowing.hpp"
 #include "sumac/io/reader.hpp"
 
@@ -73,12 +74,22 @@ void apply_names(const Stage& stage, Channels& image) {
   image.names = stage.names;
 }
 
+/// Numbers go down a pipe as one line of text, which reads as a row of f64.
+Channels as_row(const Channels& numbers) {
+  const Shape shape{static_cast<i64>(numbers.size())};
+  const Value place = position(numbers.values.front().graph(), Axis::X, shape);
+  Value row = spread(convert(numbers.values.front(), DType::F64), shape);
+  for (std::size_t i = 1; i < numbers.size(); ++i)
+    row = choose(equal(place, static_cast<f64>(i)), convert(numbers.values[i], DType::F64), row);
+  return {{row}, numbered_channel_names(1), {}, {}, {}};
+}
+
 /// A stage's result as the next stage finds it.
 Channels handed_on(const Stage& stage, const Built& built) {
   const auto* result = std::get_if<Channels>(&built.product);
   if (result == nullptr) throw UsageError("'{}' gives no image, so it must be the last stage", stage.command);
-  Channels image = as_input(with_nodata_replaced(*result));
-  image.is_noted = true;
+  Channels image = as_input(result->is_number() ? as_row(*result) : with_nodata_replaced(*result));
+  image.is_noted = !result->is_number();
   if (image.source.empty()) image.source = fmt::format("the result of '{}'", stage.command);
   return image;
 }
