@@ -1,13 +1,15 @@
 #!/usr/bin/env python3
 """Checks sumac's files against independent programs, in both directions, for each type and shape a format holds.
 
-It needs NumPy and tifffile, and Debian's openimageio-tools, teem-apps and pcl-tools.
+It also checks that they see in a converted TIFF what they saw in the original. SUMAC_CORPUS adds a folder's TIFFs.
+
+It needs NumPy and tifffile, and Debian's openimageio-tools, teem-apps, pcl-tools, gdal-bin, libij-java and
+default-jdk-headless.
 """
 
 import argparse
 import itertools
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -16,55 +18,21 @@ from typing import Any
 
 import numpy as np
 import tifffile
+from peer_checks import tiff_meaning
+from peer_checks.workshop import (
+    FLOATS,
+    INTEGERS,
+    PICTURES,
+    SHAPES,
+    Array,
+    Comparison,
+    Workshop,
+    cases,
+    random_array,
+    run,
+)
 
-# Arrays here always have the axes depth, height, width and channels.
-Array = np.ndarray[Any, np.dtype[Any]]
-Comparison = tuple[str, Array, Array]
-
-INTEGERS = ["u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8"]
-FLOATS = ["f2", "f4", "f8"]
-PICTURES = [(1, 5, 7, channels) for channels in (1, 2, 3, 4)]
-SHAPES = [*PICTURES, (1, 1, 1, 1), (1, 3, 2, 17), (3, 4, 19, 1), (2, 3, 5, 1), (2, 3, 5, 3), (1, 300, 500, 3)]
-COMPRESSIONS = ["none", "fast", "small"]
 UNU = shutil.which("unu") or "teem-unu"
-
-
-def run(*command: str | Path, stdin: bytes = b"") -> bytes:
-    result = subprocess.run(command, input=stdin, capture_output=True, check=False)
-    if result.returncode != 0:
-        sys.exit(f"{' '.join(map(str, command))} failed: {(result.stderr or result.stdout).decode()}")
-    return result.stdout
-
-
-def random_array(code: str, shape: tuple[int, ...]) -> Array:
-    random = np.random.default_rng(7)
-    if code in FLOATS:
-        return (random.standard_normal(shape) * 100).astype(code)
-    if code == "?":
-        return random.random(shape) < 0.5
-    return np.frombuffer(random.bytes(int(np.prod(shape)) * int(code[1])), code).reshape(shape)
-
-
-def cases(codes: list[str], shapes: list[tuple[int, int, int, int]]) -> Iterator[tuple[str, Array, str]]:
-    """Each type in each shape, with the compressions in turn."""
-    for (code, shape), compression in zip(itertools.product(codes, shapes), itertools.cycle(COMPRESSIONS)):
-        yield f"{code} {shape} {compression}", random_array(code, shape), compression
-
-
-class Workshop:
-    def __init__(self, sumac: Path, folder: Path) -> None:
-        self.sumac = sumac
-        self.folder = folder
-
-    def write(self, array: Array, extension: str, compression: str = "fast") -> Path:
-        source, target = self.folder / "source.npy", self.folder / f"ours.{extension}"
-        np.save(source, array)
-        run(self.sumac, "convert", source, "-o", target, "--compression", compression)
-        return target
-
-    def read(self, path: str | Path, *options: str, stdin: bytes = b"") -> Array:
-        run(self.sumac, "convert", path, *options, "-o", self.folder / "read.npy", stdin=stdin)
-        return np.asarray(np.load(self.folder / "read.npy"))
 
 
 def with_numpy(workshop: Workshop) -> Iterator[Comparison]:
@@ -203,6 +171,9 @@ PEERS: dict[str, Callable[[Workshop], Iterator[Comparison]]] = {
     "openimageio": with_openimageio,
     "unu": with_unu,
     "pcl": with_pcl,
+    "gdal": tiff_meaning.with_gdal,
+    "imagej": tiff_meaning.with_imagej,
+    "tiff-tags": tiff_meaning.with_tag_readers,
 }
 
 
@@ -226,10 +197,11 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         for peer in arguments.only or PEERS:
             comparisons = list(PEERS[peer](Workshop(arguments.sumac.resolve(), Path(folder))))
-            wrong = [(label, seen) for label, seen, expected in comparisons if not agree(seen, expected)]
+            wrong = [(label, seen, expected) for label, seen, expected in comparisons if not agree(seen, expected)]
             print(f"{peer}: {len(comparisons) - len(wrong)} of {len(comparisons)} agree")
-            for label, seen in wrong:
-                print(f"  differs: {label}, seen as {seen.dtype} {seen.shape}")
+            for label, seen, expected in wrong:
+                how = f"{seen}, not {expected}" if seen.dtype.kind == "U" else f"{seen.dtype} {seen.shape}"
+                print(f"  differs: {label}, seen as {how}")
             failures += len(wrong)
     return 1 if failures else 0
 

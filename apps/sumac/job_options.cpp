@@ -14,7 +14,7 @@ constexpr Option for_each_input(std::string_view name, std::string_view value, s
 const OptionGroup kInputOptions = {
     "Inputs (the first four apply to a, or to another input as NAME=VALUE)",
     {for_each_input("--channels", "LIST", "Read only these channels, by name, layer or number"),
-     for_each_input("--part", "PART", "Read this EXR part or TIFF series"),
+     for_each_input("--part", "PART", "Read this EXR part, OME image or TIFF series"),
      for_each_input("--axes", "AXES", "An array's axes, slowest first: yxc, cyx, zyx or xyz", "yxc|cyx|zyx|xyz"),
      for_each_input("--nodata", "V|none", "The stored value that means missing; it becomes NaN"),
      {"--raw", Takes::Nothing, "", "Read the stored numbers: no palette, inversion, scaling of bits, scale or offset"},
@@ -27,7 +27,7 @@ const OptionGroup kInputOptions = {
 const OptionGroup kOutputOptions = {
     "Output",
     {kOutputOption,
-     {"--format", Takes::Text, "FORMAT", "Such as tif, npy, exr, png, csv (default: by extension)"},
+     {"--format", Takes::Text, "FORMAT", "Such as tif, npy, exr, png, csv, imagej (default: by extension)"},
      {.name = "--compression",
       .takes = Takes::Choice,
       .value = "LEVEL",

@@ -1,6 +1,6 @@
-add_library(sumac_fuzz_targets STATIC compressed.cpp targets.cpp)
+add_library(sumac_fuzz_targets STATIC compressed.cpp targets.cpp tiff.cpp)
 target_include_directories(sumac_fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(sumac_fuzz_targets PRIVATE sumac_io_helpers sumac_lang sumac_plan)
+target_link_libraries(sumac_fuzz_targets PRIVATE sumac_io_helpers sumac_lang sumac_plan TBB::tbb)
 
 sumac_add_tests(fuzz SOURCES replay_test.cpp LIBRARIES sumac_fuzz_targets)
 target_compile_definitions(test-fuzz PRIVATE SUMAC_FUZZ_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/inputs")

@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "fuzz/compressed.hpp"
+#include "fuzz/tiff.hpp"
 #include "io/helpers.hpp"
 #include "io/libraries.hpp"
 #include "sumac/io/decoder.hpp"
@@ -73,6 +74,15 @@ Verdict read_grid(std::string_view bytes) {
   return read_as(bytes, {"TXT"});
 }
 
+Verdict read_tiff(std::string_view bytes) {
+  const Verdict verdict = read_as(bytes, {"TIFF"});
+  for (const io::ReadOptions& options : {io::ReadOptions{.max_memory = kMaxMemory},
+                                         {.part = "1", .nodata = "none", .raw = true, .max_memory = kMaxMemory}}) {
+    if (verdict == Verdict::Read) verdict_of([&] { require_tiff_round_trips(decoded(bytes, options)); });
+  }
+  return verdict;
+}
+
 using LibraryReader = std::optional<Image> (*)(std::string_view);
 
 /// The library must agree wherever sumac has code of its own: in reading PNG, and in writing either format.
@@ -107,13 +117,15 @@ Verdict build_expression(std::string_view text) {
 }  // namespace
 
 std::span<const FuzzTarget> fuzz_targets() {
-  static constexpr std::array<FuzzTarget, 8> kTargets = {{
+  static constexpr std::array<FuzzTarget, 10> kTargets = {{
       {"npy", [](std::string_view bytes) { return read_as(bytes, {"NPY"}); }},
       {"nrrd", read_nrrd},
       {"pnm", [](std::string_view bytes) { return read_as(bytes, {"PGM", "PFM"}); }},
       {"pcd", [](std::string_view bytes) { return read_as(bytes, {"PCD"}); }},
       {"png", [](std::string_view bytes) { return read_beside(read_with_libpng, png_from(bytes), "png"); }},
       {"exr", [](std::string_view bytes) { return read_beside(read_with_openexr, exr_from(bytes), "exr"); }},
+      {"tiff", read_tiff},
+      {"tiff-description", [](std::string_view text) { return read_tiff(tiff_described_by(text)); }},
       {"grid", read_grid},
       {"expression", build_expression},
   }};

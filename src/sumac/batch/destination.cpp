@@ -25,6 +25,11 @@ std::string fill_template(const std::string& path, std::string_view stem) {
   return filled.append(path, copied);
 }
 
+std::string_view extension_for(const io::Format* format) {
+  if (format == nullptr) return "txt";
+  return format == &io::format_named("imagej") ? "tif" : format->extensions.front();
+}
+
 }  // namespace
 
 Destination::Destination(const OutputRequest& request, bool batch)
@@ -78,8 +83,11 @@ std::string Destination::path_for(std::string_view stem, Kind kind) const {
   if (!path_.ends_with('/')) return fill_template(path_, stem);
   const io::Format* format = format_for(kind);
   const std::string folder = is_template(path_) ? fill_template(path_, stem) : path_;
-  const std::string_view name = is_template(path_) ? stem.substr(stem.rfind('/') + 1) : stem;
-  return fmt::format("{}{}.{}", folder, name, format == nullptr ? "txt" : format->extensions.front());
+  std::string_view name = is_template(path_) ? stem.substr(stem.rfind('/') + 1) : stem;
+  const std::string_view extension = extension_for(format);
+  // The stem of x.ome.tif is x.ome.
+  if (extension.starts_with("ome.") && name.ends_with(".ome")) name.remove_suffix(4);
+  return fmt::format("{}{}.{}", folder, name, extension);
 }
 
 bool is_text(const io::Format& format) { return format.writes_lists() && &format != &io::format_named("npy"); }

@@ -79,6 +79,9 @@ io::Reader Evaluator::open_input(std::size_t input, const Origin& origin) {
   options.max_memory = job_.max_memory / job_.inputs.size();
   options.may_broadcast = job_.inputs.size() > 1;
   options.warn = warn_;
+  const auto shows_scale = [](const ops::Stage& stage) { return stage.keeps_samples || stage.command == "info"; };
+  if (!std::ranges::all_of(job_.stages, shows_scale))
+    options.note_scale = [this](const std::string& remark) { std::call_once(scale_noted_, warn_, remark); };
   if (job_.extent) options.crop.reset();  // It is a box of the common grid.
   return timings_.measure(Phase::Decode, [&] { return origin.open(options); });
 }

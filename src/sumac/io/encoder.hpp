@@ -76,6 +76,8 @@ struct WriteCodec {
   std::vector<std::size_t> channel_counts = {};
   i64 longest_side = std::numeric_limits<i64>::max();
   bool holds_volumes = false;
+  /// For u8 and u16.
+  bool holds_colour_table = false;
   /// Whether `open` takes tables of any type.
   bool splits_tables = false;
   bool is_point_cloud = false;
@@ -90,8 +92,9 @@ struct ListCodec {
   std::unique_ptr<ListWriter> (*open)(Output& output, const ListOptions& options);
 };
 
-extern const WriteCodec kPngWriter, kJpegWriter, kTiffWriter, kExrWriter, kNpyWriter, kNrrdWriter, kPgmWriter,
-    kPpmWriter, kPnmWriter, kPfmWriter, kPcdWriter, kPlyWriter, kCsvWriter, kTsvWriter, kTxtWriter;
+extern const WriteCodec kPngWriter, kJpegWriter, kTiffWriter, kImagejWriter, kOmeWriter, kExrWriter, kNpyWriter,
+    kNrrdWriter, kPgmWriter, kPpmWriter, kPnmWriter, kPfmWriter, kPcdWriter, kPlyWriter, kCsvWriter, kTsvWriter,
+    kTxtWriter;
 extern const ListCodec kNpyList, kCsvList, kTsvList, kTxtList, kJsonLines;
 
 /// Its pieces are those of a raw NRRD.

@@ -17,6 +17,8 @@ std::span<const Format> all_formats() {
       {"PNG", {"png"}, &kPngReader, &kPngWriter},
       {"JPEG", {"jpg", "jpeg"}, &kJpegReader, &kJpegWriter},
       {"TIFF", {"tif", "tiff", "btf"}, &kTiffReader, &kTiffWriter},
+      {"OME-TIFF", {"ome.tif", "ome.tiff", "ome.btf"}, nullptr, &kOmeWriter},
+      {"ImageJ TIFF", {"imagej"}, nullptr, &kImagejWriter},
       {"OpenEXR", {"exr"}, &kExrReader, &kExrWriter},
       {"NPY", {"npy"}, &kNpyReader, &kNpyWriter, &kNpyList},
       {"NRRD", {"nrrd"}, &kNrrdReader, &kNrrdWriter},
@@ -112,7 +114,8 @@ const Format& format_named(std::string_view name) {
 }
 
 const Format& format_of_output(const std::filesystem::path& path) {
-  const Format* format = find_format(path.extension().native());
+  const Format* format = find_format(path.stem().extension().native() + path.extension().native());
+  if (format == nullptr) format = find_format(path.extension().native());
   if (format != nullptr && is_written(*format)) return *format;
   throw UsageError(
       "{}: {}. Give --format, or end the name in one of {}", path.native(),
@@ -156,6 +159,12 @@ DType stored_type(const Format& format, const ImageInfo& result, const TypeReque
                      format.title);
   // PCL reads points of no other type.
   if (codec.is_point_cloud && !request.dtype) return DType::F32;
+  // Classes that are floats only because some are missing go back to a type that can have their colours.
+  const Meaning& meaning = result.meaning;
+  if (codec.holds_colour_table && !meaning.colours.empty() && is_float(type) && meaning.nodata) {
+    const DType index = meaning.colours.size() <= 256 ? DType::U8 : DType::U16;
+    if (meaning.nodata->fits(index)) return index;
+  }
   if (takes(codec, type) || type == DType::Bool) return type;
   if (request.dtype) {
     throw UsageError("{} cannot hold --dtype {}, only {}. Write tif, nrrd or npy", format.title, name_of(type),

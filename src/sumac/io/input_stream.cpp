@@ -35,12 +35,11 @@ bool InputStream::read_ahead() {
 
 /// What lies ahead, up to and including `end`; nothing if the stream or any sensible header ends first.
 std::optional<std::string_view> InputStream::peek_through(std::string_view end) {
-  constexpr std::size_t kLongestHeader = std::size_t{4} << 20U;
   for (std::size_t searched = 0;;) {
     const std::size_t found = ahead_.find(end, searched);
     if (found != std::string::npos) return std::string_view(ahead_).substr(0, found + end.size());
     searched = ahead_.size() - std::min(ahead_.size(), end.size());
-    if (ahead_.size() > kLongestHeader || !read_ahead()) return std::nullopt;
+    if (ahead_.size() > kLongestFrameHeader || !read_ahead()) return std::nullopt;
   }
 }
 

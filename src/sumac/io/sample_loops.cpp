@@ -107,13 +107,6 @@ void whiten(std::byte* samples, i64 count) {
   for (i64 i = 0; i < count; ++i) store(samples, i, static_cast<u8>(-load<u8>(samples, i)));
 }
 
-void subtract(const std::byte* samples, const std::byte* predictions, std::byte* difference, i64 count,
-              std::size_t size) {
-  with_size(size, [=]<class T>(T) {
-    for (i64 i = 0; i < count; ++i) store(difference, i, static_cast<T>(load<T>(samples, i) - load<T>(predictions, i)));
-  });
-}
-
 bool holds_only_bools(const std::byte* samples, i64 count) {
   u8 bits = 0;
   for (i64 i = 0; i < count; ++i) bits |= load<u8>(samples, i);

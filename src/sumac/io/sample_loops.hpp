@@ -20,9 +20,6 @@ void merge_pixels(std::span<std::byte* const> planes, std::byte* pixels, i64 cou
 void swap_bytes(std::byte* samples, i64 count, std::size_t size);
 /// Turns bool's 1 into 255.
 void whiten(std::byte* samples, i64 count);
-/// difference[i] = samples[i] - predictions[i], wrapping: the predictors of PNG and TIFF.
-void subtract(const std::byte* samples, const std::byte* predictions, std::byte* difference, i64 count,
-              std::size_t size);
 bool holds_only_bools(const std::byte* samples, i64 count);
 
 }  // namespace sumac::io

@@ -114,7 +114,12 @@ Channels pair_channels(std::span<const Channels> operands,
 
 void drop_common_layer(std::vector<std::string>& names) {
   const std::string layer(layer_of(names.front()));
-  const auto is_within = [&](const std::string& name) { return name.size() > layer.size() && name.starts_with(layer); };
+  const auto is_within = [&](const std::string& name) {
+    if (layer.empty() || name.size() <= layer.size() || !name.starts_with(layer)) return false;
+    // The dot in a band's name such as 0.45um makes no layer.
+    const auto is_digit = [&](std::size_t at) { return name[at] >= '0' && name[at] <= '9'; };
+    return layer.size() == 1 || !is_digit(layer.size() - 2) || !is_digit(layer.size());
+  };
   if (!std::ranges::all_of(names, is_within)) return;
   for (std::string& name : names) name.erase(0, layer.size());
 }

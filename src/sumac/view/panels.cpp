@@ -54,6 +54,15 @@ bool are_named(const ImageInfo& info, std::size_t first, std::string_view letter
   return true;
 }
 
+bool are_colours(const ImageInfo& info, std::size_t first) {
+  constexpr std::array kWords = {"red", "green", "blue"};
+  const auto is_word = [](const std::string& name, const char* word) { return io::lower_case(name) == word; };
+  const auto rest = std::span(info.channels).subspan(first);
+  if (rest.size() < kWords.size()) return false;
+  return (first == 0 && info.meaning.is_rgb.value_or(false)) || are_named(info, first, "rgb") ||
+         std::ranges::equal(rest.first(kWords.size()), kWords, is_word);
+}
+
 /// Whether three channels from `first` on hold normals. It is told whether they are named X, Y and Z.
 using NormalsTest = std::function<bool(std::size_t first, bool xyz)>;
 
@@ -61,7 +70,7 @@ Panel::Kind kind_at(const ImageInfo& info, std::size_t first, const NormalsTest&
   const std::size_t count = info.channels.size();
   const bool unnamed = first == 0 && (count == 3 || count == 4) && info.channels == numbered_channel_names(count);
   const bool xyz = are_named(info, first, "xyz");
-  const bool rgb = are_named(info, first, "rgb");
+  const bool rgb = are_colours(info, first);
   if (info.table || !(unnamed || xyz || rgb)) return Panel::Kind::Map;
   if (is_float(info.dtype) && are_normals(first, xyz)) return Panel::Kind::Normals;
   // An array does not say whether it is a table, but tables have 64 bits and few photographs do.
@@ -74,7 +83,10 @@ std::vector<Group> groups_if(const ImageInfo& info, const NormalsTest& are_norma
     const Panel::Kind kind = kind_at(info, first, are_normals);
     groups.push_back({kind, {first, kind == Panel::Kind::Map ? 1 : 3}});
   }
-  const bool ends_in_alpha = info.channels.size() == 4 && (are_named(info, 0, "rgba") || info.channels.back() == "c3");
+  const bool ends_in_alpha =
+      info.channels.size() == 4 &&
+      (info.meaning.of(info.channels.back()).alpha ? info.meaning.alpha_of(info.channels.back()) != Alpha::None
+                                                   : are_named(info, 0, "rgba"));
   if (ends_in_alpha && groups.front().kind == Panel::Kind::Rgb) groups.pop_back();
   return groups;
 }

@@ -1,9 +1,10 @@
 // Reads TIFF: a series of equal pages, as slices and channels.
 #include <algorithm>
-#include <cmath>
 
-#include "sumac/io/array.hpp"
-#include "sumac/io/formats/tiff/read_series.hpp"
+#include "sumac/io/formats/tiff/imagej.hpp"
+#include "sumac/io/formats/tiff/ome.hpp"
+#include "sumac/io/formats/tiff/read_mask.hpp"
+#include "sumac/io/formats/tiff/read_meaning.hpp"
 #include "sumac/io/notes.hpp"
 #include "sumac/io/number_text.hpp"
 #include "sumac/io/text.hpp"
@@ -11,147 +12,157 @@
 namespace sumac::io {
 namespace {
 
-/// Adds the page that the handle is on, and checks that every strip or tile of it lies within the file.
-void add_page(const Tiff& tiff, Series& series) {
-  TIFF* handle = tiff.get();
-  const PageKind& kind = series.kind;
-  const Blocks blocks = Blocks::of(tiff, kind);
-  const std::size_t file_size = tiff.source().bytes.size();
-  // libtiff makes up blocks for whatever size a header claims, where a file must list the place and size of each.
-  require_bytes(file_size, static_cast<f64>(blocks.count) * 2 * sizeof(u16));
-  bool contiguous = !blocks.tiled && !blocks.is_compressed && !blocks.is_reversed;
-  const u64 start = TIFFGetStrileOffset(handle, 0);
-  u64 end = start;
-  for (u32 block = 0; block < blocks.count; ++block) {
-    const u64 offset = TIFFGetStrileOffset(handle, block);
-    const u64 size = TIFFGetStrileByteCount(handle, block);
-    require_bytes(file_size, static_cast<f64>(offset) + static_cast<f64>(size));
-    contiguous &= offset == end;
-    end = offset + size;
-    series.largest_stored = std::max(series.largest_stored, size);
+/// What --part chooses.
+struct Part {
+  Series series;
+  std::optional<OmeImage> image = {};
+};
+
+/// The OME images, and then the other pages by their kind. Previews and masks count only if there is nothing else.
+std::vector<Part> find_parts(const std::vector<Series>& pages, const std::vector<OmeImage>& images) {
+  std::vector<Part> parts;
+  std::vector<bool> is_taken(pages.size());
+  for (const OmeImage& image : images) {
+    Series series = pages[image.pages.front()];
+    for (const i64 page : std::span(image.pages).subspan(1)) {
+      if (pages[page].kind != series.kind)
+        throw Error("the pages of one OME image differ in size or type. Ignore its description with --axes zyx");
+      series.append(pages[page]);
+    }
+    for (const i64 page : image.pages) is_taken[page] = true;
+    parts.push_back({std::move(series), image});
   }
-  const f64 page_bytes = static_cast<f64>(TIFFScanlineSize64(handle)) * static_cast<f64>(kind.shape.height) *
-                         (kind.separate_planes ? kind.samples : 1);
-  contiguous &= static_cast<f64>(end - start) == page_bytes;
-  series.pages.push_back({TIFFCurrentDirOffset(handle), contiguous ? std::optional<i64>(start) : std::nullopt});
-  if (blocks.bytes >= series.blocks.bytes) series.blocks = blocks;
-  series.has_lines &= blocks.has_lines;
+  const bool has_image = !parts.empty() || !std::ranges::all_of(pages, &Series::is_auxiliary);
+  for (std::size_t i = 0; i < pages.size(); ++i) {
+    if (is_taken[i] || (has_image && pages[i].is_auxiliary())) continue;
+    const auto alike =
+        std::ranges::find_if(parts, [&](const Part& part) { return !part.image && part.series.kind == pages[i].kind; });
+    if (alike == parts.end()) {
+      parts.push_back({pages[i]});
+    } else {
+      alike->series.append(pages[i]);
+    }
+  }
+  return parts;
 }
 
-std::vector<Series> find_series(Tiff& tiff) {
-  std::vector<Series> found;
-  for (;;) {
-    const PageKind kind = PageKind::of(tiff);
-    const bool auxiliary = (tiff.field<u32>(TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) != 0;
-    auto series = std::ranges::find_if(
-        found, [&](const Series& other) { return other.kind == kind && other.is_auxiliary == auxiliary; });
-    if (series == found.end()) series = found.insert(series, {kind, auxiliary});
-    add_page(tiff, *series);
-    if (TIFFLastDirectory(tiff.get()) != 0) break;
-    tiff.check_directory(TIFFReadDirectory(tiff.get()) == 1);
-  }
-  if (!std::ranges::all_of(found, &Series::is_auxiliary)) std::erase_if(found, std::mem_fn(&Series::is_auxiliary));
-  return found;
-}
-
-Series choose_series(std::vector<Series> found, const ReadOptions& options) {
+Part choose_part(std::vector<Part> parts, const ReadOptions& options) {
   std::vector<std::string> labels;
-  labels.reserve(found.size());
-  for (const Series& series : found) {
-    labels.push_back(fmt::format("part {} ({} page{} of {})", labels.size(), series.pages.size(),
-                                 series.pages.size() == 1 ? "" : "s", to_string(series.kind.shape)));
+  labels.reserve(parts.size());
+  i64 chosen = options.part.empty() ? 0 : parse_integer(options.part).value_or(-1);
+  for (const auto& [series, image] : parts) {
+    const std::string name = image ? image->name : "";
+    if (chosen < 0 && name == options.part) chosen = std::ssize(labels);
+    labels.push_back(fmt::format("part {} ({}{} page{} of {})", labels.size(), name.empty() ? "" : excerpt(name) + ", ",
+                                 series.pages.size(), series.pages.size() == 1 ? "" : "s",
+                                 to_string(series.kind.shape)));
   }
-  const i64 part = options.part.empty() ? 0 : parse_integer(options.part).value_or(-1);
-  if (part < 0 || part >= std::ssize(found))
+  if (chosen < 0 || chosen >= std::ssize(parts))
     throw UsageError("it has no part {}, only {}", excerpt(options.part), some_of(labels));
-  if (options.part.empty() && found.size() > 1) {
-    options.warn(fmt::format("its pages differ in size or type. Reading {} only; --part chooses {}", labels[0],
-                             some_of(std::span(labels).subspan(1))));
+  if (options.part.empty() && parts.size() > 1) {
+    options.warn(fmt::format("{}. Reading {} only; --part chooses {}",
+                             parts[0].image ? "it holds more than one image" : "its pages differ in size or type",
+                             labels[0], some_of(std::span(labels).subspan(1))));
   }
-  return std::move(found[part]);
+  return std::move(parts[chosen]);
 }
 
-/// The whole series as one array, if its pages are uncompressed and evenly spaced.
-std::optional<Layout> layout_of(const Series& series, const PageAxes& axes, bool big_endian) {
-  const PageKind& kind = series.kind;
-  const std::vector<Page>& pages = series.pages;
-  if (!kind.is_plain() || (axes.groups > 1 && kind.samples > 1)) return std::nullopt;
-  if (!std::ranges::all_of(pages, [](const Page& page) { return page.data_offset.has_value(); })) return std::nullopt;
-  Layout layout = Layout::interleaved(kind.shape, kind.separate_planes ? 1 : kind.samples, kind.dtype());
-  if (kind.separate_planes) layout.channel_step = layout.steps[2];
-  layout.offset = *pages[0].data_offset;
-  layout.big_endian = big_endian;
-  // A large ImageJ stack has one directory, and its other pages follow the first.
-  const i64 page_step = pages.size() > 1 ? *pages[1].data_offset - layout.offset
-                                         : layout.steps[2] * (kind.separate_planes ? kind.samples : 1);
-  for (i64 page = 0; page < std::ssize(pages); ++page) {
-    if (*pages[page].data_offset != layout.offset + page * page_step) return std::nullopt;
-  }
-  layout.steps[2] = axes.slice_step * page_step;
-  if (axes.groups > 1) layout.channel_step = axes.group_step * page_step;
-  return layout;
+Description describe_pages(const Tiff& tiff, const Part& part, const std::string& text, const Warn& warn) {
+  const PageKind& kind = part.series.kind;
+  const i64 pages = std::ssize(part.series.pages);
+  if (part.image) return part.image->describe(warn);
+  if (is_imagej(text)) return describe_imagej(tiff, text, pages, kind);
+  const f64 page_samples = static_cast<f64>(kind.shape.width) * static_cast<f64>(kind.shape.height) * kind.samples;
+  return {is_shaped(text) ? describe_shaped(text, pages, page_samples, warn) : PageAxes{.slices = pages}};
 }
 
-PageAxes choose_axes(const std::string& description, const Series& series, const Geometry& geometry,
-                     const ReadOptions& options) {
-  const i64 pages = std::ssize(series.pages);
-  if (options.axes.empty())
-    return describe_pages(description, pages, series.kind.shape, series.kind.samples, geometry.resolution,
-                          options.warn);
+Description choose_axes(const Tiff& tiff, const Part& part, const std::string& text, const ReadOptions& options) {
+  if (options.axes.empty()) return describe_pages(tiff, part, text, options.warn);
   if (options.axes != "zyx" && options.axes != "cyx") {
     throw UsageError("for TIFF, --axes is zyx to read pages as slices, or cyx to read them as channels; not {}",
                      excerpt(options.axes));
   }
   // A lone directory may stand for a whole stack.
+  const i64 pages = std::ssize(part.series.pages);
   const PageAxes described =
-      pages == 1 ? describe_pages(description, 1, series.kind.shape, series.kind.samples, {}, options.warn)
-                 : PageAxes{.slices = pages};
+      pages == 1 ? describe_pages(tiff, part, text, options.warn).axes : PageAxes{.slices = pages};
   const i64 count = described.slices * described.groups;
-  return options.axes == "zyx" ? PageAxes{.slices = count} : PageAxes{.groups = count};
+  return {options.axes == "zyx" ? PageAxes{.slices = count} : PageAxes{.groups = count}};
+}
+
+void require_readable(const Tiff& tiff, const Series& series, bool is_geo) {
+  series.kind.require_single_reading();
+  if (tiff.field<u32>(TIFFTAG_IMAGEDEPTH) > 1)
+    throw Error("it keeps a volume in one page, which is not read. Save it as a stack");
+  if (!series.damage.empty()) throw Error("{}. Copy or export the file again", series.damage);
+  if (series.has_sparse_strips && !is_geo) throw Error("a strip is missing. Copy or export the file again");
+}
+
+void warn_of_inversion(const Tiff& tiff, const PageKind& kind, const std::string& text, const Warn& warn) {
+  if (kind.photometric != PHOTOMETRIC_MINISWHITE || kind.as_stored) return;
+  if (!kind.is_inverted())
+    warn("its floats are marked min-is-white, but have no white to invert about. They are read as stored");
+  if (kind.bits == 1 && (is_shaped(text) || tiff.text(TIFFTAG_SOFTWARE).starts_with("tifffile")))
+    warn(
+        "tifffile marked it min-is-white, so true reads as 0 and false as 255. Give --raw for the array as it was "
+        "saved");
+}
+
+/// Takes 32768 from unsigned 16 bits.
+Decoding decode_as_signed(const decltype(Decoder::start)& start, const Request& request) {
+  Decoding decoding = start(request);
+  decoding.map = nullptr;
+  decoding.read = [read = decoding.read](const Box& box, Planes planes) {
+    read(box, planes);
+    for (std::byte* plane : planes) {
+      if (plane == nullptr) continue;
+      for (u16& sample : std::span(reinterpret_cast<u16*>(plane), box.shape.pixels())) sample ^= 0x8000U;
+    }
+  };
+  return decoding;
 }
 
 Decoder open_tiff(const Source& source, const ReadOptions& options) {
   Tiff tiff(source);
-  const bool starts_as_ome = is_ome(tiff.text(TIFFTAG_IMAGEDESCRIPTION));
-  Series series = choose_series(find_series(tiff), options);
-  series.kind.require_single_reading();
-  tiff.go_to(series.pages.front().directory);
-  if (tiff.field<u32>(TIFFTAG_IMAGEDEPTH) > 1)
-    throw Error("it keeps a volume in one page, which is not read. Save it as a stack");
-  const std::string description = tiff.text(TIFFTAG_IMAGEDESCRIPTION);
-  if (series.is_auxiliary) options.warn("it has only previews and masks. A full image in a SubIFD is not read");
-  if (starts_as_ome && !is_ome(description) && series.pages.size() > 1 && options.axes.empty())
-    options.warn("only its first OME image is described, so this part's pages are read as slices; see --axes");
-  Geometry geometry = tiff.geometry();
-  const PageAxes axes = choose_axes(description, series, geometry, options);
-  geometry.spacing = axes.spacing;
-  geometry.unit = axes.unit;
+  const std::string first_text = tiff.text(TIFFTAG_IMAGEDESCRIPTION);
+  const std::vector<Series> pages = list_pages(tiff);
+  std::vector<OmeImage> images;
+  if (is_ome(first_text) && options.axes.empty()) {
+    std::vector<i64> samples(pages.size());
+    std::ranges::transform(pages, samples.begin(), [](const Series& page) { return page.kind.samples; });
+    images = ome_images(first_text, source.path.filename(), samples, options.warn);
+  }
+  Part part = choose_part(find_parts(pages, images), options);
+  PageKind& kind = part.series.kind;
+  tiff.go_to(part.series.pages.front().directory);
+  const std::string text = part.image ? first_text : tiff.text(TIFFTAG_IMAGEDESCRIPTION);
+  const Notes notes = Notes::parse(text);
+  const bool is_geo = is_geotiff(tiff);
+  kind.as_stored = options.raw || is_geo || is_imagej(text) || is_ome(first_text) || notes.get("version");
+  require_readable(tiff, part.series, is_geo);
+  if (part.series.is_auxiliary() && !part.image) options.warn("it has only previews and masks");
+  warn_of_inversion(tiff, kind, text, options.warn);
 
+  const Description description = choose_axes(tiff, part, text, options);
+  const PageAxes& axes = description.axes;
+  const Scale scale = is_imagej(text) && !is_float(kind.dtype()) ? imagej_scale(text) : Scale{};
+  const bool is_shifted = scale == kImagejSigned && kind.dtype() == DType::U16 && !options.raw;
   Decoder decoder;
   ImageInfo& info = decoder.info;
-  info = checked_info({series.kind.shape.width, series.kind.shape.height, axes.slices},
-                      axes.groups * series.kind.channels(), series.kind.dtype());
-  series.blocks.require_plausible(series.kind.shape);
-  info.geometry = std::move(geometry);
-  if (axes.channel_names.size() == info.channels.size()) info.channels = axes.channel_names;
-  Notes::parse(description).apply_to(info);
-  const std::string nodata(trim(tiff.text(TIFFTAG_GDAL_NODATA)));
-  if (const auto number = parse_number(nodata); number && !(std::isnan(*number) && info.meaning.nodata))
-    info.meaning.nodata = {nodata};
+  info = checked_info({kind.shape.width, kind.shape.height, axes.slices}, axes.groups * kind.channels(),
+                      is_shifted ? DType::I16 : kind.dtype());
+  part.series.blocks.require_plausible(kind.shape);
+  info.geometry = tiff.geometry();
+  info.geometry.spacing = description.spacing;
+  set_units(info.geometry, description.units);
+  notes.apply_to(info);
+  read_meaning(tiff, kind, description, is_shifted ? Scale{} : scale, info, options.warn);
+
   decoder.matches_like_gdal = true;
-  if (series.kind.photometric == PHOTOMETRIC_MINISWHITE && !series.kind.is_inverted()) {
-    options.warn("its floats are marked min-is-white, but have no white to invert about. They are read as stored");
-  }
-  const std::optional<Layout> layout = layout_of(series, axes, TIFFIsBigEndian(tiff.get()) != 0);
-  if (axes.slices * axes.groups > std::ssize(series.pages) && (series.pages.size() > 1 || !layout)) {
-    throw Error("the file is cut short: it has {} of its {} pages. Copy or export it again", series.pages.size(),
-                axes.slices * axes.groups);
-  }
-  if (layout) {
-    decoder.start = std::bind_front(decode_stored, source, *layout);
-  } else {
-    decoder.start = std::bind_front(decode_series, source, std::move(series), axes, nodata);
-  }
+  const bool is_mask_itself = part.series.is_mask;
+  decoder.start = series_starter(tiff, std::move(part.series), axes, std::string(trim(tiff.text(TIFFTAG_GDAL_NODATA))));
+  if (is_shifted) decoder.start = std::bind_front(decode_as_signed, decoder.start);
+  if (axes.slices == 1 && !is_mask_itself) apply_mask_band(decoder, source, pages, is_geo, options);
   return decoder;
 }
 

@@ -1,4 +1,4 @@
-// What the TIFF reader's files share.
+// libtiff's input and errors.
 #pragma once
 
 #include <tiffio.h>
@@ -43,6 +43,15 @@ class Tiff {
   }
   std::string text(u32 tag) const;
 
+  struct Entry {
+    TIFFDataType type = TIFF_NOTYPE;
+    u64 count = 0;
+    /// Little-endian. Empty if they are not all in the file.
+    std::string bytes = {};
+  };
+  /// A tag as the file has it, where libtiff would pad or drop it. Its count is 0 if it is absent.
+  Entry entry(u32 tag) const;
+
   /// Resolution, orientation and georeference.
   Geometry geometry() const;
 
@@ -57,25 +66,5 @@ class Tiff {
   std::string message_;
   std::unique_ptr<TIFF, void (*)(TIFF*)> handle_{nullptr, TIFFCleanup};
 };
-
-/// How a series of equal pages makes slices and channels. The page of slice z and channel group c is
-/// z * slice_step + c * group_step, and a group has as many channels as a page has samples a pixel.
-struct PageAxes {
-  i64 slices = 1;
-  i64 groups = 1;
-  i64 slice_step = 1;
-  i64 group_step = 1;
-  /// What the description gives of these.
-  std::vector<std::string> channel_names = {};
-  std::vector<f64> spacing = {};
-  std::string unit = {};
-};
-
-bool is_ome(std::string_view description);
-
-/// Reads the first page's description as ImageJ, OME or tifffile wrote it. Otherwise each page is a slice.
-/// An ImageJ or tifffile stack may come out with more pages than the file has directories.
-PageAxes describe_pages(std::string_view description, i64 pages, const Shape& page, i64 samples,
-                        const std::optional<Resolution>& resolution, const Warn& warn);
 
 }  // namespace sumac::io

@@ -29,7 +29,7 @@ void Tiff::go_to(u64 directory) {
 }
 
 void Tiff::open() {
-  register_geo_tags();
+  register_tags();
   const auto read = [](thandle_t handle, void* bytes, tmsize_t size) -> tmsize_t {
     Tiff& self = self_of(handle);
     try {
@@ -72,13 +72,16 @@ int Tiff::on_error(TIFF* /*tiff*/, void* self, const char* /*module*/, const cha
   return 1;
 }
 
-/// The JPEG and fax decoders only warn of damaged data, and fill in the rest. PackBits only warns of a
-/// run that goes on into the next line, which it loses when it decodes by lines.
+/// The JPEG and fax decoders only warn of damaged data, and fill in the rest. A JPEG that is smaller than its block
+/// leaves the rest unwritten. PackBits only warns of a run that goes on into the next line, which it loses when it
+/// decodes by lines.
 int Tiff::on_warning(TIFF* tiff, void* self, const char* module, const char* format, va_list arguments) {
   const std::string_view name = module != nullptr ? module : "";
   const bool loses_run = name == "PackBitsDecode" && self_of(self).reading_ == Reading::Mapped;
-  return name == "JPEGLib" || name.starts_with("Fax") || loses_run ? on_error(tiff, self, module, format, arguments)
-                                                                   : 1;
+  const bool is_short = std::string_view(format).starts_with("Improper JPEG strip/tile size");
+  return name == "JPEGLib" || is_short || name.starts_with("Fax") || loses_run
+             ? on_error(tiff, self, module, format, arguments)
+             : 1;
 }
 
 void Tiff::check(bool succeeded) const {
@@ -96,6 +99,35 @@ void Tiff::check_directory(bool succeeded) {
 std::string Tiff::text(u32 tag) const {
   const char* value = nullptr;
   return TIFFGetField(get(), tag, &value) == 1 && value != nullptr ? value : "";
+}
+
+Tiff::Entry Tiff::entry(u32 tag) const {
+  const std::string_view file = source().text();
+  const bool big_endian = TIFFIsBigEndian(get()) != 0;
+  const auto number_at = [&](u64 offset, u64 size) {
+    u64 number = 0;
+    for (u64 i = 0; i < size && offset + i < file.size(); ++i)
+      number |= u64{static_cast<u8>(file[offset + i])} << 8 * (big_endian ? size - 1 - i : i);
+    return number;
+  };
+  // An entry is a tag, a type, a count, and then the values if they fit or else their place.
+  const u64 word = TIFFIsBigTIFF(get()) != 0 ? 8 : 4;
+  const u64 count_size = word == 8 ? 8 : 2;
+  u64 at = TIFFCurrentDirOffset(get()) + count_size;
+  u64 left = number_at(at - count_size, count_size);
+  for (; left > 0 && at < file.size() && number_at(at, 2) != tag; --left) at += 4 + 2 * word;
+  const u64 type = number_at(at + 2, 2);
+  if (left == 0 || type == TIFF_NOTYPE || type > TIFF_IFD8) return {};
+
+  Entry entry{static_cast<TIFFDataType>(type), number_at(at + 4, word)};
+  const u64 width = TIFFDataWidth(entry.type);
+  if (width == 0 || entry.count > file.size() / width) return entry;
+  const u64 size = entry.count * width;
+  const u64 start = size <= word ? at + 4 + word : number_at(at + 4 + word, word);
+  if (start > file.size() - size) return entry;
+  entry.bytes = file.substr(start, size);
+  if (big_endian) reverse_each(entry.bytes, entry.type == TIFF_RATIONAL ? 4 : width);
+  return entry;
 }
 
 Geometry Tiff::geometry() const {

@@ -5,18 +5,36 @@
 #include <cmath>
 #include <cstring>
 
+#include "sumac/io/bytes.hpp"
 #include "sumac/io/number_text.hpp"
 #include "sumac/io/sample_loops.hpp"
 
 namespace sumac::io {
+namespace {
 
-PageKind PageKind::of(const Tiff& tiff) {
+/// These write all of a block or fail. Others may leave gaps in a damaged one, so they get a cleared one.
+constexpr std::array kThoroughCodecs = {COMPRESSION_NONE,    COMPRESSION_LZW,      COMPRESSION_ADOBE_DEFLATE,
+                                        COMPRESSION_DEFLATE, COMPRESSION_PACKBITS, COMPRESSION_ZSTD};
+
+/// The width in a WebP header, in each of its three forms.
+i64 webp_width(std::string_view header) {
+  constexpr u32 kFourteenBits = 0x3fff;
+  const std::string_view form = header.substr(12, 4);
+  if (form == "VP8X") return little_endian_at(header, 24, 3) + 1;
+  return form == "VP8L" ? (little_endian_at(header, 21, 2) & kFourteenBits) + 1
+                        : little_endian_at(header, 26, 2) & kFourteenBits;
+}
+
+}  // namespace
+
+PageKind PageKind::of(const Tiff& tiff, bool as_stored) {
   PageKind kind{{tiff.field<u32>(TIFFTAG_IMAGEWIDTH), tiff.field<u32>(TIFFTAG_IMAGELENGTH)},
                 tiff.field<u16>(TIFFTAG_SAMPLESPERPIXEL),
                 tiff.field<u16>(TIFFTAG_BITSPERSAMPLE),
                 tiff.field<u16>(TIFFTAG_SAMPLEFORMAT)};
   TIFFGetField(tiff.get(), TIFFTAG_PHOTOMETRIC, &kind.photometric);
   kind.separate_planes = kind.samples > 1 && tiff.field<u16>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
+  kind.as_stored = as_stored;
   return kind;
 }
 
@@ -76,17 +94,33 @@ void Blocks::require_plausible(const Shape& page) const {
     throw Error("the header is damaged: its tiles are {}", to_string(shape));
 }
 
-PageDecoder::PageDecoder(const Tiff& tiff, std::string_view nodata)
-    : tiff_(tiff), kind_(PageKind::of(tiff)), blocks_(Blocks::of(tiff, kind_)), size_(size_of(kind_.dtype())) {
+std::vector<TableColour> colour_table_of(const Tiff& tiff, const PageKind& kind) {
+  std::array<u16*, 3> maps{};
+  tiff.check(kind.bits <= 16 && TIFFGetField(tiff.get(), TIFFTAG_COLORMAP, &maps[0], &maps[1], &maps[2]) == 1);
+  std::vector<TableColour> colours(std::size_t{1} << kind.bits, {0, 0, 0, 0xffff});
+  // Some writers leave 8-bit colours in the map's 16-bit entries.
+  const bool is_narrow =
+      std::ranges::all_of(maps, [&](const u16* map) { return *std::max_element(map, map + colours.size()) < 256; });
+  for (std::size_t c = 0; c < maps.size(); ++c) {
+    for (std::size_t i = 0; i < colours.size(); ++i) colours[i][c] = maps[c][i] * (is_narrow ? 257 : 1);
+  }
+  return colours;
+}
+
+PageDecoder::PageDecoder(const Tiff& tiff, bool as_stored, std::string_view nodata)
+    : tiff_(tiff),
+      kind_(PageKind::of(tiff, as_stored)),
+      blocks_(Blocks::of(tiff, kind_)),
+      size_(size_of(kind_.dtype())),
+      compression_(tiff.field<u16>(TIFFTAG_COMPRESSION)) {
   TIFF* handle = tiff.get();
   blocks_.require_plausible(kind_.shape);
   if (tiff.field<u32>(TIFFTAG_IMAGEDEPTH) > 1) throw Error("it has tiles in depth, which are not read");
-  if (kind_.is_plain()) parse_sample(nodata, kind_.dtype(), &absent_, 0);
-  if (kind_.is_palette()) read_palette();
+  parse_sample(nodata, kind_.dtype(), &absent_, 0);
+  if (kind_.is_palette()) palette_ = colour_table_of(tiff, kind_);
   if (blocks_.is_picture) return;
-  const u16 compression = tiff.field<u16>(TIFFTAG_COMPRESSION);
-  if (!blocks_.tiled && (compression == COMPRESSION_ADOBE_DEFLATE || compression == COMPRESSION_DEFLATE))
-    inflater_ = tiff.field<int>(TIFFTAG_DEFLATE_SUBCODEC);
+  has_libdeflate_ = (compression_ == COMPRESSION_ADOBE_DEFLATE || compression_ == COMPRESSION_DEFLATE) &&
+                    tiff.field<int>(TIFFTAG_DEFLATE_SUBCODEC) == DEFLATE_SUBCODEC_LIBDEFLATE;
   if (kind_.is_ycbcr()) TIFFSetField(handle, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
   const i64 block_bytes = blocks_.tiled ? TIFFTileSize(handle) : TIFFStripSize(handle);
   row_bytes_ = blocks_.tiled ? TIFFTileRowSize(handle) : TIFFScanlineSize(handle);
@@ -101,18 +135,6 @@ u32 PageDecoder::block_at(i64 x, i64 y, i64 plane) const {
 std::byte* PageDecoder::scratch(i64 bytes) {
   if (std::cmp_less(scratch_.size(), bytes)) scratch_ = Buffer::allocate(bytes);
   return scratch_.data();
-}
-
-void PageDecoder::read_palette() {
-  std::array<u16*, 3> maps{};
-  tiff_.check(TIFFGetField(tiff_.get(), TIFFTAG_COLORMAP, &maps[0], &maps[1], &maps[2]) == 1);
-  const std::size_t entries = std::size_t{1} << kind_.bits;
-  // Some writers leave 8-bit colours in the map's 16-bit entries.
-  const bool is_narrow =
-      std::ranges::all_of(maps, [&](const u16* map) { return *std::max_element(map, map + entries) < 256; });
-  for (std::size_t c = 0; c < maps.size(); ++c) {
-    for (std::size_t i = 0; i < entries; ++i) palette_[c].push_back(is_narrow ? maps[c][i] : maps[c][i] >> 8U);
-  }
 }
 
 void PageDecoder::decode_blocks(const PageTarget& target, i64 share, i64 shares) {
@@ -150,15 +172,47 @@ void PageDecoder::decode_block(const PageTarget& target, i64 x, i64 y) {
 
 void PageDecoder::read_block(u32 block, std::span<std::byte> bytes, i64 rows) const {
   if (fill_if_absent(block, bytes)) return;
-  // Some writers pad the last strip. libdeflate then stops short of its end, and libtiff takes that for success.
-  if (inflater_)
-    TIFFSetField(tiff_.get(), TIFFTAG_DEFLATE_SUBCODEC,
-                 rows < blocks_.shape.height ? DEFLATE_SUBCODEC_ZLIB : *inflater_);
+  if (compression_ == COMPRESSION_WEBP) {
+    // libtiff does not check this, and leaves the rest of each row unwritten.
+    std::string header(30, '\0');
+    tiff_.check((blocks_.tiled ? TIFFReadRawTile : TIFFReadRawStrip)(tiff_.get(), block, header.data(),
+                                                                     std::ssize(header)) > 0);
+    if (webp_width(header) < blocks_.shape.width)
+      throw Error("the WebP in block {} is narrower than the block. Copy or export the file again", block);
+  }
+  // Some writers pad the last strip, which takes zlib.
+  if (has_libdeflate_ && (blocks_.tiled || rows == blocks_.shape.height) && inflate_at_once(block, bytes)) return;
+  if (has_libdeflate_) TIFFSetField(tiff_.get(), TIFFTAG_DEFLATE_SUBCODEC, DEFLATE_SUBCODEC_ZLIB);
+  if (std::ranges::count(kThoroughCodecs, compression_) == 0) std::ranges::fill(bytes, std::byte{});
   const auto read = blocks_.tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
   tiff_.check(read(tiff_.get(), block, bytes.data(), std::ssize(bytes)) >= rows * row_bytes_);
 }
 
+/// Where a stream holds more than its block, libdeflate stops short of the block's end, and libtiff takes that for
+/// success. So this marks the last byte, and gives false if the mark is still there, whether for that or by chance.
+bool PageDecoder::inflate_at_once(u32 block, std::span<std::byte> bytes) const {
+  constexpr u8 kMark = 0xa7;
+  if (blocks_.shape.width == 1) return false;
+  bytes.back() = std::byte{kMark};
+  TIFFSetField(tiff_.get(), TIFFTAG_DEFLATE_SUBCODEC, DEFLATE_SUBCODEC_LIBDEFLATE);
+  const auto read = blocks_.tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
+  tiff_.check(read(tiff_.get(), block, bytes.data(), std::ssize(bytes)) == std::ssize(bytes));
+
+  // libtiff has since undone the byte order and the predictor.
+  const std::size_t size = kind_.is_packed() ? 1 : kind_.bits / 8;
+  const auto sample_before_end = [&](std::size_t distance) {
+    u64 sample = 0;
+    std::memcpy(&sample, bytes.last(distance * size).data(), size);
+    return sample;
+  };
+  const u16 predictor = tiff_.field<u16>(TIFFTAG_PREDICTOR);
+  const u64 last = sample_before_end(1) - (predictor > PREDICTOR_NONE ? sample_before_end(1 + samples_in_block()) : 0);
+  const bool ends_low = predictor == PREDICTOR_FLOATINGPOINT || TIFFIsBigEndian(tiff_.get()) != 0;
+  return static_cast<u8>(ends_low ? last : last >> 8 * (size - 1)) != kMark;
+}
+
 void PageDecoder::read_picture(i64 x, i64 y, const Shape& shape, std::byte* pixels) const {
+  std::fill_n(pixels, shape.pixels() * sizeof(u32), std::byte{});
   TIFFRGBAImage picture{};
   std::array<char, 1024> cause{};
   if (TIFFRGBAImageBegin(&picture, tiff_.get(), 1, cause.data()) == 0)
@@ -173,11 +227,16 @@ void PageDecoder::read_picture(i64 x, i64 y, const Shape& shape, std::byte* pixe
 
 /// GDAL leaves out blocks that hold no data.
 bool PageDecoder::fill_if_absent(u32 block, std::span<std::byte> bytes) const {
-  if (tiff_.field<u16>(TIFFTAG_COMPRESSION) == COMPRESSION_OJPEG || TIFFGetStrileByteCount(tiff_.get(), block) > 0)
-    return false;
-  if (tiff_.text(TIFFTAG_GDAL_NODATA).empty() && !blocks_.tiled)
-    throw Error("strip {} is missing. Copy or export the file again", block);
-  for (std::size_t at = 0; at + size_ <= bytes.size(); at += size_) std::memcpy(&bytes[at], &absent_, size_);
+  if (compression_ == COMPRESSION_OJPEG || TIFFGetStrileByteCount(tiff_.get(), block) > 0) return false;
+  if (!kind_.is_packed()) {
+    for (std::size_t at = 0; at + size_ <= bytes.size(); at += size_) std::memcpy(&bytes[at], &absent_, size_);
+    return true;
+  }
+  std::ranges::fill(bytes, std::byte{});
+  for (i64 bit = 0; absent_ != 0 && bit < 8 * std::ssize(bytes); ++bit) {
+    const i64 place = kind_.bits - 1 - bit % (8 * row_bytes_) % kind_.bits;
+    bytes[bit / 8] |= static_cast<std::byte>((absent_ >> place & 1U) << (7 - bit % 8));
+  }
   return true;
 }
 
@@ -204,6 +263,7 @@ void PageDecoder::finish_strip() {
 
 void PageDecoder::read_line() {
   const std::span line(scratch(row_bytes_), row_bytes_);
+  if (std::ranges::count(kThoroughCodecs, compression_) == 0) std::ranges::fill(line, std::byte{});
   if (!fill_if_absent(block_at(0, next_line_, line_plane_), line))
     tiff_.check(TIFFReadScanline(tiff_.get(), line.data(), next_line_, line_plane_) == 1);
   ++next_line_;
@@ -244,11 +304,11 @@ void PageDecoder::store_channel(const std::byte* pixels, i64 channel, Band taken
   const i64 step = blocks_.is_picture ? i64{sizeof(u32)} : samples_in_block();
   if (!kind_.is_palette() && !kind_.is_packed())
     return copy_samples(pixels + (taken.first * step + channel) * size, step * size, to, size, taken.count, size_);
-  const u32 scale = white() / ((1U << kind_.bits) - 1);
+  const u32 scale = kind_.as_stored ? 1 : white() / ((1U << kind_.bits) - 1);
   for (i64 x = taken.first; x < taken.end(); ++x, to += size) {
     u32 value = kind_.bits == 16 ? reinterpret_cast<const u16*>(pixels)[x]
                                  : packed_sample(pixels, x * step + (kind_.is_palette() ? 0 : channel), kind_.bits);
-    value = kind_.is_palette() ? palette_[channel][value] : value * scale;
+    value = kind_.is_palette() ? palette_[value][channel] >> 8U : value * scale;
     to[0] = static_cast<std::byte>(value);
     if (size == 2) to[1] = static_cast<std::byte>(value >> 8U);
   }

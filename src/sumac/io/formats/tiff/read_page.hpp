@@ -15,12 +15,16 @@ struct PageKind {
   u16 format = SAMPLEFORMAT_UINT;
   u16 photometric = PHOTOMETRIC_MINISBLACK;
   bool separate_planes = false;
+  /// Whether the numbers are read without any palette, inversion or scaling of bits.
+  bool as_stored = false;
 
-  static PageKind of(const Tiff& tiff);
+  static PageKind of(const Tiff& tiff, bool as_stored = false);
 
-  bool is_palette() const { return photometric == PHOTOMETRIC_PALETTE; }
+  bool is_palette() const { return photometric == PHOTOMETRIC_PALETTE && !as_stored; }
   bool is_ycbcr() const { return photometric == PHOTOMETRIC_YCBCR && samples == 3; }
-  bool is_inverted() const { return photometric == PHOTOMETRIC_MINISWHITE && format != SAMPLEFORMAT_IEEEFP; }
+  bool is_inverted() const {
+    return photometric == PHOTOMETRIC_MINISWHITE && format != SAMPLEFORMAT_IEEEFP && !as_stored;
+  }
   bool is_packed() const { return bits % 8 != 0; }
   /// Whether the stored samples are the ones to read.
   bool is_plain() const { return !is_palette() && !is_ycbcr() && !is_inverted() && !is_packed(); }
@@ -75,10 +79,13 @@ struct PageTarget {
   std::vector<std::byte*> planes;
 };
 
+/// The colour map of the page that a handle is on.
+std::vector<TableColour> colour_table_of(const Tiff& tiff, const PageKind& kind);
+
 /// Decodes the page that a handle is on. Blocks that the file leaves out are filled with `nodata`.
 class PageDecoder {
  public:
-  PageDecoder(const Tiff& tiff, std::string_view nodata);
+  PageDecoder(const Tiff& tiff, bool as_stored, std::string_view nodata);
 
   /// Decodes one of `shares` shares of the blocks that the box touches.
   void decode_blocks(const PageTarget& target, i64 share, i64 shares);
@@ -91,10 +98,10 @@ class PageDecoder {
   i64 samples_in_block() const { return kind_.has_planes_apart() ? 1 : kind_.samples; }
   u32 block_at(i64 x, i64 y, i64 plane) const;
   std::byte* scratch(i64 bytes);
-  void read_palette();
 
   void decode_block(const PageTarget& target, i64 x, i64 y);
   void read_block(u32 block, std::span<std::byte> bytes, i64 rows) const;
+  bool inflate_at_once(u32 block, std::span<std::byte> bytes) const;
   void read_picture(i64 x, i64 y, const Shape& shape, std::byte* pixels) const;
   bool fill_if_absent(u32 block, std::span<std::byte> bytes) const;
   void read_line();
@@ -111,9 +118,10 @@ class PageDecoder {
   std::size_t size_;
   i64 row_bytes_ = 0;
   u64 absent_ = 0;
-  /// For deflated strips, the library that libtiff prefers.
-  std::optional<int> inflater_;
-  std::array<std::vector<u8>, 3> palette_;
+  u16 compression_;
+  /// Whether libtiff would inflate whole blocks with libdeflate.
+  bool has_libdeflate_ = false;
+  std::vector<TableColour> palette_;
   Buffer scratch_;
   std::vector<std::byte*> runs_;
 

@@ -4,6 +4,8 @@
 #include <atomic>
 #include <set>
 
+#include "sumac/io/array.hpp"
+
 namespace sumac::io {
 namespace {
 
@@ -15,11 +17,11 @@ class Worker {
  public:
   Worker(const Source& source, Tiff::Reading reading) : tiff_(source, reading) {}
 
-  PageDecoder& on(const Page& page, std::string_view nodata) {
+  PageDecoder& on(const Page& page, bool as_stored, std::string_view nodata) {
     if (!decoder_ || TIFFCurrentDirOffset(tiff_.get()) != page.directory) {
       decoder_.reset();
       tiff_.go_to(page.directory);
-      decoder_.emplace(tiff_, nodata);
+      decoder_.emplace(tiff_, as_stored, nodata);
     }
     return *decoder_;
   }
@@ -137,7 +139,8 @@ class SeriesDecoder {
 
   PageDecoder& decoder_for(i64 worker, i64 slice, const Unit& unit, Tiff::Reading reading) {
     if (!workers_[worker]) workers_[worker] = std::make_unique<Worker>(source_, reading);
-    return workers_[worker]->on(series_.pages[slice * axes_.slice_step + unit.group * axes_.group_step], nodata_);
+    return workers_[worker]->on(series_.pages[slice * axes_.slice_step + unit.group * axes_.group_step],
+                                series_.kind.as_stored, nodata_);
   }
 
   Source source_;
@@ -149,7 +152,39 @@ class SeriesDecoder {
   std::vector<std::unique_ptr<Worker>> workers_;
 };
 
+/// The whole series as one array, if its pages are uncompressed and evenly spaced.
+std::optional<Layout> layout_of(const Series& series, const PageAxes& axes, bool big_endian) {
+  const PageKind& kind = series.kind;
+  const std::vector<Page>& pages = series.pages;
+  if (!kind.is_plain() || (axes.groups > 1 && kind.samples > 1)) return std::nullopt;
+  if (!std::ranges::all_of(pages, [](const Page& page) { return page.data_offset.has_value(); })) return std::nullopt;
+  Layout layout = Layout::interleaved(kind.shape, kind.separate_planes ? 1 : kind.samples, kind.dtype());
+  if (kind.separate_planes) layout.channel_step = layout.steps[2];
+  layout.offset = *pages[0].data_offset;
+  layout.big_endian = big_endian;
+  // A large ImageJ stack has one directory, and its other pages follow the first.
+  const i64 page_step = pages.size() > 1 ? *pages[1].data_offset - layout.offset
+                                         : layout.steps[2] * (kind.separate_planes ? kind.samples : 1);
+  for (i64 page = 0; page < std::ssize(pages); ++page) {
+    if (*pages[page].data_offset != layout.offset + page * page_step) return std::nullopt;
+  }
+  layout.steps[2] = axes.slice_step * page_step;
+  if (axes.groups > 1) layout.channel_step = axes.group_step * page_step;
+  return layout;
+}
+
 }  // namespace
+
+decltype(Decoder::start) series_starter(const Tiff& tiff, Series series, const PageAxes& axes,
+                                        const std::string& nodata) {
+  const std::optional<Layout> layout = layout_of(series, axes, TIFFIsBigEndian(tiff.get()) != 0);
+  if (axes.slices * axes.groups > std::ssize(series.pages) && (series.pages.size() > 1 || !layout)) {
+    throw Error("the file is cut short: it has {} of its {} pages. Copy or export it again", series.pages.size(),
+                axes.slices * axes.groups);
+  }
+  if (layout) return std::bind_front(decode_stored, tiff.source(), *layout);
+  return std::bind_front(decode_series, tiff.source(), std::move(series), axes, nodata);
+}
 
 Decoding decode_series(const Source& source, Series series, const PageAxes& axes, const std::string& nodata,
                        const Request& request) {

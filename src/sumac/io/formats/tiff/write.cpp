@@ -1,170 +1,186 @@
-// Writes TIFF: one page a slice, in strips that threads compress and libtiff only files.
+// Writes TIFF: a page for each slice, or for each of its channels, in strips that threads compress and libtiff only
+// files.
 #include <algorithm>
-#include <cctype>
+#include <cstring>
 
 #include "sumac/core/error.hpp"
 #include "sumac/io/deflate.hpp"
 #include "sumac/io/encoder.hpp"
 #include "sumac/io/formats/tiff/tags.hpp"
-#include "sumac/io/formats/tiff/write_handle.hpp"
-#include "sumac/io/notes.hpp"
-#include "sumac/io/sample_loops.hpp"
+#include "sumac/io/formats/tiff/write_tags.hpp"
 
 namespace sumac::io {
 namespace {
 
-/// Sets the tags for resolution, orientation and georeference, and takes those out of `geometry`.
-void take_geometry(TIFF* tiff, Geometry& geometry) {
-  if (const std::optional<Resolution> resolution = std::exchange(geometry.resolution, {})) {
-    TIFFSetField(tiff, TIFFTAG_XRESOLUTION, resolution->x);
-    TIFFSetField(tiff, TIFFTAG_YRESOLUTION, resolution->y);
-    TIFFSetField(tiff, TIFFTAG_RESOLUTIONUNIT, static_cast<int>(resolution->unit));
-  }
-  if (const std::optional<int> orientation = std::exchange(geometry.orientation, {}))
-    TIFFSetField(tiff, TIFFTAG_ORIENTATION, *orientation);
-  const Georeference place = std::exchange(geometry.georeference, {});
-  for (const auto& [tag, member] : kGeoNumberTags) {
-    if (!(place.*member).empty())
-      TIFFSetField(tiff, tag, static_cast<u32>((place.*member).size()), (place.*member).data());
-  }
-  std::vector<u16> keys(place.keys.size());
-  std::ranges::transform(place.keys, keys.begin(),
-                         [](f64 key) { return key >= 0 && key <= 0xffff ? static_cast<u16>(key) : u16{0}; });
-  if (!keys.empty()) TIFFSetField(tiff, kGeoKeysTag, static_cast<u32>(keys.size()), keys.data());
-  if (!place.key_text.empty()) TIFFSetField(tiff, kGeoTextTag, place.key_text.c_str());
-}
+i64 piece_rows(const ImageInfo& info) { return rows_in_piece(info.shape, pixel_bytes(info)); }
 
-/// Differences from the left help integers. The predictors for floats and 64 bits are left out: many readers lack them.
-bool takes_predictor(DType type) { return is_integer(type) && size_of(type) <= 4; }
-
-void describe_page(const TiffOutput& tiff, const ImageInfo& info, Compression compression, i64 strip_rows) {
-  const auto set = [&](u32 tag, i64 value) { TIFFSetField(tiff.get(), tag, static_cast<u32>(value)); };
-  const i64 channels = std::ssize(info.channels);
-  const bool is_colour = channels == 3 || channels == 4;
-  set(TIFFTAG_IMAGEWIDTH, info.shape.width);
-  set(TIFFTAG_IMAGELENGTH, info.shape.height);
-  set(TIFFTAG_SAMPLESPERPIXEL, channels);
-  set(TIFFTAG_BITSPERSAMPLE, 8 * static_cast<i64>(size_of(info.dtype)));
-  set(TIFFTAG_SAMPLEFORMAT, is_float(info.dtype)    ? SAMPLEFORMAT_IEEEFP
-                            : is_signed(info.dtype) ? SAMPLEFORMAT_INT
-                                                    : SAMPLEFORMAT_UINT);
-  set(TIFFTAG_PHOTOMETRIC, is_colour ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
-  set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
-  set(TIFFTAG_ROWSPERSTRIP, strip_rows);
-  set(TIFFTAG_COMPRESSION, compression == Compression::None ? COMPRESSION_NONE : COMPRESSION_ADOBE_DEFLATE);
-  if (compression != Compression::None && takes_predictor(info.dtype)) set(TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
-  std::vector<u16> extras(channels - (is_colour ? 3 : 1), EXTRASAMPLE_UNSPECIFIED);
-  if (extras.size() == 1 && info.channels.back() == "A") extras[0] = EXTRASAMPLE_UNASSALPHA;
-  if (!extras.empty()) TIFFSetField(tiff.get(), TIFFTAG_EXTRASAMPLES, static_cast<int>(extras.size()), extras.data());
-}
-
-/// Voxel spacing as ImageJ reads it. Its `images` entry is left out, since that promises pages with nothing between.
-std::string take_imagej_entries(ImageInfo& info) {
-  Geometry& geometry = info.geometry;
-  if (geometry.spacing.size() < 2) return {};
-  if (!geometry.resolution) {
-    geometry.resolution = Resolution::checked(1 / geometry.spacing[0], 1 / geometry.spacing[1], Resolution::Unit::None);
-  } else if (geometry.resolution->unit != Resolution::Unit::None) {
-    return {};
-  }
-  const bool imagej_reads_it =
-      info.channels.size() == 1 && (size_of(info.dtype) <= 2 || info.dtype == DType::F32) && info.dtype != DType::F16;
-  if (!geometry.resolution || !imagej_reads_it) return {};
-  const bool is_word =
-      !geometry.unit.empty() && std::ranges::all_of(geometry.unit, [](u8 letter) { return std::isalpha(letter) != 0; });
-  std::string entries =
-      fmt::format("ImageJ=1.11a\nslices={}\nunit={}\n", info.shape.depth, is_word ? geometry.unit : kNoImagejUnit);
-  return geometry.spacing.size() > 2 ? entries + fmt::format("spacing={}\n", geometry.spacing[2]) : entries;
-}
-
-void describe_image(const TiffOutput& tiff, ImageInfo info) {
-  const std::string imagej = take_imagej_entries(info);
-  if (is_float(info.dtype) && info.geometry.georeference != Georeference{})
-    TIFFSetField(tiff.get(), TIFFTAG_GDAL_NODATA, "nan");
-  take_geometry(tiff.get(), info.geometry);
-  TIFFSetField(tiff.get(), TIFFTAG_IMAGEDESCRIPTION, (imagej + Notes::describing(info).text("=")).c_str());
+/// ImageJ reads labels and selections only from a stack that is not compressed, so there that is the usual choice.
+Compression compression_for(TiffFlavour flavour, Compression wanted) {
+  return flavour == TiffFlavour::Imagej && wanted == Compression::Fast ? Compression::None : wanted;
 }
 
 /// Offsets are 32 bits in a classic TIFF. The header says which kind it is, so this assumes that nothing compresses.
 /// Deflate can even add a little, and each page adds a directory.
-bool needs_bigtiff(const ImageInfo& info) {
-  constexpr std::size_t kDirectoryBytes = 512;
-  return info.shape.pixels() * pixel_bytes(info) + info.shape.depth * (kDirectoryBytes + 8 * info.channels.size()) >
+bool needs_bigtiff(const ImageInfo& info, i64 groups) {
+  constexpr u64 kDirectoryBytes = 512;
+  constexpr u64 kStripBytes = 24;
+  const u64 colours = info.meaning.colours.empty() ? 0 : u64{6} << 8 * std::min<u64>(size_of(info.dtype), 2);
+  const u64 page = kDirectoryBytes + colours + kStripBytes * divide_up(info.shape.height, piece_rows(info));
+  return info.shape.pixels() * pixel_bytes(info) + info.shape.depth * (groups * page + 8 * info.channels.size()) >
          4'200'000'000;
 }
 
+template <TiffFlavour kFlavour>
 Pieces tiff_pieces(const ImageInfo& info, Compression compression) {
   // libtiff keeps the place and size of each strip of a page, and the place of each page.
   constexpr u64 kBytesForStrip = 24;
   constexpr u64 kBytesForPage = 160;
   const Shape& shape = info.shape;
-  const i64 rows = rows_in_piece(shape, pixel_bytes(info));
-  const u64 strip_bytes = rows * shape.width * pixel_bytes(info);
-  const bool deflates = compression != Compression::None;
+  const u64 groups = pages_in_slice(info, kFlavour);
+  const i64 rows = piece_rows(info);
+  const u64 strip_bytes = rows * shape.width * pixel_bytes(info) / groups;
+  const bool deflates = compression_for(kFlavour, compression) != Compression::None;
+  const u64 stored_bytes = deflates || groups > 1 ? most_deflated(strip_bytes) : strip_bytes;
   return {.pixels = rows * shape.width,
           .cut = Pieces::Cut::FixedInSlice,
           .is_quick = !deflates,
-          .piece_bytes = deflates ? 2 * most_deflated(strip_bytes) : strip_bytes,
+          .piece_bytes = stored_bytes * (groups > 1 ? groups + 3
+                                         : deflates ? 2
+                                                    : 1),
           .thread_bytes = deflates ? compressor_bytes(compression) : 0,
-          .writer_bytes =
-              Output::kSeekingBytes + divide_up(shape.height, rows) * kBytesForStrip + shape.depth * kBytesForPage};
+          .writer_bytes = Output::kSeekingBytes + (groups > 1 ? Spool::kMostInMemory + stored_bytes : 0) +
+                          groups * (divide_up(shape.height, rows) * kBytesForStrip + shape.depth * kBytesForPage)};
 }
 
+/// A piece is one strip of each of a slice's pages. libtiff takes one page at a time, so the others' wait in a spool.
+/// Without compression, a stack is laid out as ImageJ's description promises: each page is one strip, and they follow
+/// each other with all the directories at the end.
 class TiffEncoder : public Encoder {
  public:
-  TiffEncoder(Output& output, const ImageInfo& info, Compression compression)
-      : info_(info), compression_(compression), tiff_(output, needs_bigtiff(info)) {}
+  TiffEncoder(Output& output, const ImageInfo& info, Compression compression, TiffFlavour flavour)
+      : info_(info),
+        compression_(compression_for(flavour, compression)),
+        flavour_(flavour),
+        groups_(pages_in_slice(info, flavour)),
+        is_packed_(compression_ == Compression::None && groups_ * info.shape.depth > 1),
+        output_(output),
+        tiff_(output, needs_bigtiff(info, groups_)),
+        next_strip_(output.size()),
+        strips_end_(next_strip_ + info.shape.pixels() * pixel_bytes(info)) {}
 
   void encode(Band /*piece*/, const Pixels& pixels, std::string& bytes, std::string& scratch) const override {
-    if (compression_ == Compression::None) return interleave(pixels, bytes, {.white = true});
-    if (takes_predictor(info_.dtype)) {
-      bytes.reserve(most_deflated(pixels.run.count * pixel_bytes(info_)));
-      interleave(pixels, bytes);
-      predict(bytes, scratch);
-    } else {
-      interleave(pixels, scratch, {.white = true});
+    if (groups_ == 1) return encode_strip(pixels, bytes, scratch);
+    bytes.clear();
+    bytes.reserve(groups_ * (sizeof(u64) + most_deflated(pixels.run.count * size_of(pixels.dtype))));
+    std::string strip;
+    for (std::byte* plane : pixels.planes) {
+      encode_strip({pixels.dtype, pixels.run, {plane}}, strip, scratch);
+      const u64 size = strip.size();
+      bytes.append(reinterpret_cast<const char*>(&size), sizeof size).append(strip);
     }
-    deflate_block(scratch, compression_, bytes);
   }
 
   void store(Band piece, std::string_view bytes) override {
-    const Shape& shape = info_.shape;
-    const i64 strip_rows = rows_in_piece(shape, pixel_bytes(info_));
-    const i64 y = piece.first / shape.width % shape.height;
-    if (y == 0) describe_page(tiff_, info_, compression_, strip_rows);
-    if (piece.first == 0) describe_image(tiff_, info_);
-    tiff_.check(TIFFWriteRawStrip(tiff_.get(), y / strip_rows, const_cast<char*>(bytes.data()), std::ssize(bytes)) >=
-                0);
-    if (y + strip_rows >= shape.height) tiff_.check(TIFFWriteDirectory(tiff_.get()) == 1);
+    const i64 y = piece.first / info_.shape.width % info_.shape.height;
+    if (y == 0) begin_page();
+    if (piece.first == 0) describe_image(tiff_, info_, flavour_);
+    write_strip(y / piece_rows(info_), groups_ == 1 ? bytes : take_strip(bytes));
+    for (i64 group = 1; group < groups_; ++group) put_aside(take_strip(bytes));
+    if (y + piece_rows(info_) < info_.shape.height) return;
+    end_page();
+    write_waiting_pages();
   }
 
+  void finish() override { tiff_.rename_tag(kStandInForColourMap, TIFFTAG_COLORMAP); }
+
  private:
-  void predict(std::string& pixels, std::string& differences) const {
-    const std::size_t pixel = pixel_bytes(info_);
-    const std::size_t size = size_of(info_.dtype);
-    differences.resize(pixels.size());
-    subtract(bytes_of(pixels) + pixel, bytes_of(pixels), bytes_of(differences) + pixel,
-             static_cast<i64>((pixels.size() - pixel) / size), size);
-    for (std::size_t row = 0; row < pixels.size(); row += pixel * info_.shape.width)
-      pixels.copy(&differences[row], pixel, row);
+  void encode_strip(const Pixels& pixels, std::string& bytes, std::string& scratch) const {
+    if (compression_ == Compression::None) return interleave(pixels, bytes, {.white = true});
+    interleave(pixels, scratch, {.white = true});
+    deflate_block(scratch, compression_, bytes);
+  }
+
+  static std::string_view take_strip(std::string_view& bytes) {
+    u64 size = 0;
+    std::memcpy(&size, bytes.data(), sizeof size);
+    const std::string_view strip = bytes.substr(sizeof size, size);
+    bytes.remove_prefix(sizeof size + size);
+    return strip;
+  }
+
+  void begin_page() {
+    describe_page(tiff_, info_, flavour_, compression_, is_packed_ ? info_.shape.height : piece_rows(info_));
+    if (is_packed_) tiff_.pretend_end(next_strip_);
+  }
+
+  /// libtiff adds to a strip that is written again.
+  void write_strip(i64 number, std::string_view bytes) {
+    tiff_.check(TIFFWriteRawStrip(tiff_.get(), is_packed_ ? 0 : number, const_cast<char*>(bytes.data()),
+                                  std::ssize(bytes)) >= 0);
+    next_strip_ += bytes.size();
+  }
+
+  void end_page() {
+    if (is_packed_) tiff_.pretend_end(std::max(strips_end_, output_.size()));
+    tiff_.check(TIFFWriteDirectory(tiff_.get()) == 1);
+  }
+
+  void put_aside(std::string_view strip) {
+    waiting_.push_back({waiting_.empty() ? 0 : waiting_.back().end(), std::ssize(strip)});
+    spool_.write_at(waiting_.back().first, strip.data(), strip.size());
+  }
+
+  void write_waiting_pages() {
+    const i64 pages = groups_ - 1;
+    std::string strip;
+    for (i64 page = 0; page < pages; ++page) {
+      begin_page();
+      for (i64 i = page; i < std::ssize(waiting_); i += pages) {
+        strip.resize(waiting_[i].count);
+        spool_.read_at(waiting_[i].first, strip.data(), strip.size());
+        write_strip(i / pages, strip);
+      }
+      end_page();
+    }
+    waiting_.clear();
   }
 
   ImageInfo info_;
   Compression compression_;
+  TiffFlavour flavour_;
+  i64 groups_;
+  bool is_packed_;
+  Output& output_;
   TiffOutput tiff_;
+  /// Where the pages of a packed stack go on, and where they will end.
+  u64 next_strip_;
+  u64 strips_end_;
+  Spool spool_;
+  /// The bytes of each strip in the spool.
+  std::vector<Band> waiting_;
 };
+
+template <TiffFlavour kFlavour>
+WriteCodec tiff_codec(std::vector<DType> types) {
+  return {.pieces = tiff_pieces<kFlavour>,
+          .open = [](Output& output, const ImageInfo& info, Compression compression) -> std::unique_ptr<Encoder> {
+            return std::make_unique<TiffEncoder>(output, info, compression, kFlavour);
+          },
+          .types = std::move(types),
+          .longest_side = 0xffffffff,
+          .holds_volumes = true,
+          .holds_colour_table = true,
+          .objection =
+              [](const ImageInfo& info) {
+                return std::ssize(info.channels) > 0xffff ? fmt::format("over {} channels", 0xffff) : "";
+              }};
+}
 
 }  // namespace
 
-const WriteCodec kTiffWriter = {
-    .pieces = tiff_pieces,
-    .open = open_encoder<TiffEncoder>,
-    .longest_side = 0xffffffff,
-    .holds_volumes = true,
-    .objection =
-        [](const ImageInfo& info) {
-          return std::ssize(info.channels) > 0xffff ? fmt::format("over {} channels", 0xffff) : "";
-        },
-};
+const WriteCodec kTiffWriter = tiff_codec<TiffFlavour::Plain>({});
+const WriteCodec kImagejWriter = tiff_codec<TiffFlavour::Imagej>({DType::U8, DType::U16, DType::I16, DType::F32});
+const WriteCodec kOmeWriter = tiff_codec<TiffFlavour::Ome>(
+    {DType::U8, DType::U16, DType::U32, DType::I8, DType::I16, DType::I32, DType::F32, DType::F64});
 
 }  // namespace sumac::io

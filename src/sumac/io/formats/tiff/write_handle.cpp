@@ -29,7 +29,7 @@ tmsize_t TiffOutput::attempt(tmsize_t size, const Transfer& transfer) {
 
 TiffOutput::TiffOutput(Output& output, bool big) : output_(output) {
   output.allow_seeking();
-  register_geo_tags();
+  register_tags();
   const auto read = [](thandle_t handle, void* bytes, tmsize_t size) {
     return self_of(handle).attempt(size, [&](const Output& file, u64 offset) { file.read_at(offset, bytes, size); });
   };
@@ -39,7 +39,7 @@ TiffOutput::TiffOutput(Output& output, bool big) : output_(output) {
   const auto seek = [](thandle_t handle, toff_t offset, int whence) -> toff_t {
     TiffOutput& self = self_of(handle);
     return self.position_ = offset + (whence == SEEK_CUR   ? self.position_
-                                      : whence == SEEK_END ? self.output_.size()
+                                      : whence == SEEK_END ? self.end_.value_or(self.output_.size())
                                                            : 0);
   };
   const auto size = [](thandle_t handle) -> toff_t { return self_of(handle).output_.size(); };
@@ -64,6 +64,21 @@ int TiffOutput::on_error(TIFF* /*tiff*/, void* self, const char* /*module*/, con
   std::vsnprintf(text.data(), text.size(), format, arguments);
   if (self_of(self).message_.empty()) self_of(self).message_ = text.data();
   return 1;
+}
+
+void TiffOutput::rename_tag(u32 from, u32 to) {
+  const bool is_big = TIFFIsBigTIFF(get()) != 0;
+  const auto number_at = [&](u64 offset, std::size_t size) {
+    u64 number = 0;
+    output_.read_at(offset, &number, size);
+    return number;
+  };
+  const u64 directory = is_big ? number_at(8, 8) : number_at(4, 4);
+  const std::size_t count_size = is_big ? 8 : 2;
+  for (u64 i = 0, count = number_at(directory, count_size); i < count; ++i) {
+    const u64 entry = directory + count_size + i * (is_big ? 20 : 12);
+    if (number_at(entry, 2) == from) output_.write_at(entry, &to, 2);
+  }
 }
 
 void TiffOutput::check(bool succeeded) const {

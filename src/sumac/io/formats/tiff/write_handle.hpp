@@ -5,6 +5,7 @@
 
 #include <exception>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "sumac/io/output.hpp"
@@ -20,6 +21,10 @@ class TiffOutput {
   TiffOutput& operator=(const TiffOutput&) = delete;
 
   TIFF* get() const { return handle_.get(); }
+  /// Has libtiff, which puts each strip and directory at the file's end, take this for the end.
+  void pretend_end(u64 offset) { end_ = offset; }
+  /// In the first directory, once that is written.
+  void rename_tag(u32 from, u32 to);
   /// Throws if the call that gave `succeeded` failed, or any before it.
   void check(bool succeeded) const;
 
@@ -30,6 +35,7 @@ class TiffOutput {
 
   Output& output_;
   u64 position_ = 0;
+  std::optional<u64> end_;
   bool closing_ = false;
   std::exception_ptr output_error_;
   std::string message_;
