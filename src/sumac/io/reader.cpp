@@ -266,7 +266,7 @@ ChannelList channels_listed(std::string_view list, const std::vector<std::string
 Reader open_image(const Source& source, const ReadOptions& options) {
   ReadOptions named = options;
   for (Warn* each : {&named.warn, &named.note_scale}) {
-    if (*each) *each = [name = source.name, warn = *each](const std::string& remark) { warn(name + ": " + remark); };
+    if (*each) *each = [start = source.name + ": ", warn = *each](const std::string& remark) { warn(start + remark); };
   }
   const auto selection =
       naming(source.name, [&] { return std::make_shared<Selection>(source.name, open_decoder(source, named), named); });

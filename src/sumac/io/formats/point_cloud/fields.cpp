@@ -80,6 +80,7 @@ std::vector<CloudField> cloud_fields(const ImageInfo& info) {
   if (points.empty() || info.meaning.of(info.channels[points.front()]).is_normal) return {};
 
   std::vector<CloudField> fields;
+  fields.reserve(info.channels.size());
   for (std::size_t axis = 0; axis < 3; ++axis) fields.push_back({std::string(1, "xyz"[axis]), {points[axis]}});
   for (std::size_t axis = 0; axis < normals.size(); ++axis)
     fields.push_back({"normal_" + fields[axis].name, {normals[axis]}});
@@ -88,8 +89,8 @@ std::vector<CloudField> cloud_fields(const ImageInfo& info) {
   return fields;
 }
 
-std::vector<std::size_t> cloud_colours(const ImageInfo& info) {
-  const std::vector<CloudField> fields = cloud_fields(info);
+std::vector<std::size_t> cloud_colours(const ImageInfo& result) {
+  const std::vector<CloudField> fields = cloud_fields(result);
   return !fields.empty() && fields.back().is_colour() ? fields.back().channels : Indices();
 }
 

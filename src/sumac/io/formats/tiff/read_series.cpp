@@ -36,7 +36,7 @@ class SeriesDecoder {
   SeriesDecoder(Source source, Series series, PageAxes axes, std::string nodata, const Request& request)
       : source_(std::move(source)),
         series_(std::move(series)),
-        axes_(std::move(axes)),
+        axes_(axes),
         nodata_(std::move(nodata)),
         box_(request.box) {
     for (const std::size_t channel : request.channels) units_.insert(unit_of(static_cast<i64>(channel)));

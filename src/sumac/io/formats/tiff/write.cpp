@@ -161,12 +161,12 @@ class TiffEncoder : public Encoder {
 };
 
 template <TiffFlavour kFlavour>
-WriteCodec tiff_codec(std::vector<DType> types) {
+WriteCodec tiff_codec(const std::vector<DType>& types) {
   return {.pieces = tiff_pieces<kFlavour>,
           .open = [](Output& output, const ImageInfo& info, Compression compression) -> std::unique_ptr<Encoder> {
             return std::make_unique<TiffEncoder>(output, info, compression, kFlavour);
           },
-          .types = std::move(types),
+          .types = types,
           .longest_side = 0xffffffff,
           .holds_volumes = true,
           .holds_colour_table = true,
