@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compares labels, thresholds and every column of `sumac stats` with SciPy and scikit-image, on real images.
+"""Compares filters, distances, labels and every column of `sumac stats` with SciPy and scikit-image, on real images.
 
 It needs NumPy, SciPy, scikit-image, tifffile, imagecodecs and pynrrd, and the files that SUMAC_CORPUS names.
 """
@@ -10,6 +10,7 @@ import itertools
 import os
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -18,12 +19,13 @@ import nrrd
 import numpy as np
 import tifffile
 from scipy import ndimage, spatial
-from skimage import filters, measure
+from skimage import filters, measure, segmentation
 
 # What is compared, sumac's values, and the peer's.
 Comparison = tuple[str, Any, Any]
 
 TOLERANCE = 1e-9
+LEAST_WATERSHED_AGREEMENT = 0.98
 EXTRAS = "median,p5,p99.9,cov,shape,perimeter,edge"
 
 
@@ -87,7 +89,36 @@ def compare_table(table: Any, labels: Any, values: Any, space: tuple[Any, Any] |
         yield f"{name} of {len(rows)} rows", ours.astype(np.float64) ** power, theirs**power
 
 
+def compare_filters(sumac: Sumac, path: Path, image: Any) -> Iterator[Comparison]:
+    """SciPy does not clip its windows, so it gets zeros and their weight for a Gaussian, and no border for a rank."""
+    weighted = [ndimage.gaussian_filter(1.0 * plane, 1.5, mode="constant") for plane in (image, image * 0 + 1)]
+    yield "gauss", sumac("calc", "gauss(a, 1.5)", path, "--precision", "f64"), weighted[0] / weighted[1]
+    for percent, radius in ((50, 1), (50, 2), (10, 3)):
+        inner = (slice(radius, -radius),) * image.ndim
+        ours = sumac("calc", f"boxpercentile(a, {percent}, {radius})", path)
+        yield "boxpercentile", ours[inner], ndimage.percentile_filter(image, percent, 2 * radius + 1)[inner]
+    mask = image > filters.threshold_otsu(image)
+    for spacing, inside in itertools.product(((1, 1, 1), (0.3, 0.3, 2), (0.7071, 1.1, 2.9)), (1, 0)):
+        ours = sumac("calc", f"distance((a > otsu(a)) == {inside}, {', '.join(map(str, spacing))})", path)
+        theirs = ndimage.distance_transform_edt(mask == inside, spacing[: image.ndim][::-1])
+        yield f"distance at {spacing}", ours, theirs.astype(np.float32)
+
+
+def compare_watershed(sumac: Sumac, name: str, heights: Any, seeds: Any, mask: Any) -> Iterator[Comparison]:
+    """Only pixels of the mask count. Ties may go either way."""
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, f"{letter}.npy") for letter in "abc"]
+        for path, plane in zip(paths, (heights, seeds, mask)):
+            np.save(path, plane)
+        for steps, connectivity in enumerate((4, 8) if heights.ndim == 2 else (6, 18, 26), 1):
+            ours = sumac("calc", "watershed(a, b, c)", *paths, "--connectivity", str(connectivity))
+            share = (ours == segmentation.watershed(heights, seeds, steps, mask=mask))[mask].mean()
+            print(f"watershed of {name} at {connectivity}: {share:.2%} agree")
+            yield f"watershed of {name}", share >= LEAST_WATERSHED_AGREEMENT, True
+
+
 def compare_image(sumac: Sumac, path: Path, image: Any) -> Iterator[Comparison]:
+    yield from compare_filters(sumac, path, image)
     threshold = filters.threshold_otsu(image)
     mask = image > threshold
     yield "otsu", sumac("calc", "otsu(a)", path)["value"], [threshold]
@@ -110,6 +141,21 @@ def nuclei(sumac: Sumac, corpus: Path) -> Iterator[Comparison]:
     weighted = sumac("stats", "--objects", "b", "--weight", "a", *paths)
     centres = np.array(ndimage.center_of_mass(image.astype(np.float64), labels, weighted["key"]))
     yield "weighted centroid", np.column_stack([weighted["y"], weighted["x"]]), centres
+    mask = ndimage.binary_fill_holes(ndimage.gaussian_filter(1.0 * image, 1) > filters.threshold_otsu(image))
+    depths = ndimage.gaussian_filter(ndimage.distance_transform_edt(mask), 1).astype(np.float32)
+    peaks = measure.label(mask & (depths == ndimage.maximum_filter(depths, 7)))
+    yield from compare_watershed(sumac, "nuclei", -depths, peaks, mask)
+
+
+def smooth_noise(sumac: Sumac, _corpus: Path) -> Iterator[Comparison]:
+    random = np.random.default_rng(1)
+    for shape in ((600, 700), (60, 70, 80)):
+        heights = ndimage.gaussian_filter(random.standard_normal(shape), 4).astype(np.float32)
+        pits = heights == ndimage.minimum_filter(heights, 3)
+        anywhere = random.random(shape) < 2e-4
+        for name, seeds in (("pits", pits), ("few pits", pits & (random.random(shape) < 0.2)), ("anywhere", anywhere)):
+            everywhere = np.ones(shape, bool)
+            yield from compare_watershed(sumac, f"noise from {name}", heights, measure.label(seeds), everywhere)
 
 
 def cells(sumac: Sumac, corpus: Path) -> Iterator[Comparison]:
@@ -139,7 +185,7 @@ def main() -> int:
         parser.error("set SUMAC_CORPUS, or give --corpus")
 
     failures = 0
-    for check in (nuclei, cells, breast):
+    for check in (nuclei, cells, breast, smooth_noise):
         comparisons = list(check(Sumac(arguments.sumac, arguments.device), arguments.corpus))
         for name, ours, theirs in comparisons:
             if np.shape(ours) != np.shape(theirs) or not np.allclose(ours, theirs, TOLERANCE, TOLERANCE):

@@ -16,6 +16,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from shutil import which
 from typing import Any
@@ -23,11 +24,16 @@ from typing import Any
 KEYS = 100_000
 MOST_SAMPLES = 15
 ENOUGH_SECONDS = 0.25
+SECONDS_FOR_ONE_SAMPLE = 5
 GPU_RUNS_PER_SAMPLE = 3
 NORMALS_WINDOW = 11
 SAUVOLA_WINDOW = 31
 BOX_WINDOWS = {f"boxmean-r{radius}": 2 * radius + 1 for radius in (2, 15, 100)}
 LABEL_CASES = ("label-2d", "label-noise", "label-3d")
+GAUSS_SIGMAS = {f"gauss-s{sigma}": sigma for sigma in (2, 10)}
+MEDIAN_WINDOWS = {f"median-r{radius}": 2 * radius + 1 for radius in (1, 2, 15)}
+DISTANCE_CASES = ("distance-2d", "distance-3d", "distance-far")
+WATERSHED_CASES = ("watershed", "watershed-unmasked")
 VALUE_PROPERTIES = ("intensity_mean", "intensity_std", "intensity_min", "intensity_max")
 SHAPE_PROPERTIES = ("axis_major_length", "axis_minor_length", "orientation")
 REGION_PROPERTIES = ("label", "area", "centroid", "bbox", *VALUE_PROPERTIES, *SHAPE_PROPERTIES)
@@ -55,7 +61,8 @@ def median_ms(run: Callable[[], Any], wait: Callable[[], Any] | None) -> float:
             wait()
         return time.perf_counter() - start
 
-    sample(1)
+    if (first := sample(1)) > SECONDS_FOR_ONE_SAMPLE and not wait:
+        return 1000 * first
     samples: list[float] = []
     while len(samples) < 3 or (len(samples) < MOST_SAMPLES and sum(samples) < ENOUGH_SECONDS):
         samples.append(sample(runs))
@@ -63,12 +70,23 @@ def median_ms(run: Callable[[], Any], wait: Callable[[], Any] | None) -> float:
 
 
 def object_inputs(case: str, uniform: Callable[[], Any], normal: Callable[[], Any]) -> list[Any]:
-    """Blobs; or for stats, values and the blobs' labels."""
+    """Blobs; or for stats, values and their labels; or for a watershed, their depths, their peaks and themselves."""
     noise = normal()
     ndimage = importlib.import_module("cupyx.scipy.ndimage" if hasattr(noise, "get") else "scipy.ndimage")
     field = ndimage.gaussian_filter(noise, 4, mode="wrap")
     blobs = field > field.std()
+    if case in WATERSHED_CASES:
+        depths = ndimage.distance_transform_edt(blobs).astype("float32")
+        peaks = ndimage.label(blobs & (depths == ndimage.maximum_filter(depths, 7)), [[1] * 3] * 3)[0]
+        return [-depths, peaks, blobs if case == "watershed" else None]
     return [uniform(), ndimage.label(blobs, [[1] * 3] * 3)[0]] if case == "stats" else [blobs]
+
+
+def ndimage_work(ndimage: Any) -> Work:
+    """The filters that SciPy and CuPy spell alike."""
+    work: Work = dict.fromkeys(DISTANCE_CASES, ndimage.distance_transform_edt)
+    work |= {case: partial(ndimage.gaussian_filter, sigma=sigma) for case, sigma in GAUSS_SIGMAS.items()}
+    return work | {case: partial(ndimage.median_filter, size=window) for case, window in MEDIAN_WINDOWS.items()}
 
 
 def skimage_work(package: str) -> Work:
@@ -84,11 +102,13 @@ def skimage_work(package: str) -> Work:
 def make_inputs(
     case: str, uniform: Callable[[], Any], normal: Callable[[], Any], cast: Callable[..., Any]
 ) -> list[Any]:
-    if case == "otsu":
+    if case in ("otsu", "median-r15"):
         return [cast(uniform() * 65535.9, "uint16")]
     if case == "label-noise":
         return [uniform() < 0.5]
-    if case.startswith("label") or case == "stats":
+    if case == "distance-far":
+        return [uniform() >= 1e-5]
+    if case.startswith(("label", "stats", "distance", "watershed")):
         return object_inputs(case, uniform, normal)
     if case.startswith("sat-u8") or case == "sauvola":
         return [cast(uniform() * (59.9 if case == "sat-u8-u32" else 255.9), "uint8")]
@@ -209,6 +229,13 @@ def opencv_peer(_device: str) -> Peer:
     def label(mask: Any) -> Any:
         return cv2.connectedComponents(mask.view("uint8"), output(mask.shape, "int32"))
 
+    def gauss(sigma: int) -> Callable[[Any], Any]:
+        return lambda a: cv2.GaussianBlur(a, (8 * sigma + 1,) * 2, sigma, output(a.shape, "float32"))
+
+    def distance(mask: Any) -> Any:
+        lengths = output(mask.shape, "float32")
+        return cv2.distanceTransform(mask.view("uint8"), cv2.DIST_L2, cv2.DIST_MASK_PRECISE, lengths)
+
     box = (SAUVOLA_WINDOW, SAUVOLA_WINDOW)
     work: Work = {
         "sat-u8-u32": integral("int32", cv2.CV_32S),
@@ -218,10 +245,15 @@ def opencv_peer(_device: str) -> Peer:
         "mask-2d": lambda a: np.flatnonzero((a < 0) & (cv2.dilate(a, None) <= 1)),
         "label-2d": label,
         "label-noise": label,
+        "median-r1": lambda a: cv2.medianBlur(a, 3, output(a.shape, "float32")),
+        "median-r2": lambda a: cv2.medianBlur(a, 5, output(a.shape, "float32")),
+        "distance-2d": distance,
+        "distance-far": distance,
         "otsu": lambda a: cv2.threshold(a, 0, 1, cv2.THRESH_OTSU, output(a.shape, "uint16")),
         "sauvola": lambda a: sauvola(a, cv2.boxFilter(a, cv2.CV_32F, box), cv2.sqrBoxFilter(a, cv2.CV_32F, box)),
     }
     work |= {case: box_mean(window) for case, window in BOX_WINDOWS.items()}
+    work |= {case: gauss(sigma) for case, sigma in GAUSS_SIGMAS.items()}
     return array_peer(f"OpenCV {cv2.__version__}", np, work)
 
 
@@ -237,18 +269,31 @@ def cupy_peer(_device: str) -> Peer:
 
     work = numpy_work(cp) | {"sauvola": threshold} | {case: box_mean(window) for case, window in BOX_WINDOWS.items()}
     work |= dict.fromkeys(LABEL_CASES, lambda a: ndimage.label(a, cp.ones((3,) * a.ndim)))
+    work |= ndimage_work(ndimage)
     return array_peer(f"CuPy {cp.__version__}", cp, work, cp.cuda.runtime.deviceSynchronize)
 
 
 def cucim_peer(_device: str) -> Peer:
     cp, cucim = importlib.import_module("cupy"), importlib.import_module("cucim")
-    work = skimage_work("cucim.skimage")
+    filters = importlib.import_module("cucim.skimage.filters")
+    morphology = importlib.import_module("cucim.core.operations.morphology")
+    work = skimage_work("cucim.skimage") | dict.fromkeys(DISTANCE_CASES, morphology.distance_transform_edt)
+    work |= {case: partial(filters.gaussian, sigma=sigma) for case, sigma in GAUSS_SIGMAS.items()}
+    work |= {case: partial(filters.median, footprint=(window, window)) for case, window in MEDIAN_WINDOWS.items()}
     return array_peer(f"cuCIM {cucim.__version__}", cp, work, cp.cuda.runtime.deviceSynchronize)
 
 
 def skimage_peer(_device: str) -> Peer:
     np, skimage = importlib.import_module("numpy"), importlib.import_module("skimage")
-    return array_peer(f"scikit-image {skimage.__version__}", np, skimage_work("skimage"))
+    watershed = importlib.import_module("skimage.segmentation").watershed
+    work = skimage_work("skimage")
+    work |= dict.fromkeys(WATERSHED_CASES, lambda depths, peaks, mask: watershed(depths, peaks, 2, mask=mask))
+    return array_peer(f"scikit-image {skimage.__version__}", np, work)
+
+
+def scipy_peer(_device: str) -> Peer:
+    np, scipy = importlib.import_module("numpy"), importlib.import_module("scipy")
+    return array_peer(f"SciPy {scipy.__version__}", np, ndimage_work(importlib.import_module("scipy.ndimage")))
 
 
 def cc3d_peer(_device: str) -> Peer:
@@ -326,7 +371,7 @@ def pcl_peer(_device: str) -> Peer:
 
 
 PEERS = {
-    "cpu": [opencv_peer, numexpr_peer, numpy_peer, torch_peer, pcl_peer, cc3d_peer, skimage_peer],
+    "cpu": [opencv_peer, numexpr_peer, numpy_peer, torch_peer, pcl_peer, cc3d_peer, scipy_peer, skimage_peer],
     "cuda": [torch_peer, cupy_peer, cucim_peer],
 }
 

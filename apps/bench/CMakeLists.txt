@@ -1,4 +1,4 @@
-add_executable(sumac-bench main.cpp cases.cpp checks.cpp data.cpp measure.cpp object_checks.cpp)
+add_executable(sumac-bench main.cpp cases.cpp checks.cpp data.cpp filter_checks.cpp measure.cpp object_checks.cpp)
 target_link_libraries(sumac-bench PRIVATE sumac_lang sumac_engine CLI11::CLI11 TBB::tbb)
 if(SUMAC_HAS_CUDA)
   target_sources(sumac-bench PRIVATE baselines.cu)

@@ -1,5 +1,6 @@
 #include "cases.hpp"
 
+#include "filter_checks.hpp"
 #include "object_checks.hpp"
 #include "sumac/graph/lists.hpp"
 #include "sumac/graph/normals.hpp"
@@ -62,6 +63,13 @@ std::vector<Value> measured_objects(const Inputs& in) {
       .values;
 }
 
+std::vector<Value> depths_and_peaks(const Inputs& in, bool with_mask) {
+  std::vector<Value> planes{evaluate("-distance(a)", in).values[0],
+                            evaluate("d = distance(a); label(a && d == boxmax(d, 3))", in).values[0]};
+  if (with_mask) planes.push_back(in[0].values[0]);
+  return planes;
+}
+
 std::vector<Value> surface_normals(const Inputs& in) {
   NormalsOptions options;
   options.radius = kNormalsRadius;
@@ -108,6 +116,23 @@ std::vector<Case> all_cases() {
   add("stats", kSquare, {Uniform, BlobLabels}, measured_objects, is_stats_with_shape);
   add("percentile", kSquare, {Normal}, calc("median(a)"), is_median);
   add("otsu", kSquare, {Words}, calc("otsu(a)"), is_otsu);
+
+  for (const int sigma : {2, 10}) {
+    add(fmt::format("gauss-s{}", sigma), kSquare, {Uniform}, calc(fmt::format("gauss(a, {})", sigma)),
+        [sigma](const Outcome& outcome) { return is_gauss(outcome, sigma); });
+  }
+  for (const i64 radius : {1, 2, 15}) {
+    add(fmt::format("median-r{}", radius), radius < 15 ? kSquare : kCloud, {radius < 15 ? Uniform : Words},
+        calc(fmt::format("boxmedian(a, {})", radius)),
+        [radius](const Outcome& outcome) { return is_box_median(outcome, radius); });
+  }
+  add("distance-2d", kSquare, {Blobs}, calc("distance(a)"), is_distance);
+  add("distance-3d", kVolume, {Blobs}, calc("distance(a)"), is_distance);
+  add("watershed", kSquare, {Blobs}, calc("watershed(a, b, c)"), is_watershed);
+  cases.back().prepare = [](const Inputs& in) { return depths_and_peaks(in, true); };
+  add("watershed-unmasked", kSquare, {Blobs}, calc("watershed(a, b)"), is_watershed);
+  cases.back().prepare = [](const Inputs& in) { return depths_and_peaks(in, false); };
+  add("distance-far", kSquare, {Pinholes}, calc("distance(a)"), is_distance);
 
   for (const auto& [suffix, data] : {std::pair{"spiral", Spiral}, {"checkers", Checkers}, {"full", Full}}) {
     add(fmt::format("label-{}", suffix), kSquare, {data}, calc("label(a)"), is_labelling);

@@ -22,6 +22,8 @@ struct Case {
   std::function<bool(const Outcome&)> check;
   /// It is one table of one 2D plane, which the GPU baselines can make too.
   bool plain_table = false;
+  /// If set, it makes the case's real inputs from those above, before the timing.
+  Build prepare = {};
 };
 
 std::vector<Case> all_cases();

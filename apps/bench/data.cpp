@@ -132,6 +132,7 @@ Image make_image(Data data, const Shape& shape, u64 seed) {
       return generate(DType::Bool, {"Y"},
                       [&](u64, i64 index, int) { return (index % shape.width + index / shape.width) % 2 == 0; });
     case Data::Full: return generate(DType::Bool, {"Y"}, [](u64, i64, int) { return true; });
+    case Data::Pinholes: return generate(DType::Bool, {"Y"}, [](u64 bits, i64, int) { return bits % 100'000 != 0; });
     case Data::BlobLabels: {
       Image labels = Image::allocate({"random data", shape, DType::U32, {"Y"}, {}, {}});
       flood_fill(make_image(Data::Blobs, shape, seed).planes.front().as<u8>(), shape, labels.planes.front().as<u32>());

@@ -17,6 +17,7 @@ enum class Data : u8 {
   Spiral,      ///< bool: one thin object that winds through the whole image.
   Checkers,    ///< bool
   Full,        ///< bool: every pixel.
+  Pinholes,    ///< bool: every pixel but about one in 100,000.
   BlobLabels,  ///< u32: the objects of Blobs.
   Indices,     ///< u32: another key for every pixel, from 1.
   Surface,     ///< f32 X, Y and Z of a rough, tilted plane, as a depth camera sees it.

@@ -26,6 +26,25 @@ Buffer random_bytes(Backend& backend, i64 bytes) {
   return backend.upload(make_image(Data::Uniform, {bytes / i64{sizeof(f32)}}, 0).planes.front());
 }
 
+std::vector<Image> inputs_of(const Case& benchmark, const Shape& shape, Backend& backend) {
+  std::vector<Image> images;
+  images.reserve(benchmark.inputs.size());
+  for (const Data data : benchmark.inputs) images.push_back(make_image(data, shape, images.size() + 1));
+  if (!benchmark.prepare) return images;
+  Graph graph;
+  std::vector<Channels> inputs;
+  std::vector<Buffer> planes;
+  for (const Image& image : std::exchange(images, {})) {
+    inputs.push_back(graph.input(image.info));
+    planes.push_back(backend.upload(image.planes.front()));
+  }
+  const std::vector<Value> outputs = benchmark.prepare(inputs);
+  for (const Buffer& plane : run_in_memory(Executable(graph, outputs, backend), Source::of(planes), {}))
+    images.push_back(
+        {{"prepared data", shape, outputs[images.size()].type(), {"Y"}, {}, {}}, {backend.download(plane)}});
+  return images;
+}
+
 f64 median_ms(Backend& backend, const std::function<void()>& run) {
   const int runs = is_gpu(backend) ? kGpuRunsPerSample : 1;
   run();
@@ -108,8 +127,7 @@ Measurement measure(const Case& benchmark, const Shape& shape, Backend& backend,
   Outcome outcome{shape, {}, {}};
   std::vector<Channels> inputs;
   std::vector<Buffer> planes;
-  for (const Data data : benchmark.inputs) {
-    const Image image = make_image(data, shape, inputs.size() + 1);
+  for (const Image& image : inputs_of(benchmark, shape, backend)) {
     inputs.push_back(graph.input(image.info));
     for (const Buffer& plane : image.planes) {
       outcome.in.push_back({plane, image.info.dtype});

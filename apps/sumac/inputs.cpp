@@ -52,7 +52,7 @@ std::set<std::string> names_of_inputs(std::set<std::string> read, const std::vec
   for (; unnamed > 0 && named.size() < read.size() && read.contains(free_letter(named)); --unnamed)
     named.push_back({free_letter(named), {}, {}, false, {}});
   for (const Stage& stage : stages) {
-    for (const std::string& name : stage.shared_names()) {
+    for (const std::string& name : stage.optional_names()) {
       if (unnamed > 0 || find_input(named, name) == nullptr) read.erase(name);
     }
   }
@@ -113,7 +113,7 @@ void require_known_names(const std::vector<Input>& inputs, const std::vector<Sta
         throw UsageError("'{}' names both an input and a constant; rename one", name);
       known.push_back(name);
     }
-    std::ranges::copy(stage.shared_names(), std::back_inserter(known));
+    std::ranges::copy(stage.optional_names(), std::back_inserter(known));
     for (const Expression& expression : stage.expressions) expression.require_names(known);
   }
 }

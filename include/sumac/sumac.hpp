@@ -216,12 +216,30 @@ Expression boxstd(const Expression& image, Radius radius);
 Expression boxmin(const Expression& image, Radius radius);
 Expression boxmax(const Expression& image, Radius radius);
 Expression boxcov(const Expression& first, const Expression& second, Radius radius);
+/// Of a window's n samples that are not NaN, that of rank floor(n * percent / 100), in the image's own type.
+Expression boxpercentile(const Expression& image, double percent, Radius radius);
+inline Expression boxmedian(const Expression& image, Radius radius) { return boxpercentile(image, 50, radius); }
+Expression gauss(const Expression& image, double sigma_x, double sigma_y, double sigma_z = 0);
+inline Expression gauss(const Expression& image, double sigma) { return gauss(image, sigma, sigma, sigma); }
 
 // Objects and ranks
 
 /// Connected objects, numbered from 1. The options give the connectivity and the periodic edges.
 Expression label(const Expression& image, const CalcOptions& options = {});
 inline Expression fillholes(const Expression& mask) { return calc("fillholes(a)", {mask}); }
+
+/// From one pixel to the next, on each axis.
+struct Spacing {
+  double x = 1, y = 1, z = 1;
+};
+
+/// The Euclidean distance to the nearest pixel where the mask is false.
+Expression distance(const Expression& mask, Spacing spacing = {});
+/// The key of the nearest pixel whose key is not 0 or NaN.
+Expression nearest(const Expression& keys, Spacing spacing = {});
+/// Floods the heights upwards from the seeds' labels, within the mask if there is one.
+Expression watershed(const Expression& heights, const Expression& seeds, const std::optional<Expression>& mask = {},
+                     const CalcOptions& options = {});
 
 /// At each pixel, that figure for the pixels with its key.
 inline Expression keycount(const Expression& key) { return calc("keycount(a)", {key}); }

@@ -1,7 +1,8 @@
 sumac_add_tests(cli
-  SOURCES shell.cpp clouds_test.cpp facts_test.cpp large_images_test.cpp place_test.cpp tiff_test.cpp view_test.cpp
-  ON_GPU answers_test.cpp batches_test.cpp devices_test.cpp files_test.cpp objects_test.cpp recipes_test.cpp
-    streaming_test.cpp usage_test.cpp
+  SOURCES shell.cpp clouds_test.cpp facts_test.cpp large_images_test.cpp operands_test.cpp place_test.cpp
+    process_test.cpp tiff_test.cpp view_test.cpp
+  ON_GPU answers_test.cpp batches_test.cpp devices_test.cpp files_test.cpp filters_test.cpp objects_test.cpp
+    recipes_test.cpp streaming_test.cpp usage_test.cpp
   GPU_TAG "[device]"
   LIBRARIES sumac_batch)
 add_dependencies(test-cli sumac)

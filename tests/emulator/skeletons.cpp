@@ -4,6 +4,9 @@
 #define SUMAC_COORDINATE i32
 #define SUMAC_WORDS 1
 
+#include "sumac/backend/gpu/kernels/distance.cuh"
+#include "sumac/backend/gpu/kernels/flood.cuh"
+#include "sumac/backend/gpu/kernels/gauss.cuh"
 #include "sumac/backend/gpu/kernels/histogram.cuh"
 #include "sumac/backend/gpu/kernels/label.cuh"
 #include "sumac/backend/gpu/kernels/lines.cuh"
@@ -12,6 +15,7 @@
 #include "sumac/backend/gpu/kernels/measure.cuh"
 #include "sumac/backend/gpu/kernels/order.cuh"
 #include "sumac/backend/gpu/kernels/pick.cuh"
+#include "sumac/backend/gpu/kernels/rank.cuh"
 #include "sumac/backend/gpu/kernels/select.cuh"
 #include "sumac/backend/gpu/kernels/table.cuh"
 #include "sumac/backend/gpu/kernels/warp_sums.cuh"

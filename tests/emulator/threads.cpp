@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 #include <stdexcept>
+#include <utility>
 #include <vector>
 
 namespace sumac::test::emulator {
@@ -40,6 +41,8 @@ struct Scheduler {
   Resume resume{};
   std::vector<Fibre> fibres = std::vector<Fibre>(1024);
   std::array<unsigned, kWarp> exchanged{};
+  bool any_so_far = false;
+  bool any_at_barrier = false;
   Kernel kernel = nullptr;
   const void* arguments = nullptr;
   const void* parameters = nullptr;
@@ -98,6 +101,12 @@ const unsigned* exchange_in_warp(unsigned own) {
 
 void wait_for_block() { wait_for(Waiting::Block); }
 
+int any_in_block(bool own) {
+  scheduler().any_so_far |= own;
+  wait_for_block();
+  return scheduler().any_at_barrier ? 1 : 0;
+}
+
 void run_grid(Kernel kernel, unsigned blocks, unsigned threads, const void* arguments, const void* parameters) {
   if (blocks == 0 || threads % kWarp != 0) throw std::logic_error("a GPU would refuse this launch");
   scheduler().kernel = kernel;
@@ -108,6 +117,7 @@ void run_grid(Kernel kernel, unsigned blocks, unsigned threads, const void* argu
   for (unsigned block = blocks; block-- > 0;) {
     place = {{0}, {block}, {threads}, {blocks}};
     for (Waiting reached = Waiting::Block; reached != Waiting::Finished;) {
+      scheduler().any_at_barrier = std::exchange(scheduler().any_so_far, false);
       reached = run_warp(threads - kWarp);
       for (unsigned end = threads - kWarp; end > 0; end -= kWarp) {
         if (run_warp(end - kWarp) != reached) throw std::logic_error("a warp missed a barrier");

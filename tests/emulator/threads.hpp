@@ -20,6 +20,8 @@ extern Place place;
 /// Waits for the whole warp, and gives what each of its lanes passed.
 const unsigned* exchange_in_warp(unsigned own);
 void wait_for_block();
+/// Waits likewise, and gives 1 if any thread passed true.
+int any_in_block(bool own);
 
 using Kernel = void (*)(const void* arguments, const void* parameters);
 

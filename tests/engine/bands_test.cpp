@@ -89,7 +89,7 @@ std::string random_expression(Random& random, const Shape& shape, bool periodic,
                        shape.is_volume() ? fmt::format(", {}", between(random, 0, 3)) : "");
   };
   const std::string first = inner();
-  switch (random() % (periodic ? 5 : 9)) {
+  switch (random() % (periodic ? 5 : 10)) {
     case 0: return fmt::format("({} {} {})", first, one_of<std::string>(random, {"+", "-", "*"}), inner());
     case 1:
       return fmt::format("shift({}, {}, {}{})", first, between(random, -3, 3),
@@ -100,9 +100,14 @@ std::string random_expression(Random& random, const Shape& shape, bool periodic,
     case 3: return fmt::format("{}(around({}))", one_of<std::string>(random, {"sum", "min"}), first);
     case 4: return fmt::format("sat({})", first);
     case 5: return fmt::format("satmean({}, {})", first, one_of<std::string>(random, {"2", "0", "(x + y) % 7"}));
+    case 6:
+      return fmt::format(fmt::runtime(one_of<std::string>(random, {"distance({} > 0)", "nearest({} * (index % 9 == 0))",
+                                                                   "watershed({}, index % 50 == 0 ? index : 0)"})),
+                         first);
     default:
-      return fmt::format("{}({}, {})", one_of<std::string>(random, {"boxsum", "boxmean", "boxstd", "boxmax"}), first,
-                         radii(one_of<i64>(random, {3, 3, 40})));
+      return fmt::format("{}({}, {})",
+                         one_of<std::string>(random, {"boxsum", "boxmean", "boxstd", "boxmax", "boxmedian", "gauss"}),
+                         first, radii(one_of<i64>(random, {3, 3, 40})));
   }
 }
 

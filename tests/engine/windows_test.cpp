@@ -27,7 +27,7 @@ Grid hostile_grid(std::mt19937_64& random, const Shape& shape, DType type) {
   });
 }
 
-/// Checks every window function against its documented bound, at up to 400 pixels.
+/// Checks every window function against its documented bound, at every pixel; or at 400, where boxes are large.
 void check_windows(Backend& backend, std::mt19937_64& random, const Shape& shape, DType type, const Triple& radius) {
   INFO(name_of(type) << " " << to_string(shape) << ", radius " << radius[0] << "," << radius[1] << "," << radius[2]);
   const Grid a = hostile_grid(random, shape, type);
@@ -38,10 +38,10 @@ void check_windows(Backend& backend, std::mt19937_64& random, const Shape& shape
   const Outcome outcome = calc_each(backend, texts, {{a}, {b}});
   const Real rounding = outcome[1].type == DType::F32 ? 0x1p-23 : 0x1p-52;
 
-  constexpr i64 kMostChecked = 400;
-  for (i64 turn = 0; turn < std::min(shape.pixels(), kMostChecked); ++turn) {
-    const i64 i = shape.pixels() <= kMostChecked || turn == 0 ? shape.pixels() - 1 - turn
-                                                              : static_cast<i64>(random() % shape.pixels());
+  const bool checks_all =
+      shape.pixels() <= 400 || (2 * radius[0] + 1) * (2 * radius[1] + 1) * (2 * radius[2] + 1) <= 49;
+  for (i64 turn = 0; turn < (checks_all ? shape.pixels() : 400); ++turn) {
+    const i64 i = checks_all || turn == 0 ? shape.pixels() - 1 - turn : static_cast<i64>(random() % shape.pixels());
     const std::vector<Triple> box = reference::box(shape, position_of(i, shape), radius);
     const Reals first = reference::samples_at(a, box);
     const Reals second = reference::samples_at(b, box);

@@ -64,6 +64,11 @@ TEST_CASE("The library's objects and ranks write the program's bytes", "[device]
                   keymin(a, objects) * keymax(a, objects) + keymedian(a, objects) - median(a) * percentile(a, 12.5),
               "calc 'k = label(fillholes(a > otsu(a)), 4); keycount(a) + keysum(a, k) + keymean(a, a) + keystd(a, k) + "
               "keymin(a, k) * keymax(a, k) + keymedian(a, k) - median(a) * percentile(a, 12.5)' page.png");
+    shop.same(gauss(a, 1.5) + gauss(a, 0.5, 2) * boxmedian(a, 2) - boxpercentile(a, 12.5, {1, 3}),
+              "calc 'gauss(a, 1.5) + gauss(a, 0.5, 2) * boxmedian(a, 2) - boxpercentile(a, 12.5, 1, 3)' page.png");
+    shop.same(watershed(distance(a > 99, {0.5, 2}), objects, a > 9) + nearest(objects) + watershed(a, objects),
+              "calc 'k = label(fillholes(a > otsu(a)), 4); "
+              "watershed(distance(a > 99, 0.5, 2), k, a > 9) + nearest(k) + watershed(a, k)' page.png");
     shop.same(percentile(a, 12.5, Axis::Y), "scan --op p12.5 --axis y --last page.png");
     shop.same(scan(a, {.op = Op::Std, .last = true}), "scan --op std --last page.png");
     shop.same(stats(a), "stats page.png", "csv");

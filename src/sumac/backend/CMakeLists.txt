@@ -1,4 +1,4 @@
-add_library(sumac_backend STATIC key_order.cpp key_rows.cpp merge.cpp seams.cpp)
+add_library(sumac_backend STATIC key_order.cpp key_rows.cpp merge.cpp network.cpp seams.cpp)
 target_link_libraries(sumac_backend PUBLIC sumac_plan PRIVATE sumac_io)
 
 add_subdirectory(cpu)

@@ -27,6 +27,8 @@ constexpr f64 kDivisionOrRootInstructions = 8;
 constexpr f64 kLibraryFunctionInstructions = 25;
 constexpr f64 kFoldInstructions = 3;
 constexpr f64 kMomentsInstructions = 12;
+// And for a distance along an axis, within an ordinary object.
+constexpr f64 kSearchInstructions = 40;
 
 f64 f64_instructions_of(const Program& program) {
   f64 all = 0;
@@ -49,6 +51,13 @@ f64 f64_instructions_of_step(const auto& step) {
   if constexpr (requires { step.load.code; }) all += f64_instructions_of(step.load);
   constexpr bool kReduces = std::is_same_v<decltype(step), const ReduceStep&>;
   if constexpr (!kReduces && requires { step.store.code; }) all += f64_instructions_of(step.store);
+  if constexpr (requires { step.down_weights; }) {
+    if (step.type() == DType::F64) all += static_cast<f64>(step.across_weights.size() + step.down_weights.size());
+  }
+  if constexpr (requires { step.how.unit; }) {
+    if (step.how.type == DType::F64) all += kSearchInstructions;
+    if (step.lengths != kNoSlot && step.how.unit != 1) all += kDivisionOrRootInstructions;
+  }
   if constexpr (requires { step.folds; }) {
     f64 axes = 1;
     if constexpr (requires { step.radius[0]; }) axes = static_cast<f64>(3 - std::ranges::count(step.radius, 0));

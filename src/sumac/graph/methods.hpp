@@ -27,6 +27,27 @@ struct Reduce {
   auto operator<=>(const Reduce&) const = default;
 };
 
+// These filter. Their folds only give the types of their operands and results, and each has a step to itself.
+
+struct Gauss {
+  /// A wider radius on x has a core of its own, with 0 on the other axis.
+  static constexpr i64 kWidestJointRadius = 96;
+
+  /// Y or Z: the second axis, beside x.
+  Axis down = Axis::Y;
+  /// On x, and on that axis.
+  std::array<f64, 2> sigma{};
+  std::array<i64, 2> radius{};
+  auto operator<=>(const Gauss&) const = default;
+};
+struct Rank {
+  Triple radius{};
+  f64 percent = 50;
+  /// Whether the greatest ordinal stands for a missing sample.
+  bool may_miss = false;
+  auto operator<=>(const Rank&) const = default;
+};
+
 // These make or take lists.
 
 struct Select {
@@ -63,6 +84,24 @@ struct Renumber {
   auto operator<=>(const Renumber&) const = default;
 };
 
+// These spread outwards from some pixels.
+
+struct Distance {
+  Axis axis = Axis::Y;
+  /// Of the squared distances: u32 or f64.
+  DType type = DType::U32;
+  /// The square of one step along the axis; and the length that a squared distance of 1 stands for.
+  f64 weight = 1;
+  f64 unit = 1;
+  auto operator<=>(const Distance&) const = default;
+};
+struct Flood {
+  Neighbourhood neighbourhood;
+  /// Of the heights: u32 or u64.
+  DType type = DType::U32;
+  auto operator<=>(const Flood&) const = default;
+};
+
 // These count and sort samples.
 
 struct Histogram {
@@ -86,7 +125,12 @@ namespace sumac {
 
 using Method = std::variant<method::Table, method::Window, method::Scan, method::Reduce, method::Select, method::Pick,
                             method::Merge, method::Mark, method::Keep, method::Label, method::Renumber,
-                            method::Histogram, method::Rows, method::Measures, method::Order>;
+                            method::Histogram, method::Rows, method::Measures, method::Order, method::Gauss,
+                            method::Rank, method::Distance, method::Flood>;
+
+inline bool is_filter(const Method& how) {
+  return std::holds_alternative<method::Gauss>(how) || std::holds_alternative<method::Rank>(how);
+}
 
 /// The shape of the planes that a core over `shape` gives.
 inline Shape result_shape(const Method& how, const Shape& shape) {

@@ -12,7 +12,7 @@ namespace sumac {
 ///   Test     T is f32 or f64; gives bool         Compare  T is f32, f64, i64 or u64; gives bool
 ///   Logic    T is bool; gives bool               Rank     f32 gives u32; f64, i64 and u64 give u64
 ///   Choose   bool, T, T of any type; gives T     Convert  any type to any other
-///   Unrank   the bits of a rank, in i64 or u64; gives f32, f64, i64 or u64
+///   Unrank   the bits of a rank, in i64 or u64; gives f32, f64, i64 or u64. Or in u32; gives f32
 // clang-format off
 #define SUMAC_FOR_EACH_OP(X)               \
   X(Add, add, 2, Ring)                     \

@@ -21,12 +21,10 @@ Value as_u32(Value value) {
 /// One radius on one shape, and the folds over it.
 class Window {
  public:
-  Window(Value plane, const Triple& radius) : graph_(&plane.graph()), shape_(plane.shape()) {
-    for (int axis = 0; axis < 3; ++axis) {
-      if (radius.at(axis) < 0) throw UsageError("a radius cannot be negative, but {} was given", radius.at(axis));
-      radius_.at(axis) = std::min(radius.at(axis), shape_[axis] - 1);
+  Window(Value plane, const Triple& radius)
+      : graph_(&plane.graph()), shape_(plane.shape()), radius_(clipped_radius(radius, shape_)) {
+    for (int axis = 0; axis < 3; ++axis)
       most_pixels_ *= static_cast<f64>(std::min(2 * radius_.at(axis) + 1, shape_[axis]));
-    }
   }
 
   Value fold(Fold::Kind kind, Value operand) const {
@@ -109,7 +107,7 @@ class Window {
 
   Graph* graph_;
   Shape shape_;
-  Triple radius_{};
+  Triple radius_;
   f64 most_pixels_ = 1;
 };
 
@@ -122,6 +120,14 @@ Value box_extreme(Fold::Kind kind, Value value, const Triple& radius) {
 constexpr int kCovarianceOfPair = 4;
 
 }  // namespace
+
+Triple clipped_radius(Triple radius, const Shape& shape) {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (radius.at(axis) < 0) throw UsageError("a radius cannot be negative, but {} was given", radius.at(axis));
+    radius.at(axis) = std::min(radius.at(axis), shape[axis] - 1);
+  }
+  return radius;
+}
 
 Value box_sum(Value value, const Triple& radius) {
   return convert(Window(value, radius).sum(settled(value)), DType::F64);

@@ -5,6 +5,9 @@
 
 namespace sumac {
 
+/// No more than reaches across the image. Throws UsageError if it is negative.
+Triple clipped_radius(Triple radius, const Shape& shape);
+
 Value box_sum(Value value, const Triple& radius);
 Value box_mean(Value value, const Triple& radius);
 Value box_variance(Value value, const Triple& radius);

@@ -8,6 +8,7 @@
 #include <numbers>
 #include <set>
 
+#include "sumac/core/placement.hpp"
 #include "sumac/graph/arithmetic.hpp"
 #include "sumac/graph/narrowing.hpp"
 #include "sumac/graph/rewrite.hpp"
@@ -22,6 +23,7 @@ namespace {
 /// Each position and length stands at its axis's number.
 const std::vector<std::string> kPositions = {"x", "y", "z", "index"};
 const std::vector<std::string> kLengths = {"width", "height", "depth"};
+const std::vector<std::string> kSpacings = {"xspacing", "yspacing", "zspacing"};
 const std::map<std::string, f64> kConstants = {{"pi", std::numbers::pi}, {"nan", NAN}, {"inf", INFINITY}};
 
 /// Folds over neighbours multiply an expression's size, so the limit on its text does not bound its graph.
@@ -37,6 +39,7 @@ std::string unknown_name(const std::string& name, std::vector<std::string> known
     return fmt::format("'{}' is a function; write {}", name, usage);
   known.insert(known.end(), kPositions.begin(), kPositions.end());
   known.insert(known.end(), kLengths.begin(), kLengths.end());
+  known.insert(known.end(), kSpacings.begin(), kSpacings.end());
   for (const auto& [constant, value] : kConstants) known.push_back(constant);
   const std::string nearest = suggestion(name, known);
   if (!nearest.empty()) return fmt::format("unknown name '{}'{}", name, nearest);
@@ -64,6 +67,16 @@ std::optional<Channels> look_up(Graph& graph, const std::string& name, const Cal
     if (scope.inputs.contains(spelling)) return scope.inputs.at(spelling);
   }
   return std::nullopt;
+}
+
+f64 spacing_along(int axis, const Scope& scope) {
+  const auto first = scope.inputs.find(scope.first_input);
+  if (first == scope.inputs.end()) return 1;
+  const Geometry& geometry = first->second.geometry;
+  if (const auto placement = placement_of(geometry, first->second.shape()); placement && axis < placement->axes)
+    return std::sqrt(dot(placement->steps.at(axis), placement->steps.at(axis)));
+  return axis < std::ssize(geometry.spacing) && std::isnormal(geometry.spacing[axis]) ? std::abs(geometry.spacing[axis])
+                                                                                      : 1;
 }
 
 std::string unknown_column(const std::string& name, const Scope& scope) {
@@ -155,6 +168,8 @@ bool is_builtin_value(const std::string& name) {
   return place_in(kPositions, name) || place_in(kLengths, name) || kConstants.contains(name);
 }
 
+bool has_default_value(const std::string& name) { return place_in(kSpacings, name).has_value(); }
+
 Expression::Expression(std::string text) : syntax_(std::make_shared<Syntax>(parse(std::move(text)))) {}
 
 std::vector<std::string> Expression::free_names() const {
@@ -172,7 +187,8 @@ bool Expression::defines(const std::string& name) const { return phrase_named(*s
 void Expression::require_names(const std::vector<std::string>& known) const {
   for (const Phrase& phrase : syntax_->phrases) {
     if (phrase.kind != Phrase::Kind::Name || is_builtin_value(phrase.name)) continue;
-    if (place_in(known, phrase.name) || place_in(known, canonical_name(phrase.name))) continue;
+    if (has_default_value(phrase.name) || place_in(known, phrase.name) || place_in(known, canonical_name(phrase.name)))
+      continue;
     std::vector<std::string> candidates = known;
     for (const auto& [variable, value] : syntax_->variables) candidates.push_back(variable);
     fail_at(syntax_->text, phrase.at, unknown_name(phrase.name, candidates));
@@ -227,7 +243,7 @@ class Expression::Builder {
     return text.built.at(root);
   }
 
-  const Channels& shared(Text& text, int id) {
+  Channels shared(Text& text, int id) {
     const Phrase& name = text.syntax->phrases[id];
     if (!text.waiting.insert(id).second)
       fail_at(text.syntax->text, name.at, fmt::format("'{}' is defined in terms of itself", name.name));
@@ -236,6 +252,7 @@ class Expression::Builder {
           &other == &text ? std::nullopt : phrase_named(*other.syntax, canonical_name(name.name));
       if (phrase) return build(other, *phrase);
     }
+    if (const auto axis = place_in(kSpacings, name.name)) return single(literal(graph_, spacing_along(*axis, scope_)));
     std::vector<std::string> known = names_in(scope_);
     for (const auto& [variable, value] : text.syntax->variables) known.push_back(variable);
     fail_at(text.syntax->text, name.at,

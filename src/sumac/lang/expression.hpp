@@ -45,6 +45,8 @@ std::string canonical_name(const std::string& name);
 bool is_identifier(const std::string& name);
 /// Whether the language gives `name` a value of its own, as it does x, width and pi.
 bool is_builtin_value(const std::string& name);
+/// Whether it does so unless the user has given one, as it does xspacing.
+bool has_default_value(const std::string& name);
 
 struct Syntax;
 

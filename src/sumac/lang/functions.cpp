@@ -8,12 +8,15 @@
 #include <cmath>
 
 #include "sumac/graph/arithmetic.hpp"
+#include "sumac/graph/distances.hpp"
+#include "sumac/graph/filters.hpp"
 #include "sumac/graph/labels.hpp"
 #include "sumac/graph/neighbours.hpp"
 #include "sumac/graph/percentiles.hpp"
 #include "sumac/graph/scans.hpp"
 #include "sumac/graph/stats.hpp"
 #include "sumac/graph/tables.hpp"
+#include "sumac/graph/watershed.hpp"
 #include "sumac/graph/windows.hpp"
 #include "sumac/lang/terms.hpp"
 
@@ -157,6 +160,21 @@ Channels covariance(const Call& call) {
   return of_planes(call, 2, [&](Values planes) { return box_covariance(planes[0], planes[1], radius); });
 }
 
+Channels smoothed(const Call& call) {
+  refuse_periodic(call);
+  std::array<f64, 3> sigma{};
+  std::ranges::transform(call.arguments.subspan(1), sigma.begin(),
+                         [](const Channels& one) { return constant_number(one, "sigma"); });
+  if (call.arguments.size() == 2) sigma.fill(sigma[0]);
+  return of_planes(call, 1, [&](Values planes) { return gauss(planes[0], sigma); });
+}
+
+Channels window_percentile(const Call& call) {
+  const f64 percent = constant_number(call.arguments[1], "a percentile");
+  const Triple radius = radius_of(call, 2);
+  return of_planes(call, 1, [&](Values planes) { return box_percentile(planes[0], percent, radius); });
+}
+
 Builder from_table(Value (*function)(Value, Value)) {
   return [=](const Call& call) {
     refuse_periodic(call);
@@ -176,10 +194,36 @@ Channels labelled(const Call& call) {
   return of_planes(call, 1, [&](Values planes) { return label(planes[0], neighbourhood); });
 }
 
-Channels without_holes(const Call& call) {
+void require_borders(const Call& call, std::string_view name) {
   if (call.scope.periodic != Periodic{})
-    throw UsageError("holes are found from the border, so fillholes cannot be used with --periodic");
+    throw UsageError("{} stops at the image's border, so it cannot be used with --periodic", name);
+}
+
+Channels without_holes(const Call& call) {
+  require_borders(call, "fillholes");
   return of_plane(fill_holes)(call);
+}
+
+Function with_spacing(const std::string& name, const std::string& first, Value (*function)(Value, const Spacing&)) {
+  return {fmt::format("{}({}[, sx, sy[, sz]])", name, first), 1, 4, [=](const Call& call) {
+            require_borders(call, name);
+            if (call.arguments.size() == 2)
+              throw UsageError("give a spacing for each axis, as in {}({}, 0.5, 0.5)", name, first);
+            Spacing spacing{1, 1, 1};
+            std::ranges::transform(call.arguments.subspan(1), spacing.begin(),
+                                   [](const Channels& one) { return constant_number(one, "a spacing"); });
+            return of_planes(call, 1, [&](Values planes) { return function(planes[0], spacing); });
+          }};
+}
+
+Channels flooded(const Call& call) {
+  require_borders(call, "watershed");
+  const Shape shape = call.shape();
+  return of_planes(call, call.arguments.size(), [&](Values planes) {
+    const Value mask = planes.size() > 2 ? planes[2] : constant(planes[0].graph(), 1, DType::Bool);
+    return watershed(spread(planes[0], shape), spread(planes[1], shape), spread(mask, shape),
+                     call.scope.neighbourhood(shape), call.arguments[1].source);
+  });
 }
 
 Function by_key(const std::string& name, KeyFigure figure) {
@@ -235,6 +279,9 @@ std::vector<Function> make_functions() {
       {"otsu(e)", 1, 1, of_plane(otsu)},
       {"label(e[, connectivity])", 1, 2, labelled},
       {"fillholes(m)", 1, 1, without_holes},
+      with_spacing("distance", "m", distance),
+      with_spacing("nearest", "k", nearest),
+      {"watershed(e, seeds[, m])", 2, 3, flooded},
       by_key("keycount", KeyFigure::Count),
       by_key("keysum", KeyFigure::Sum),
       by_key("keymean", KeyFigure::Mean),
@@ -248,6 +295,9 @@ std::vector<Function> make_functions() {
       window("boxstd", box_deviation),
       window("boxmin", box_min),
       window("boxmax", box_max),
+      window("boxmedian", [](Value plane, const Triple& radius) { return box_percentile(plane, 50, radius); }),
+      {"boxpercentile(e, p, r) or boxpercentile(e, p, rx, ry[, rz])", 3, 5, window_percentile},
+      {"gauss(e, sigma) or gauss(e, sx, sy[, sz])", 2, 4, smoothed},
       {"boxcov(e1, e2, r) or boxcov(e1, e2, rx, ry[, rz])", 3, 5, covariance},
       {"sat(e)", 1, 1, table},
       {"satsum(e, r)", 2, 2, from_table(table_sum)},

@@ -121,15 +121,16 @@ std::vector<std::string> Stage::input_names(const std::string& first_input) cons
   return inputs;
 }
 
-std::vector<std::string> Stage::shared_names() const {
-  std::vector<std::string> shared;
+std::vector<std::string> Stage::optional_names() const {
+  std::vector<std::string> optional;
   for (const Expression& reader : expressions) {
     for (const std::string& name : reader.free_names()) {
       const auto defines = [&](const Expression& other) { return &other != &reader && other.defines(name); };
-      if (name != "a" && std::ranges::any_of(expressions, defines)) shared.push_back(name);
+      if (has_default_value(name) || (name != "a" && std::ranges::any_of(expressions, defines)))
+        optional.push_back(name);
     }
   }
-  return shared;
+  return optional;
 }
 
 Product build_stage(const Stage& stage, StageContext context) {

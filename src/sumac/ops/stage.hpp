@@ -58,10 +58,11 @@ struct Stage {
   /// --fill: a number, or "none".
   std::optional<std::string> fill;
 
-  /// The inputs that it reads, if `first_input` is the first. Those among shared_names() need not exist.
+  /// The inputs that it reads, if `first_input` is the first. Those among optional_names() need not exist.
   std::vector<std::string> input_names(const std::string& first_input) const;
-  /// The names that one of its expressions reads and another defines. An input of such a name comes first.
-  std::vector<std::string> shared_names() const;
+  /// The names that have a value without an input: a spacing, or what another of its expressions defines. An input of
+  /// such a name comes first.
+  std::vector<std::string> optional_names() const;
 };
 
 struct Built {

@@ -150,7 +150,7 @@ class Planner {
     }
     std::vector<Fold> folds = group.folds;
     folds.insert(folds.end(), core.folds.begin(), core.folds.end());
-    return !core.folds.empty() && group.results + results_of(core) <= kMostFolds &&
+    return !core.folds.empty() && !is_filter(core.method) && group.results + results_of(core) <= kMostFolds &&
            (options_.may_share_step == nullptr || options_.may_share_step(core.method, folds));
   }
 

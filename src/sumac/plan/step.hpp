@@ -4,6 +4,9 @@
 
 #include <variant>
 
+#include "sumac/plan/steps/distance.hpp"
+#include "sumac/plan/steps/filters.hpp"
+#include "sumac/plan/steps/flood.hpp"
 #include "sumac/plan/steps/folds.hpp"
 #include "sumac/plan/steps/histogram.hpp"
 #include "sumac/plan/steps/keys.hpp"
@@ -14,6 +17,7 @@
 namespace sumac {
 
 using Step = std::variant<MapStep, TableStep, WindowStep, ScanStep, ReduceStep, SelectStep, PickStep, MergeStep,
-                          MarkStep, KeepStep, LabelStep, RenumberStep, HistogramStep, RowsStep, MeasureStep, OrderStep>;
+                          MarkStep, KeepStep, LabelStep, RenumberStep, HistogramStep, RowsStep, MeasureStep, OrderStep,
+                          GaussStep, RankStep, DistanceStep, FloodStep>;
 
 }  // namespace sumac

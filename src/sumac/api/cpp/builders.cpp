@@ -137,6 +137,25 @@ Expression boxcov(const Expression& first, const Expression& second, Radius radi
   return window("boxcov", "a, b", {first, second}, radius);
 }
 
+Expression boxpercentile(const Expression& image, double percent, Radius radius) {
+  return window("boxpercentile", fmt::format("a, {}", percent).c_str(), {image}, radius);
+}
+Expression gauss(const Expression& image, double sigma_x, double sigma_y, double sigma_z) {
+  return calc(fmt::format("gauss(a, {}, {}, {})", sigma_x, sigma_y, sigma_z), {image});
+}
+
+Expression distance(const Expression& mask, Spacing spacing) {
+  return calc(fmt::format("distance(a, {}, {}, {})", spacing.x, spacing.y, spacing.z), {mask});
+}
+Expression nearest(const Expression& keys, Spacing spacing) {
+  return calc(fmt::format("nearest(a, {}, {}, {})", spacing.x, spacing.y, spacing.z), {keys});
+}
+Expression watershed(const Expression& heights, const Expression& seeds, const std::optional<Expression>& mask,
+                     const CalcOptions& options) {
+  return mask ? calc("watershed(a, b, c)", {heights, seeds, *mask}, options)
+              : calc("watershed(a, b)", {heights, seeds}, options);
+}
+
 Expression label(const Expression& image, const CalcOptions& options) { return calc("label(a)", {image}, options); }
 
 Expression sat(const Expression& image, const SatOptions& options) {

@@ -1,11 +1,12 @@
 find_package(hwy REQUIRED)
 
-set(kernels kernels/bits.cpp kernels/counts.cpp kernels/measures.cpp kernels/points.cpp kernels/pointwise.cpp
-  kernels/runs.cpp kernels/strips.cpp kernels/sweeps.cpp kernels/windows.cpp)
+set(kernels kernels/bits.cpp kernels/counts.cpp kernels/distances.cpp kernels/measures.cpp kernels/points.cpp
+  kernels/pointwise.cpp kernels/ranks.cpp kernels/runs.cpp kernels/strips.cpp kernels/sweeps.cpp kernels/weights.cpp
+  kernels/windows.cpp)
 add_library(sumac_cpu STATIC
   backend.cpp fed_load.cpp lines.cpp machine.cpp parallel.cpp routine.cpp sweep.cpp
-  histogram.cpp keep.cpp label.cpp map.cpp mark.cpp measure.cpp order.cpp pick.cpp reduce.cpp scan.cpp select.cpp
- table.cpp window.cpp window_layout.cpp
+  distance.cpp flood.cpp gauss.cpp histogram.cpp keep.cpp label.cpp map.cpp mark.cpp measure.cpp order.cpp pick.cpp
+  rank.cpp reduce.cpp scan.cpp select.cpp table.cpp window.cpp window_layout.cpp
   ${kernels})
 target_link_libraries(sumac_cpu PUBLIC sumac_backend PRIVATE hwy::hwy TBB::tbb)
 
@@ -16,6 +17,6 @@ if(SUMAC_SANITIZE)
   set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -O1)
 else()
   string(APPEND targets "|HWY_AVX3")
-  set_source_files_properties(${kernels} label.cpp select.cpp PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
+  set_source_files_properties(${kernels} flood.cpp label.cpp select.cpp PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
 endif()
 target_compile_definitions(sumac_cpu PRIVATE "HWY_DISABLED_TARGETS=(~(${targets}))")

@@ -58,6 +58,28 @@ inline constexpr i64 kWindowTileRows = 256;
 /// Windows that reach across slices keep a tile of each of those slices.
 inline constexpr i64 kWindowTileEdge = 64;
 
+/// A tile of a Gaussian is as wide as keeps its rows in kWindowBytes, within these bounds; and at least so high.
+inline constexpr i64 kNarrowestGaussTile = 256;
+inline constexpr i64 kWidestGaussTile = 1024;
+inline constexpr i64 kGaussTileRows = 128;
+
+/// A box of up to so many samples is ranked by a network, which makes this many rows at once.
+inline constexpr i64 kMostNetworkSamples = 125;
+inline constexpr i64 kNetworkRows = 8;
+/// A tile of ranks, in a slice and in a box that crosses slices.
+inline constexpr Triple kRankTile{512, 64, 1};
+inline constexpr Triple kDeepRankTile{256, 32, 8};
+/// The samples around a cell of a tile are sorted together. Its side is at least this, and this many radii.
+inline constexpr i64 kRankCellSide = 24;
+inline constexpr i64 kRankCellRadii = 3;
+
+/// The most lines whose distances one task finds.
+inline constexpr i64 kMostDistanceLines = 1024;
+
+/// A watershed's tiles, whose grounds and values stay in L2.
+inline constexpr Triple kFloodTile{256, 64, 1};
+inline constexpr Triple kDeepFloodTile{64, 24, 16};
+
 /// Picking uses an array with an entry for every key up to this many keys, if the band is not much smaller, or up to
 /// one for this many pixels.
 inline constexpr i64 kDenseKeys = 1 << 20;

@@ -21,6 +21,10 @@ Task prepare_step(Device& device, const RenumberStep& step);
 Task prepare_step(Device& device, const HistogramStep& step);
 Task prepare_step(Device& device, const MeasureStep& step);
 Task prepare_step(Device& device, const OrderStep& step);
+Task prepare_step(Device& device, const GaussStep& step);
+Task prepare_step(Device& device, const RankStep& step);
+Task prepare_step(Device& device, const DistanceStep& step);
+Task prepare_step(Device& device, const FloodStep& step);
 inline Task prepare_step(Device& device, const RowsStep& step) { return start_rows(step, device); }
 inline Task prepare_step(Device& device, const MergeStep& step) { return merge_on_host(step, device); }
 

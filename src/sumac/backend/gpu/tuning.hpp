@@ -70,6 +70,39 @@ constexpr int window_group(int words) { return words <= 4 ? 16 : words <= 16 ? 4
 /// Beyond this many chunk totals for each output, the totals are themselves slid over, which bounds the cost a pixel.
 inline constexpr i64 kMostTotalsForOutput = 4;
 
+/// A filter's block has a thread for each column of its tile and margins.
+struct FilterTile {
+  int threads;
+  int down;
+  /// How many share a multiprocessor; 0 leaves that to the compiler.
+  int blocks = 0;
+};
+/// Wide margins need a wide tile, and a high one reads them less often.
+constexpr FilterTile gauss_tile(i64 radius, int words) {
+  return radius <= 16 ? FilterTile{256, 16} : FilterTile{512, 24 / words, words == 1 ? 2 : 0};
+}
+/// The weights that one turn of a Gaussian's loop takes. Small sums of short programs are written out whole.
+constexpr int gauss_chunk(i64 radius, std::size_t instructions) { return radius <= 16 && instructions <= 24 ? 64 : 8; }
+/// What a thread makes of a Gaussian that is too wide for tiles.
+inline constexpr int kGaussRowOutputs = 8;
+
+/// A box of up to so many samples is ranked by a network, for this block of pixels at once.
+inline constexpr i64 kMostNetworkSamples = 49;
+inline constexpr int kNetworkAcross = 4;
+inline constexpr int kNetworkDown = 2;
+inline constexpr int kMostRankRows = 16;
+/// A larger box is taken in words, and up to so many stay in registers.
+inline constexpr int kMostKeptPieces = 128;
+
+/// A sweep is a long wait for each of a few threads, so they are spread over many blocks.
+inline constexpr int kSweepThreads = 64;
+
+/// A watershed's tiles, within a slice and across slices.
+inline constexpr int kFloodTile[3] = {32, 32, 1};
+inline constexpr int kDeepFloodTile[3] = {16, 8, 8};
+/// The links that a thread follows in one round.
+inline constexpr int kFollowedLinks = 32;
+
 /// A histogram's blocks stay until the band is done, since each ends by adding all its bins to the whole.
 inline constexpr int kHistogramThreads = 512;
 inline constexpr i64 kHistogramBlocks = 528;

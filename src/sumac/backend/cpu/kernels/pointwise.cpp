@@ -84,6 +84,14 @@ struct ConvertTo {
     return scalar::convert<To>(sample);
   }
 
+  /// From a bool too, for which the compiler would branch.
+  static HWY_INLINE bool quickly(To* HWY_RESTRICT out, const u8* HWY_RESTRICT in)
+    requires scalar::kFloat<To>
+  {
+    for (i64 i = 0; i < kBlock; ++i) out[i] = in[i];
+    return true;
+  }
+
   /// AVX2 cannot convert to i64. But adding 1.5 * 2^52 to a small f64 rounds it, and leaves it in the lowest bits.
   static HWY_INLINE bool quickly(i64* HWY_RESTRICT out, const f64* HWY_RESTRICT in) {
     constexpr f64 kShift = 0x1.8p52;
@@ -149,6 +157,7 @@ PointwiseKernel find_typed(DType type, DType result) {
       return with_type(result, []<class To>(To) -> PointwiseKernel { return Loop<ConvertTo<To>, From>::run; });
     });
   } else if constexpr (kSignature == Unrank) {
+    if (type == DType::U32) return Loop<UnrankTo<f32>, u32>::run;
     if (result == DType::F32) return Loop<UnrankTo<f32>, u64>::run;
     if (result == DType::F64) return Loop<UnrankTo<f64>, u64>::run;
     return result == DType::I64 ? Loop<UnrankTo<i64>, u64>::run : Loop<UnrankTo<u64>, u64>::run;

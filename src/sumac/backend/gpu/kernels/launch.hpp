@@ -1,6 +1,7 @@
 // What the host tells each kernel beyond its programs' arguments. Both sides read this file.
 #pragma once
 
+#include "sumac/backend/flooding.hpp"
 #include "sumac/plan/chunks.hpp"
 
 namespace sumac::gpu {
@@ -129,6 +130,67 @@ struct SlideLaunch {
   /// The raster indices of the first item and the first output.
   i64 first_item;
   i64 first_output;
+};
+
+/// The outputs in a row of a filter's tile, whose stores begin at whole sectors.
+constexpr int filter_tile_width(int threads, int radius) { return (threads - 2 * radius) / 8 * 8; }
+
+/// A filter's tiles go along x and down y, or down z; the third axis has a plane of them for each of its places.
+struct FilterLaunch {
+  u32 tiles_across;
+  u32 tiles_down;
+  /// The band's places on the axis that tiles go down, and those that may be read.
+  i64 first;
+  i64 end;
+  i64 first_read;
+  i64 end_read;
+  i64 first_plane;
+  f64 percent;
+};
+
+/// The bits of the ordinals of a band and its margins, 32 pixels of a row to a word. For each slice and each column of
+/// words, row after row has a word for each bit, and then one for which samples are present.
+struct BitPlaneLaunch {
+  u32* planes;
+  i64 words;
+  i64 rows;
+  i64 slices;
+  /// Where the band begins.
+  i64 first_y;
+  i64 first_z;
+  f64 percent;
+};
+
+/// The planes are given at the band's first pixel, and the outputs may be null.
+struct DistanceLaunch {
+  Lines lines;
+  f64 weight;
+  f64 unit;
+  /// Squares; or along x, the sites' bits as in a SelectLaunch.
+  const void* given;
+  void* squares;
+  void* steps;
+  void* lengths;
+  /// For each line, whether it must be swept; and a word for each pixel, for that.
+  u8* unsettled;
+  u32* stacks;
+};
+
+struct FloodLaunch {
+  const void* heights;
+  const bool* seeds;
+  void* levels;
+  u64* links;
+  u32* ends;
+  flood::Tiles grid;
+  /// This round's tiles, or null for all; and the next round's.
+  const u32* tiles;
+  u32* next_tiles;
+  /// For each tile, the last round that listed it.
+  u32* listed_in;
+  u32 round;
+  /// How many tiles are listed; or whether any path is unfinished.
+  u32* count;
 };
 
 /// Bits are kept in 32-bit words, and each row starts a new word.
