@@ -62,7 +62,7 @@ TEST_CASE("info --header gives all but the statistics") {
   CHECK(sh.ok("sumac info t.tif").starts_with(header));
   CHECK(sh.ok("sumac info --header --json t.tif") ==
         R"({"file":"t.tif","width":31,"height":21,"depth":1,"dtype":"i64","channels":["Y","A"],)"
-        R"("table":"sums","table_padded":true})"
+        R"("alpha":"A","premultiplied":false,"table":"sums","table_padded":true})"
         "\n");
 }
 

@@ -56,10 +56,10 @@ TEST_CASE("run hands numbers on as the pipe does, in a row of f64") {
   sh.ok("sumac calc '[x + 100, x + 200, 7 * x]' --size 6x2 --dtype u16 -o a.tif");
   CHECK(sh.ok("sumac run 'calc max(a) | calc sum(a)' a.tif") == "345\n");
   for (const std::string first : {"max(a)", "mean(a[0])", "max(a)>50"}) {
-    for (const std::string second : {"calc a/3+x --format csv", "calc width*height", "sat --format npy"}) {
+    for (const std::string second : {"calc a/3+x --format csv", "calc width*height+max(a)", "sat --format npy"}) {
       INFO(first << " | " << second);
       CHECK(sh.ok(fmt::format("sumac run 'calc \"{}\" | {}' a.tif", first, second)) ==
-            sh.ok(fmt::format("sumac calc '{}' a.tif | (set -f; sumac {})", first, second)));
+            sh.ok(fmt::format("sumac calc '{}' a.tif | xargs -a <(echo '{}') sumac", first, second)));
     }
   }
 }

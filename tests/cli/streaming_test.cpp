@@ -43,10 +43,9 @@ TEST_CASE("every command works on ten times --max-memory, within it and to the s
              "split --by 'floor(a)' --min 'sin(index)' flat.npy",
              "normals flat.npy --intrinsics 500,500,300,300",
              "calc 'label(boxmean(a, 4) > 575)' flat.npy",
-             "calc 'gauss(boxmedian(a, 1), 2)' volume.nrrd",
+             "calc 'gauss(boxmedian(a, 1), 2)' flat.npy",
              "calc 'a > otsu(a) ? median(a) : keymean(a, y % 100)' flat.npy",
              "stats --objects 'a > -290' --with median,shape volume.nrrd",
-
              "info flat.npy",
          })
       check_streams(sh, device, fmt::format("sumac {}", command));

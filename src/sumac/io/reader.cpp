@@ -20,12 +20,14 @@ namespace {
 /// A name comes before a layer, and a layer before a number.
 ChannelList channels_matching(std::string_view item, const std::vector<std::string>& names, const Meaning& meaning) {
   if (const std::optional<std::size_t> named = meaning.find_channel(names, item)) return {*named};
+  const std::optional<i64> number = parse_integer(item);
   ChannelList layer;
   for (std::size_t c = 0; c < names.size(); ++c) {
-    if (layer_of(names[c]) == std::string(item) + '.') layer.push_back(c);
+    // A band that its file calls "0.45um" is in no layer 0.
+    const bool is_band = !meaning.of(names[c]).older_name.empty();
+    if (layer_of(names[c]) == std::string(item) + '.' && !(number && is_band)) layer.push_back(c);
   }
   if (!layer.empty()) return layer;
-  const std::optional<i64> number = parse_integer(item);
   if (number && *number >= 0 && *number < std::ssize(names)) return {static_cast<std::size_t>(*number)};
   throw UsageError("it has no channel {}. Give --channels numbers from 0 to {}, or the names {}", excerpt(item),
                    names.size() - 1, some_of(names));

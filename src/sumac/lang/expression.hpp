@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "sumac/graph/graph.hpp"
+#include "sumac/graph/literal.hpp"
 
 namespace sumac {
 
@@ -18,7 +19,7 @@ struct Scope {
   std::map<std::string, Channels> inputs;
   /// The input whose geometry results take, if it has their size.
   std::string first_input = "a";
-  std::map<std::string, f64> constants;
+  std::map<std::string, Literal> constants;
   /// The extent, where there is no input to give it.
   std::optional<Shape> size;
   /// By default 8 in 2D and 26 in 3D.

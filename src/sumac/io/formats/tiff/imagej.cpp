@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
+#include <limits>
 #include <map>
 #include <pugixml.hpp>
 
@@ -177,6 +178,15 @@ std::string unit_for_imagej(const std::string& unit) {
   return std::string(kNoUnit);
 }
 
+/// libtiff rounds a resolution to f32. This is the spacing of fewest digits that has it: 100, and not 100.0000022.
+f64 spacing_at(f64 resolution) {
+  for (int digits = 1; digits <= std::numeric_limits<f32>::digits10; ++digits) {
+    const f64 spacing = parse_number(fmt::format("{:.{}g}", 1 / resolution, digits)).value();
+    if (static_cast<f32>(1 / spacing) == static_cast<f32>(resolution)) return spacing;
+  }
+  return 1 / resolution;
+}
+
 }  // namespace
 
 bool is_imagej(std::string_view description) {
@@ -192,7 +202,7 @@ Description describe_imagej(const Tiff& tiff, std::string_view description, i64 
   std::array<std::string_view, 3> units;
   std::ranges::transform(kUnitKeys, units.begin(), [&](const char* key) { return entries.take(key); });
   if (resolution && !units[0].empty()) {
-    result.spacing = {1 / resolution->x, 1 / resolution->y};
+    result.spacing = {spacing_at(resolution->x), spacing_at(resolution->y)};
     if (result.axes.slices > 1) result.spacing.push_back(step_or_one(entries.take("spacing")));
     for (std::size_t axis = 0; axis < result.spacing.size(); ++axis)
       result.units.push_back(unit_from_imagej(units.at(axis)));
