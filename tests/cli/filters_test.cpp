@@ -99,7 +99,8 @@ TEST_CASE("watersheds give the known answers", "[device]") {
 }
 
 TEST_CASE("filters and distances refuse what makes no sense", "[device]") {
-  const Shell sh(GENERATE(from_range(devices())));
+  const std::string device = GENERATE(from_range(devices()));
+  const Shell sh(device);
   sh.write_grid("in.npy", "1 2.5 0");
   const auto refuses = [&](const std::string& arguments, int status, const std::vector<std::string>& parts) {
     sh.refuses(fmt::format("sumac calc {} in.npy -o out.npy", arguments), status, parts);
@@ -115,9 +116,10 @@ TEST_CASE("filters and distances refuse what makes no sense", "[device]") {
   refuses("'watershed(a, a)'", 1, {"in.npy", "seed", "whole"});
   for (const char* call : {"gauss(a, 1)", "boxmedian(a, 1)", "distance(a)", "nearest(a)", "watershed(a, x)"})
     refuses(fmt::format("'{}' --periodic x", call), 2, {"--periodic"});
+  const char* limit = device == "cpu" ? "--max-memory" : "--max-gpu-memory";
   for (const char* call : {"distance(x)", "nearest(x)", "watershed(x, y)"})
-    sh.refuses(fmt::format("sumac calc '{}' --size 9000x9000 --max-memory 100M -o out.npy", call), 1,
-               {"needs", "MB", "--max-memory"});
+    sh.refuses(fmt::format("sumac calc '{}' --size 9000x9000 {} 100M -o out.npy", call, limit), 1,
+               {"needs", "100.0 MB", device == "cpu" ? "--max-memory" : "--device cpu"});
 }
 
 }  // namespace

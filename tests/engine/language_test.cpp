@@ -126,7 +126,7 @@ TEST_CASE_METHOD(Inputs, "each mistake is a usage error that names its cause") {
                                        {"(a > 0 or a < 1)", "'||'"},
                                        {"where(a, 1, 2)", "c ? e1 : e2"},
                                        {"gaussian(a)", "gauss"},
-{"bilateral(a)", "calc --help"},
+                                       {"bilateral(a)", "calc --help"},
                                        {"a = 1", "'=='"},
                                        {"a + 1 = 2", "'=='"},
                                        {"a ** 2", "'^'"},

@@ -41,7 +41,8 @@ std::vector<std::string> parse_names(const std::string& list) {
 
 void apply_expression_options(const OptionValues& values, Stage& stage) {
   for (const Setting* constant : values.all("-D"))
-    stage.scope.constants[variable_name(constant->label)] = Literal::typed(constant->typed, std::get<f64>(constant->value));
+    stage.scope.constants[variable_name(constant->label)] =
+        Literal::typed(constant->typed, std::get<f64>(constant->value));
   if (const auto size = values.text("--size")) stage.scope.size = parse_size(*size);
   if (const auto count = values.integer("--connectivity")) stage.scope.connectivity = static_cast<int>(*count);
   if (const auto axes = values.text("--periodic")) stage.scope.periodic = parse_periodic(*axes);

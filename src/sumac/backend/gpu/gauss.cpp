@@ -51,11 +51,13 @@ Task prepare_step(Device& device, const GaussStep& step) {
     }};
   }
   const i64 widest = std::max(step.across_radius(), step.down_radius());
-  const FilterTile tile = gauss_tile(widest, static_cast<int>(size_of(step.type()) / sizeof(u32)));
-  source.add_kernel("tiles", tile.threads, "FilterLaunch",
-                    fmt::format("weigh_tiles<Weights, {}, {}, {}, {}, {}, Load, Store>", tile.threads, tile.down,
-                                step.down == Axis::Z, gauss_chunk(widest, step.load.code.size()), stored_run(step)),
-                    tile.blocks);
+  const auto words = static_cast<int>(size_of(step.type()) / sizeof(u32));
+  const FilterTile tile = gauss_tile(widest, words);
+  source.add_kernel(
+      "tiles", tile.threads, "FilterLaunch",
+      fmt::format("weigh_tiles<Weights, {}, {}, {}, {}, {}, Load, Store>", tile.threads, tile.down,
+                  step.down == Axis::Z, gauss_chunk(widest, words, step.load.code.size()), stored_run(step)),
+      tile.blocks);
   const auto run = [&step, tile, kernels = source.compile(device)](Frame& frame) {
     launch_tiles(kernels, frame, step.shape, tile, step.down, {step.across_radius(), step.down_radius()});
   };

@@ -79,10 +79,12 @@ struct FilterTile {
 };
 /// Wide margins need a wide tile, and a high one reads them less often.
 constexpr FilterTile gauss_tile(i64 radius, int words) {
-  return radius <= 16 ? FilterTile{256, 16} : FilterTile{512, 24 / words, words == 1 ? 2 : 0};
+  return radius <= 16 ? FilterTile{256, words == 1 ? 24 : 16} : FilterTile{512, 24 / words, words == 1 ? 2 : 0};
 }
-/// The weights that one turn of a Gaussian's loop takes. Small sums of short programs are written out whole.
-constexpr int gauss_chunk(i64 radius, std::size_t instructions) { return radius <= 16 && instructions <= 24 ? 64 : 8; }
+/// The weights that one turn of a Gaussian's loop takes. Written out, they are constants, which short programs afford.
+constexpr int gauss_chunk(i64 radius, int words, std::size_t instructions) {
+  return (radius <= 16 || words == 1) && instructions <= 24 ? 128 : 8;
+}
 /// What a thread makes of a Gaussian that is too wide for tiles.
 inline constexpr int kGaussRowOutputs = 8;
 
@@ -90,7 +92,7 @@ inline constexpr int kGaussRowOutputs = 8;
 inline constexpr i64 kMostNetworkSamples = 49;
 inline constexpr int kNetworkAcross = 4;
 inline constexpr int kNetworkDown = 2;
-inline constexpr int kMostRankRows = 16;
+inline constexpr int kMostRankRows = 32;
 /// A larger box is taken in words, and up to so many stay in registers.
 inline constexpr int kMostKeptPieces = 128;
 
