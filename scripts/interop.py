@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Checks sumac's files against independent programs, in both directions, for each type and shape a format holds.
 
-It also checks that they see in a converted TIFF what they saw in the original. SUMAC_CORPUS adds a folder's TIFFs.
+It also checks that they see in a converted file what they saw in the original. SUMAC_CORPUS adds a folder's files.
 
 It needs NumPy and tifffile, and Debian's openimageio-tools, teem-apps, pcl-tools, gdal-bin, libij-java and
 default-jdk-headless.
@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 import tifffile
-from peer_checks import tiff_meaning
+from peer_checks import picture_meaning, tiff_meaning
 from peer_checks.workshop import (
     FLOATS,
     INTEGERS,
@@ -145,7 +145,7 @@ def with_pcl(workshop: Workshop) -> Iterator[Comparison]:
 
     for label, array, compression in cases(["f4", "f8"], [(1, 5, 7, 3), (1, 1, 9, 3), (1, 40, 50, 3)]):
         points = array.round()
-        ours = workshop.write(points, "pcd", compression)
+        ours = workshop.write(points, "pcd", compression, "--dtype", f"f{8 * points.itemsize}")
         yield label, as_text(ours).astype(points.dtype), points
         for encoding in "012":
             run("pcl_convert_pcd_ascii_binary", ours, theirs, encoding)
@@ -174,6 +174,7 @@ PEERS: dict[str, Callable[[Workshop], Iterator[Comparison]]] = {
     "gdal": tiff_meaning.with_gdal,
     "imagej": tiff_meaning.with_imagej,
     "tiff-tags": tiff_meaning.with_tag_readers,
+    "attributes": picture_meaning.with_openimageio,
 }
 
 

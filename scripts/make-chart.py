@@ -31,7 +31,7 @@ def lead_of(row: dict[str, str]) -> tuple[float, str] | None:
 def main() -> None:
     page = (DOCS / "benchmarks.md").read_text()
     plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "sumac", "font.size": 9})
-    figure, panels = plt.subplots(1, len(PANELS), figsize=(11, 3.8), layout="constrained")
+    figure, panels = plt.subplots(1, len(PANELS), figsize=(11, 4.6), layout="constrained")
     for panel, (heading, title) in zip(panels, PANELS.items(), strict=True):
         leads = {next(iter(row.values())): lead_of(row) for row in table_under(heading, page)}
         shown = {name: lead for name, lead in leads.items() if lead and not name.endswith(SHAPE_VARIANTS)}

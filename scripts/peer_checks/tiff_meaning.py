@@ -1,7 +1,6 @@
 """Other programs must see in a TIFF that sumac converted what they saw in the original."""
 
 import json
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -9,31 +8,15 @@ from typing import Any
 import numpy as np
 import tifffile
 
-from peer_checks.workshop import Comparison, Workshop, cases, run
+from peer_checks.picture_meaning import seen_by_openimageio
+from peer_checks.workshop import Comparison, Facts, Workshop, cases, compared, converted, corpus_files, run
 
 HERE = Path(__file__).resolve().parent
 INPUTS = HERE.parent.parent / "tests/inputs"
-Facts = dict[str, Any]
 
 
 def originals(*names: str) -> list[Path]:
     return [INPUTS / f"{name}.tif" for name in names]
-
-
-def corpus_files() -> list[Path]:
-    folder = os.environ.get("SUMAC_CORPUS")
-    return sorted(Path(folder).rglob("*.tif*")) if folder else []
-
-
-def converted(workshop: Workshop, source: Path, *options: str, extension: str = "tif") -> Path:
-    target = workshop.folder / f"{len(list(workshop.folder.iterdir()))}.{extension}"
-    run(workshop.sumac, "convert", source, "-o", target, *options)
-    return target
-
-
-def compared(label: str, seen: Facts, expected: Facts) -> Iterator[Comparison]:
-    for key in sorted(seen.keys() | expected.keys()):
-        yield f"{label}: {key}", np.array([str(seen.get(key))]), np.array([str(expected.get(key))])
 
 
 def seen_by_gdal(path: Path) -> Facts:
@@ -55,7 +38,7 @@ def seen_by_gdal(path: Path) -> Facts:
 
 def with_gdal(workshop: Workshop) -> Iterator[Comparison]:
     names = ["bands2", "bands4", "classes", "classes-4bit", "nodata", "nodata-least-float", "scaled", "premultiplied"]
-    maps = [path for path in corpus_files() if seen_by_gdal(path)["geoTransform"]]
+    maps = [path for path in corpus_files("*.tif*") if seen_by_gdal(path)["geoTransform"]]
     for source in [*originals(*names, "gdal-metadata", "tags", "sparse"), *maps]:
         expected = seen_by_gdal(source)
         yield from compared(source.name, seen_by_gdal(converted(workshop, source, "--nodata", "none")), expected)
@@ -88,7 +71,7 @@ def imagej(*arguments: str | Path) -> dict[Path, Facts]:
 def with_imagej(workshop: Workshop) -> Iterator[Comparison]:
     imagej("make", workshop.folder)
     grey = [*originals("imagej-lut", "imagej-inverting", "imagej-signed"), workshop.folder / "imagej-times.tif"]
-    channels = [workshop.folder / "imagej-channels.tif", *(path for path in corpus_files() if "5channel" in path.name)]
+    channels = [workshop.folder / "imagej-channels.tif", *(path for path in corpus_files("*.tif*") if "5channel" in path.name)]
     pairs = [(source, converted(workshop, source)) for source in grey]
     pairs += [(source, converted(workshop, source, "--format", "imagej")) for source in grey + channels]
     arrays = []
@@ -131,20 +114,14 @@ def seen_by_tifffile(path: Path, part: int = 0) -> Facts:
         return facts
 
 
-def seen_by_openimageio(path: Path) -> Facts:
-    lines = run("oiiotool", "--info", "-v", "--hash", "--no-autopremult", path).decode().splitlines()
-    facts = dict(line.strip().split(": ", 1) for line in lines if line.startswith("    ") and ": " in line)
-    storage = ("compression", "tiff:Compression", "tiff:RowsPerStrip", "ImageDescription", "Software")
-    return {key: value for key, value in facts.items() if key not in storage}
-
-
 def with_tag_readers(workshop: Workshop) -> Iterator[Comparison]:
     for source in originals("premultiplied", "bands4", "bands2", "tags"):
-        yield from compared(source.name, seen_by_openimageio(converted(workshop, source)), seen_by_openimageio(source))
+        seen, expected = (seen_by_openimageio(path, "--hash") for path in (converted(workshop, source), source))
+        yield from compared(source.name, seen, expected)
     channels = workshop.folder / "channels.ome.tif"
     metadata = {"axes": "CTYX", "TimeIncrement": 0.5, "Channel": {"Name": ["DAPI", "GFP"], "Color": [255, 65280]}}
     tifffile.imwrite(channels, np.arange(120, dtype="u2").reshape(2, 3, 4, 5), photometric="minisblack", metadata=metadata)
-    ome = [*originals("positions.ome", "units.ome"), channels, *(path for path in corpus_files() if ".ome" in path.name)]
+    ome = [*originals("positions.ome", "units.ome"), channels, *(path for path in corpus_files("*.tif*") if ".ome" in path.name)]
     for source, part in [*((source, 0) for source in ome), (ome[0], 1)]:
         target = converted(workshop, source, "--part", str(part), extension="ome.tif")
         yield from compared(f"{source.name} {part}", seen_by_tifffile(target), seen_by_tifffile(source, part))

@@ -1,6 +1,7 @@
 """What the checks share: arrays of every type and shape, and sumac as a writer and reader of them."""
 
 import itertools
+import os
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ import numpy as np
 # Arrays here always have the axes depth, height, width and channels.
 Array = np.ndarray[Any, np.dtype[Any]]
 Comparison = tuple[str, Array, Array]
+Facts = dict[str, Any]
 
 INTEGERS = ["u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8"]
 FLOATS = ["f2", "f4", "f8"]
@@ -47,12 +49,28 @@ class Workshop:
         self.sumac = sumac
         self.folder = folder
 
-    def write(self, array: Array, extension: str, compression: str = "fast") -> Path:
+    def write(self, array: Array, extension: str, compression: str = "fast", *options: str) -> Path:
         source, target = self.folder / "source.npy", self.folder / f"ours.{extension}"
         np.save(source, array)
-        run(self.sumac, "convert", source, "-o", target, "--compression", compression)
+        run(self.sumac, "convert", source, "-o", target, "--compression", compression, *options)
         return target
 
     def read(self, path: str | Path, *options: str, stdin: bytes = b"") -> Array:
         run(self.sumac, "convert", path, *options, "-o", self.folder / "read.npy", stdin=stdin)
         return np.asarray(np.load(self.folder / "read.npy"))
+
+
+def corpus_files(pattern: str) -> list[Path]:
+    folder = os.environ.get("SUMAC_CORPUS")
+    return sorted(Path(folder).rglob(pattern)) if folder else []
+
+
+def converted(workshop: Workshop, source: Path, *options: str, extension: str = "tif") -> Path:
+    target = workshop.folder / f"{len(list(workshop.folder.iterdir()))}.{extension}"
+    run(workshop.sumac, "convert", source, "-o", target, *options)
+    return target
+
+
+def compared(label: str, seen: Facts, expected: Facts) -> Iterator[Comparison]:
+    for key in sorted(seen.keys() | expected.keys()):
+        yield f"{label}: {key}", np.array([str(seen.get(key))]), np.array([str(expected.get(key))])

@@ -75,6 +75,7 @@ TEST_CASE("only a channel that was alpha, or was made an A, is written as alpha"
   CHECK(last_alpha("calc 'a / 2' premultiplied.tif | sumac convert") == Alpha::Premultiplied);
   CHECK(last_alpha("calc '[a[0:3], a.nir]' bands4.tif") == Alpha::Straight);
   CHECK(last_alpha("convert bands4.tif --names R,G,B,A") == Alpha::Straight);
+  CHECK(shell.header_after("convert bands4.tif --names R,G,B,A").meaning.is_rgb.value_or(true));
   CHECK(last_alpha("convert premultiplied.tif --names R,G,B,depth") == Alpha::None);
   // Four bands without names.
   shell.ok("sed 's/role=/rule=/' bands4.tif >unnamed.tif");

@@ -71,6 +71,8 @@ void apply_names(const Stage& stage, Channels& image) {
     if (channel != ChannelMeaning{}) renamed[stage.names[i]] = std::move(channel);
   }
   image.meaning.channels = std::move(renamed);
+  if (image.size() >= 3 && stage.names[0] == "R" && stage.names[1] == "G" && stage.names[2] == "B")
+    image.meaning.is_rgb = true;
   image.names = stage.names;
 }
 
