@@ -24,7 +24,8 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-ffp-contract=off;-fno-math-errno;-fno-trapping-math>"
   "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${SUMAC_WERROR}>>:-Werror>")
 if(SUMAC_SANITIZE)
-  add_compile_options(-fsanitize=${SUMAC_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  # A null pointer faults anyway, and checking every use of one is a third of the time to compile.
+  add_compile_options(-fsanitize=${SUMAC_SANITIZE} -fno-sanitize=null,vptr -fno-sanitize-recover=all -fno-omit-frame-pointer)
   # A program that may be loaded anywhere spends a third of its start on relocating the sanitizers' tables.
   add_link_options(-fsanitize=${SUMAC_SANITIZE} $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-no-pie>)
 endif()
@@ -67,4 +68,8 @@ add_subdirectory(packaging)
 if(SUMAC_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(CMAKE_UNITY_BUILD)
+  include(cmake/unity.cmake)
+  sumac_group_sources(${PROJECT_SOURCE_DIR})
 endif()

@@ -36,6 +36,11 @@ set(CPACK_PACKAGE_DESCRIPTION "The program, its manual and completions, and the 
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION graphics)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# dpkg-shlibdeps does not see the libraries that are opened at run time.
+get_property(late_libraries GLOBAL PROPERTY SUMAC_LATE_LIBRARIES)
+execute_process(COMMAND dpkg-query --search ${late_libraries} OUTPUT_VARIABLE owners ERROR_QUIET)
+string(REGEX REPLACE ":[^\n]*\n" ", " owners "${owners}")
+string(REGEX REPLACE ", $" "" CPACK_DEBIAN_PACKAGE_DEPENDS "${owners}")
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 if(SUMAC_HAS_CUDA)

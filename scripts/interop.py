@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
 """Checks sumac's files against independent programs, in both directions, for each type and shape a format holds.
 
-It also checks that they see in a converted file what they saw in the original. SUMAC_CORPUS adds a folder's files.
+It also checks that they see in a converted file what they saw in the original. SUMAC_CORPUS and SUMAC_SCIENCE
+add their folders' files.
 
-It needs NumPy and tifffile, and Debian's openimageio-tools, teem-apps, pcl-tools, gdal-bin, libij-java and
-default-jdk-headless.
+It needs NumPy, tifffile, Astropy, NiBabel, h5py and zarr-python 2 or 3, and Debian's openimageio-tools, teem-apps,
+pcl-tools, gdal-bin, libij-java and default-jdk-headless.
 """
 
 import argparse
@@ -18,7 +19,7 @@ from typing import Any
 
 import numpy as np
 import tifffile
-from peer_checks import picture_meaning, tiff_meaning
+from peer_checks import picture_meaning, science, tiff_meaning
 from peer_checks.workshop import (
     FLOATS,
     INTEGERS,
@@ -175,6 +176,10 @@ PEERS: dict[str, Callable[[Workshop], Iterator[Comparison]]] = {
     "imagej": tiff_meaning.with_imagej,
     "tiff-tags": tiff_meaning.with_tag_readers,
     "attributes": picture_meaning.with_openimageio,
+    "astropy": science.with_astropy,
+    "nibabel": science.with_nibabel,
+    "zarr": science.with_zarr,
+    "h5py": science.with_h5py,
 }
 
 

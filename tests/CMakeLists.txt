@@ -1,5 +1,10 @@
 find_package(Catch2 REQUIRED)
 
+# Checking the tests' own arithmetic would double the time to compile them.
+if(SUMAC_SANITIZE)
+  add_compile_options(-fno-sanitize=undefined)
+endif()
+
 add_library(sumac_test_support STATIC support/main.cpp support/environment.cpp)
 target_include_directories(sumac_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(sumac_test_support PUBLIC sumac_core Catch2::Catch2)
@@ -19,8 +24,8 @@ function(sumac_add_tests name)
   set(helpers ${arg_SOURCES})
   list(FILTER helpers EXCLUDE REGEX "_test\\.cpp$")
   list(FILTER arg_SOURCES INCLUDE REGEX "_test\\.cpp$")
-  set_property(SOURCE ${arg_SOURCES} ${arg_ON_GPU} APPEND PROPERTY COMPILE_OPTIONS -O0)
-  set_property(SOURCE ${helpers} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+  target_compile_options(test-${name} PRIVATE -O0)
+  set_source_files_properties(${helpers} PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
   target_precompile_headers(test-${name} REUSE_FROM sumac_test_precompiled)
   foreach(source IN LISTS arg_SOURCES arg_ON_GPU)
     sumac_add_test(${name} ${source} cpu "")

@@ -142,6 +142,26 @@ void require_stdin_once(const std::vector<Input>& inputs, const Arguments& argum
   if (readers > 1) throw UsageError("stdin can be read only once; give the other input as a file");
 }
 
+/// A time point without a name is for every input that has them.
+void apply_frames(std::vector<Input>& inputs, const Arguments& arguments) {
+  for (const std::string& text : arguments.all("--frame")) {
+    const bool is_named = ops::parse_assignment(text).has_value();
+    const auto [name, value] = addressed(text);
+    const std::optional<i64> frame = io::parse_integer(value);
+    if (!frame || *frame < 0) ops::reject("--frame", text, "T or NAME=T, with a whole number from 0");
+    if (is_named ? find_input(inputs, name) == nullptr : inputs.empty())
+      throw UsageError("--frame is for the input '{}', but there is none of that name", name);
+    if (!is_named && arguments.text("--each") == "t")
+      throw UsageError("--frame does not go with --each t, unless it is for one input, as in --frame b=0");
+    for (Input& input : inputs) {
+      io::ReadOptions& options = input.options;
+      if (is_named ? input.name != name : options.frame && !options.may_lack_frames && inputs.size() > 1) continue;
+      options.frame = frame;
+      options.may_lack_frames = !is_named && inputs.size() > 1;
+    }
+  }
+}
+
 void apply_input_options(std::vector<Input>& inputs, const Arguments& arguments) {
   const auto input_for = [&](std::string_view option, const std::string& name) -> Input& {
     if (Input* input = find_input(inputs, name)) return *input;
@@ -160,6 +180,7 @@ void apply_input_options(std::vector<Input>& inputs, const Arguments& arguments)
       setting = value;
     }
   }
+  apply_frames(inputs, arguments);
   if (arguments.has("--raw") && arguments.has("--scaled"))
     throw UsageError("--raw does not go with --scaled; give one");
   for (Input& input : inputs) {

@@ -14,9 +14,11 @@ constexpr Option for_each_input(std::string_view name, std::string_view value, s
 const OptionGroup kInputOptions = {
     "Inputs (the first four apply to a, or to another input as NAME=VALUE)",
     {for_each_input("--channels", "LIST", "Read only these channels, by name, layer or number"),
-     for_each_input("--part", "PART", "Read this EXR part, OME image or TIFF series"),
-     for_each_input("--axes", "AXES", "An array's axes, slowest first: yxc, cyx, zyx or xyz", "yxc|cyx|zyx|xyz"),
+     for_each_input("--part", "PART", "Read this part, series, HDU, dataset, array or level"),
+     for_each_input("--axes", "AXES", "An array's axes, slowest first: yxc, cyx, zyx, tyx and so on",
+                    "yxc|cyx|zyx|xyz|tyx|tzyx"),
      for_each_input("--nodata", "V|none", "The stored value that means missing; it becomes NaN"),
+     for_each_input("--frame", "T", "Read this time point, from 0, of every input that has them; or NAME=T of one"),
      {"--raw", Takes::Nothing, "", "Read the stored numbers: no palette, inversion, scaling of bits, scale or offset"},
      {"--scaled", Takes::Nothing, "", "Apply a GeoTIFF's scale and offset"},
      {"--extent", Takes::Choice, "a|common|all",
@@ -27,13 +29,14 @@ const OptionGroup kInputOptions = {
 const OptionGroup kOutputOptions = {
     "Output",
     {kOutputOption,
-     {"--format", Takes::Text, "FORMAT", "Such as tif, npy, exr, png, csv, imagej (default: by extension)"},
+     {"--format", Takes::Text, "FORMAT", "Such as tif, npy, png, csv, imagej, zarr2 (default: by extension)"},
      {.name = "--compression",
       .takes = Takes::Choice,
       .value = "LEVEL",
       .help = "none, fast or small",
       .default_value = "fast",
       .choices = "none|fast|small"},
+     {"--chunks", Takes::Text, "WxH[xD]", "The chunks of a Zarr output (default: 512x512, or 256x256x16)"},
      {"--no-header", Takes::Nothing, "", "Leave out a list's row of column names"},
      {"--force", Takes::Nothing, "", "Allow an output to replace an input"}}};
 
@@ -42,9 +45,10 @@ const OptionGroup kBatchOptions = {
     {{"--files-from", Takes::Text, "FILE", "Take the files of a from this list, one a line"},
      {"--batch", Takes::Nothing, "", "Treat even one file as a batch"},
      {"--recursive", Takes::Nothing, "", "Enter subfolders, and mirror them in the output"},
-     {"--pair", Takes::Choice, "stem|order", "How the files of several inputs pair up", "stem"},
-     {"--skip-existing", Takes::Nothing, "", "Pass over items whose output exists"},
-     {"--shard", Takes::Text, "K/N", "Take every Nth item, starting at K (from 0)"},
+     {"--each", Takes::Choice, "t|z", "Make a batch of each file's time points or slices"},
+     {"--pair", Takes::Choice, "stem|order|number", "How the files of several inputs pair up", "stem"},
+     {"--skip-existing", Takes::Nothing, "", "Pass over items whose output exists; resume an unfinished Zarr store"},
+     {"--shard", Takes::Text, "K/N", "Take every Nth item, or block of a Zarr output, starting at K (from 0)"},
      {"--fail-fast", Takes::Nothing, "", "Stop at the first bad item"}}};
 
 const OptionGroup kDeviceOptions = {

@@ -43,10 +43,9 @@ std::optional<u64> memory_of(const ops::OptionValues& values, std::string_view o
   return static_cast<u64>(bytes);
 }
 
-batch::BatchOptions::Shard parse_shard(const std::string& text) {
+io::Shard parse_shard(const std::string& text) {
   const std::vector<std::string> parts = ops::split_at('/', text);
-  const batch::BatchOptions::Shard shard{io::parse_integer(parts.front()).value_or(-1),
-                                         io::parse_integer(parts.back()).value_or(0)};
+  const io::Shard shard{io::parse_integer(parts.front()).value_or(-1), io::parse_integer(parts.back()).value_or(0)};
   if (parts.size() != 2 || shard.index < 0 || shard.index >= shard.count)
     ops::reject("--shard", text, "K/N, with K from 0 to N - 1");
   return shard;
@@ -56,7 +55,8 @@ batch::BatchOptions batch_options_of(const ops::OptionValues& values) {
   const auto shard = values.text("--shard");
   return {.forced = values.has("--batch"),
           .recursive = values.has("--recursive"),
-          .pair_by_order = values.text("--pair") == "order",
+          .pair = static_cast<batch::Pair>(*values.choice("--pair")),
+          .each = values.has("--each") ? static_cast<io::Each>(*values.choice("--each")) : io::Each::Nothing,
           .skip_existing = values.has("--skip-existing"),
           .fail_fast = values.has("--fail-fast"),
           .shard = shard ? std::optional(parse_shard(*shard)) : std::nullopt};
@@ -74,7 +74,20 @@ std::vector<batch::OutputRequest> outputs_of(const ops::OptionValues& values, co
 }  // namespace
 
 ops::Stage stage_of(const Command& command, Arguments& arguments) {
-  return ops::make_stage(arguments.values_for(command));
+  const ops::OptionValues values = arguments.values_for(command);
+  ops::Stage stage = ops::make_stage(values);
+  // The job's own options, such as --shard, are no part of it.
+  ops::OptionValues own(command);
+  const std::vector<const OptionGroup*> of_job = with_job_options({});
+  for (const OptionGroup* group : command.option_groups()) {
+    if (std::ranges::count(of_job, group) > 0) continue;
+    for (const Option& option : group->options) {
+      for (const ops::Setting* setting : values.all(option.name)) own.set(*setting);
+    }
+  }
+  for (const ops::Setting* script : values.all(ops::kScript.name)) own.set(*script);
+  stage.signature = own.signature();
+  return stage;
 }
 
 bool run_stages(std::vector<ops::Stage> stages, Arguments& arguments) {
@@ -84,6 +97,7 @@ bool run_stages(std::vector<ops::Stage> stages, Arguments& arguments) {
   job.stages = std::move(stages);
   job.outputs = outputs_of(values, job.stages.back());
   job.compression = static_cast<io::Compression>(*values.choice("--compression"));
+  if (const auto chunks = values.text("--chunks")) job.chunks = ops::parse_size(*chunks, "--chunks");
   job.header = !values.has("--no-header");
   job.force = values.has("--force");
   job.batch = batch_options_of(values);

@@ -60,8 +60,8 @@ class Workshop:
         return np.asarray(np.load(self.folder / "read.npy"))
 
 
-def corpus_files(pattern: str) -> list[Path]:
-    folder = os.environ.get("SUMAC_CORPUS")
+def corpus_files(pattern: str, variable: str = "SUMAC_CORPUS") -> list[Path]:
+    folder = os.environ.get(variable)
     return sorted(Path(folder).rglob(pattern)) if folder else []
 
 

@@ -1,6 +1,6 @@
 sumac_add_tests(cli
   SOURCES shell.cpp clouds_test.cpp facts_test.cpp large_images_test.cpp operands_test.cpp place_test.cpp
-    process_test.cpp tiff_test.cpp view_test.cpp
+    process_test.cpp science_test.cpp series_test.cpp tiff_test.cpp view_test.cpp zarr_test.cpp
   ON_GPU answers_test.cpp batches_test.cpp devices_test.cpp files_test.cpp filters_test.cpp objects_test.cpp
     recipes_test.cpp streaming_test.cpp usage_test.cpp
   GPU_TAG "[device]"

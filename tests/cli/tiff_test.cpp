@@ -127,7 +127,7 @@ TEST_CASE("a scale and offset are shown, kept, noted once, or applied") {
       {"sumac convert scaled.tif | sumac calc 'mean(a)'", "12500", "--scaled"},
       {"sumac run 'convert | calc mean(a)' scaled.tif", "12500", "--scaled"},
       {"sumac info scaled.tif | grep -E '^ *(scale|offset):'", "  scale: [0.0001];   offset: [-0.1]"},
-      {"sumac calc 'min(a)' imagej-times.tif --scaled", "-1024"},
+      {"sumac calc 'min(a)' imagej-times.tif --scaled", "-1024", "--each t"},
       {"cp scaled.tif again.tif && sumac calc 'mean(a)' scaled.tif again.tif 2>&1 | grep -c -e --scaled", "1"},
   });
   CHECK(shell.header_after("convert scaled.tif --crop 1,0,2,2").meaning.of("Y").scale == Scale{0.0001, -0.1});

@@ -1,4 +1,4 @@
-add_library(sumac_fuzz_targets STATIC compressed.cpp targets.cpp tiff.cpp)
+add_library(sumac_fuzz_targets STATIC compressed.cpp targets.cpp tiff.cpp ../support/environment.cpp)
 target_include_directories(sumac_fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(sumac_fuzz_targets PRIVATE sumac_io_helpers sumac_lang sumac_plan TBB::tbb)
 

@@ -56,7 +56,8 @@ Verdict read_as(std::string_view bytes, std::initializer_list<std::string_view> 
   return verdict;
 }
 
-Verdict read_nrrd(std::string_view bytes) {
+/// As the frames or pictures of a batch.
+void split_as_stream(std::string_view bytes) {
   static const int stream = memfd_create("stream", 0);
   if (ftruncate(stream, 0) != 0 || pwrite(stream, bytes.data(), bytes.size(), 0) != std::ssize(bytes))
     throw std::runtime_error("no stream");
@@ -66,7 +67,49 @@ Verdict read_nrrd(std::string_view bytes) {
     while (frames.next()) {
     }
   });
+}
+
+Verdict read_nrrd(std::string_view bytes) {
+  split_as_stream(bytes);
   return read_as(bytes, {"NRRD"});
+}
+
+Verdict read_pnm(std::string_view bytes) {
+  split_as_stream(bytes);
+  return read_as(bytes, {"PGM", "PFM"});
+}
+
+/// The writer makes a header of the one that was read. Compressed tiles are CFITSIO's to parse.
+Verdict read_and_rewrite(std::string_view bytes, std::string_view title, std::string_view format) {
+  if (bytes.find("ZIMAGE") != std::string_view::npos) return Verdict::Foreign;
+  const Verdict verdict = read_as(bytes, {title});
+  if (verdict != Verdict::Foreign)
+    verdict_of([&] {
+      encoded(decoded(bytes, {.crop = io::Box{{1, 0, 0}, {1, 1}}, .frame = 0, .max_memory = kMaxMemory}), format);
+    });
+  return verdict;
+}
+
+/// Form feeds separate a group's attributes, the metadata of its array "0", and that array's first chunk.
+Verdict read_zarr(std::string_view bytes) {
+  static const ScratchFolder store;
+  std::filesystem::create_directories(store / "0");
+  const auto take = [&] {
+    const std::string_view part = bytes.substr(0, bytes.find('\f'));
+    bytes.remove_prefix(std::min(part.size() + 1, bytes.size()));
+    return part;
+  };
+  write_file(store / ".zgroup", "{}");
+  write_file(store / ".zattrs", take());
+  const std::string_view array = take();
+  std::filesystem::remove(store / "0/zarr.json");
+  write_file(store / (array.find("node_type") == std::string_view::npos ? "0/.zarray" : "0/zarr.json"), array);
+  for (const char* key : {"0/0.0", "0/c.0.0"}) write_file(store / key, bytes);
+  return verdict_of([] {
+    const io::Reader reader = io::open_image(store.path(), {.takes_first = true, .max_memory = kMaxMemory});
+    constexpr i64 kMostPixels = 1 << 10;
+    if (reader.info.shape.pixels() <= kMostPixels && reader.working_bytes <= 64 * kMaxMemory) reader.read();
+  });
 }
 
 Verdict read_grid(std::string_view bytes) {
@@ -117,15 +160,19 @@ Verdict build_expression(std::string_view text) {
 }  // namespace
 
 std::span<const FuzzTarget> fuzz_targets() {
-  static constexpr std::array<FuzzTarget, 10> kTargets = {{
+  static constexpr std::array<FuzzTarget, 14> kTargets = {{
       {"npy", [](std::string_view bytes) { return read_as(bytes, {"NPY"}); }},
       {"nrrd", read_nrrd},
-      {"pnm", [](std::string_view bytes) { return read_as(bytes, {"PGM", "PFM"}); }},
+      {"pnm", read_pnm},
       {"pcd", [](std::string_view bytes) { return read_as(bytes, {"PCD"}); }},
       {"png", [](std::string_view bytes) { return read_beside(read_with_libpng, png_from(bytes), "png"); }},
       {"exr", [](std::string_view bytes) { return read_beside(read_with_openexr, exr_from(bytes), "exr"); }},
       {"tiff", read_tiff},
       {"tiff-description", [](std::string_view text) { return read_tiff(tiff_described_by(text)); }},
+      {"fits", [](std::string_view bytes) { return read_and_rewrite(bytes, "FITS", "fits"); }},
+      {"nifti", [](std::string_view bytes) { return read_and_rewrite(bytes, "NIfTI", "nii"); }},
+      {"npz", [](std::string_view bytes) { return read_as(bytes, {"NPZ"}); }},
+      {"zarr", read_zarr},
       {"grid", read_grid},
       {"expression", build_expression},
   }};

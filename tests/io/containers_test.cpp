@@ -134,7 +134,8 @@ TEST_CASE("TIFF pages are slices and channels as their description says") {
   CHECK(grid_text(decoded(ome, {.channels = "GFP"})) == "4; 5; 6");
   CHECK(grid_text(decoded(tiff_of(pages, R"({"shape": [2, 3, 1, 1], "axes": "CZYX"})")), 1) == "4; 5; 6");
   CHECK_THAT(warnings_of(tiff_of(pages, R"({"shape": [2, 3, 1, 1]})")), mentions("unnamed axes (2, 3)"));
-  CHECK_THROWS_WITH(decoded(tiff_of(pages, "ImageJ=1.54\nimages=6\nslices=3\nframes=2\n")), mentions("5D stack"));
+  CHECK_THROWS_WITH(decoded(tiff_of(pages, "ImageJ=1.54\nimages=6\nslices=3\nframes=2\n")),
+                    mentions("--frame") && mentions("--each t"));
   CHECK_THROWS_WITH(decoded(tiff_of(pages, "ImageJ=1.54\nimages=7\n")), mentions("6 of its 7 pages"));
 }
 

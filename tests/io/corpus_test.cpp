@@ -100,6 +100,23 @@ TEST_CASE("every corpus file gives its expected sums, or is refused by name") {
   }
 }
 
+TEST_CASE("every scientific file gives its expected sums") {
+  const auto folder = science_corpus();
+  if (!folder) return;
+  std::vector<Row> rows = expected_rows(*folder);
+  REQUIRE(rows.size() > 30);
+  for (Row& row : rows) {
+    INFO(row["file"] << ' ' << row["options"]);
+    const std::vector<std::string_view> option = io::words(row["options"]);
+    io::ReadOptions options;
+    if (!option.empty() && option[0] == "--part") options.part = option[1];
+    if (!option.empty() && option[0] == "--frame") options.frame = io::parse_integer(option[1]);
+    const Image image = io::open_image(*folder / row["file"], options).read();
+    if (row["dtype"] == "float" && is_float(image.info.dtype)) row["dtype"] = name_of(image.info.dtype);
+    check_against(image, row);
+  }
+}
+
 TEST_CASE("a binary corpus file that is cut short is an error") {
   const auto folder = corpus();
   if (!folder) return;

@@ -57,8 +57,8 @@ Image sample_for(std::string_view format) {
 
 }  // namespace
 
-TEST_CASE("raw NRRD, NPY and binary Netpbm stream from a pipe, once and without the disk") {
-  const std::string format = GENERATE("nrrd", "npy", "ppm");
+TEST_CASE("raw NRRD and NPY stream from a pipe, once and without the disk") {
+  const std::string format = GENERATE("nrrd", "npy");
   const Image image = sample_for(format);
   const FedPipe pipe(encoded(image, format));
   const TemporaryFolder nowhere("/dev/null/none");
@@ -69,6 +69,11 @@ TEST_CASE("raw NRRD, NPY and binary Netpbm stream from a pipe, once and without 
   std::mt19937 random(box.shape.width);
   require_pass(reader, part_of(image, box, {2, 0}), random, false);
   CHECK_THROWS_WITH(reader.read(), mentions("only once"));
+}
+
+TEST_CASE("a lone PNM from a pipe needs no disk") {
+  const TemporaryFolder nowhere("/dev/null/none");
+  CHECK(same_samples(FedPipe(encoded(sample_for("ppm"), "ppm")).open().read(), sample_for("ppm")));
 }
 
 TEST_CASE("anything else from a pipe waits in a nameless file") {
@@ -96,7 +101,7 @@ TEST_CASE("an array in another order is read from a pipe as from a file") {
 }
 
 TEST_CASE("a pipe that ends early is an error, and one that goes on gets a warning, even under a crop") {
-  const std::string bytes = encoded(sample_for("ppm"), "ppm");
+  const std::string bytes = encoded(sample_for("npy"), "npy");
   std::string warnings;
   const io::ReadOptions options{.crop = io::parse_box("0,0,5,5", ""),
                                 .warn = [&](const std::string& line) { warnings += line; }};

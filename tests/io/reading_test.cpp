@@ -57,7 +57,7 @@ TEST_CASE("an NPY's three axes follow the rule, or --axes") {
 TEST_CASE("an NPY that is no image is refused by name") {
   CHECK_THROWS_WITH(decoded(npy("'<c8'", "(1,)", "12345678")), mentions("<c8"));
   CHECK_THROWS_WITH(decoded(npy("[('x', '|u1')]", "(1,)", "1")), mentions("structured"));
-  CHECK_THROWS_WITH(decoded(npy("'|u1'", "(1, 1, 1, 1, 2)", "12")), mentions("5 axes"));
+  CHECK_THROWS_WITH(decoded(npy("'|u1'", "(1, 1, 1, 1, 1, 2)", "12")), mentions("6 axes"));
   CHECK_THROWS_WITH(decoded(npy("'|u1'", "(0, 2)", "")), mentions("no pixels"));
   CHECK_THROWS_WITH(decoded(npy("'|b1'", "(1,)", "\2")), mentions("other than 0 and 1"));
 }

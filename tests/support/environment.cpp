@@ -35,12 +35,19 @@ void report_missing_gpu(const std::string& reason) {
   if (!is_backend_wanted("cpu")) std::exit(kSkipped);
 }
 
-std::optional<std::filesystem::path> corpus() {
-  const char* folder = std::getenv("SUMAC_CORPUS");
+namespace {
+
+std::optional<std::filesystem::path> folder_named_by(const std::string& variable) {
+  const char* folder = std::getenv(variable.c_str());
   if (folder != nullptr && std::filesystem::is_directory(folder)) return std::filesystem::absolute(folder);
-  report_skip("the cases on real files: SUMAC_CORPUS names no folder");
+  report_skip("the cases on real files: " + variable + " names no folder");
   return std::nullopt;
 }
+
+}  // namespace
+
+std::optional<std::filesystem::path> corpus() { return folder_named_by("SUMAC_CORPUS"); }
+std::optional<std::filesystem::path> science_corpus() { return folder_named_by("SUMAC_SCIENCE"); }
 
 std::string read_file(const std::filesystem::path& path) {
   std::ostringstream bytes;

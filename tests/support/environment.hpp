@@ -23,6 +23,8 @@ void report_missing_gpu(const std::string& reason);
 
 /// The folder of public sample files that SUMAC_CORPUS names. Without one, reports a skip.
 std::optional<std::filesystem::path> corpus();
+/// The same for the FITS, NIfTI, Zarr and HDF5 files that SUMAC_SCIENCE names.
+std::optional<std::filesystem::path> science_corpus();
 
 std::string read_file(const std::filesystem::path& path);
 void write_file(const std::filesystem::path& path, std::string_view bytes);

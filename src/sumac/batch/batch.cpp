@@ -25,9 +25,9 @@ struct Batch::Entry {
     try {
       work();
     } catch (const Error& error) {
-      failure = naming_item(item.name, error.what());
+      failure = naming_item(item, error.what());
     } catch (const std::bad_alloc&) {
-      failure = naming_item(item.name, "out of memory; lower --max-memory or --threads");
+      failure = naming_item(item, "out of memory; lower --max-memory or --threads");
     }
   }
 };
@@ -43,7 +43,7 @@ std::optional<FirstItem> Batch::find_first() {
       first = FirstItem{*item, evaluator_.open(*item)};
     } catch (const Error& error) {
       if (!items_.is_batch()) throw;
-      failures.push_back(naming_item(item->name, error.what()));
+      failures.push_back(naming_item(*item, error.what()));
       if (const auto* refusal = dynamic_cast<const UsageError*>(&error)) refusals.push_back(*refusal);
     }
   }
@@ -114,7 +114,7 @@ void Batch::run(FirstItem first, Sink& sink, Devices& devices, int threads) {
 
 void Batch::evaluate(Entry& entry, Sink& sink) {
   entry.attempt([&] {
-    entry.skipped = stopped_ || (job_.batch.skip_existing && sink.has(entry.item));
+    entry.skipped = stopped_ || (job_.batch.skip_existing && !entry.item.failure && sink.has(entry.item));
     if (entry.skipped) return;
     const InputWatch own_inputs(entry.item.origins);
     OpenItem opened = entry.opened ? *std::exchange(entry.opened, {}) : evaluator_.open(entry.item);
@@ -154,7 +154,7 @@ void Batch::report_failure(const std::string& message) {
 bool Batch::conclude() {
   const i64 upstream = items_.failed_upstream();
   if (upstream > 0) console_.say(fmt::format("stdin: {} of its items failed earlier in the pipe", upstream));
-  console_.summarise(tally_);
+  if (!items_.was_lone()) console_.summarise(tally_);
   return tally_.failed + upstream == 0;
 }
 

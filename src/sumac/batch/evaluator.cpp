@@ -20,6 +20,14 @@ void require_cropped_slices(const std::vector<ImageInfo>& headers, const std::op
     throw UsageError("{}: --crop takes slices, but no input is a volume; give x,y,w,h", headers.front().source);
 }
 
+/// Likewise an input may leave --frame to another.
+void require_time_points(const std::vector<ImageInfo>& headers, const std::vector<Input>& inputs) {
+  const auto wants_one = [](const Input& input) { return input.options.may_lack_frames && input.options.frame > 0; };
+  const auto has_some = [](const ImageInfo& info) { return info.meaning.contents.frames > 1; };
+  if (std::ranges::any_of(inputs, wants_one) && std::ranges::none_of(headers, has_some))
+    throw UsageError("{}: --frame takes a time point, but no input has several", headers.front().source);
+}
+
 Buffer bytes_of(std::string text) {
   const auto kept = std::make_shared<std::string>(std::move(text));
   return {{kept, kept->data()}, kept->size()};
@@ -61,10 +69,10 @@ Evaluator::Evaluator(const Job& job, const Items& items, const Destination& dest
       timings_(timings),
       warn_(std::move(warn)) {
   // The only item of a job reads all its inputs by bands.
-  if (items.leading_files().size() == 1) return;
+  if (items.leading_files().size() == 1 && job.batch.each == io::Each::Nothing) return;
   u64 room = job.max_memory / 4;
   for (std::size_t input = 0; input < job.inputs.size(); ++input) {
-    if (!items.shared()[input]) continue;
+    if (!items.shared()[input] || items.shared()[input]->has_members()) continue;
     io::Reader reader = open_input(input, *items.shared()[input]);
     // One that is too large to keep is read again for each item, if it can be.
     const u64 bytes = reader.info.plane_bytes() * reader.info.channels.size();
@@ -75,15 +83,7 @@ Evaluator::Evaluator(const Job& job, const Items& items, const Destination& dest
 }
 
 io::Reader Evaluator::open_input(std::size_t input, const Origin& origin) {
-  io::ReadOptions options = job_.inputs[input].options;
-  options.max_memory = job_.max_memory / job_.inputs.size();
-  options.may_broadcast = job_.inputs.size() > 1;
-  options.warn = warn_;
-  const auto shows_scale = [](const ops::Stage& stage) { return stage.keeps_samples || stage.command == "info"; };
-  if (!std::ranges::all_of(job_.stages, shows_scale))
-    options.note_scale = [this](const std::string& remark) { std::call_once(scale_noted_, warn_, remark); };
-  if (job_.extent) options.crop.reset();  // It is a box of the common grid.
-  return timings_.measure(Phase::Decode, [&] { return origin.open(options); });
+  return timings_.measure(Phase::Decode, [&] { return origin.open(items_.options_for(input)); });
 }
 
 void Evaluator::load_shared() {
@@ -105,6 +105,7 @@ io::Reader Evaluator::shared_reader(std::size_t input) {
 }
 
 OpenItem Evaluator::open(const Item& item) {
+  if (item.failure) std::rethrow_exception(item.failure);
   OpenItem opened;
   for (std::size_t input = 0; input < item.origins.size(); ++input) {
     opened.readers.push_back(
@@ -116,7 +117,8 @@ OpenItem Evaluator::open(const Item& item) {
   if (job_.extent) io::lay_on_one_grid(opened.readers, *job_.extent, crop);
   std::vector<ImageInfo> headers(opened.readers.size());
   std::ranges::transform(opened.readers, headers.begin(), &io::Reader::info);
-  require_cropped_slices(headers, crop);
+  if (job_.batch.each != io::Each::Slice) require_cropped_slices(headers, crop);
+  require_time_points(headers, job_.inputs);
   opened.work =
       timings_.measure(Phase::StartUp, [&] { return std::make_unique<ItemGraph>(job_, destination_, headers); });
   if (!job_.extent) io::warn_of_misplaced(headers, warn_);
@@ -165,8 +167,7 @@ Limits Evaluator::limits_on(Backend& backend) {
 }
 
 Warn Evaluator::warner_for(const Item& item) const {
-  return
-      [this, &item](const std::string& remark) { warn_(items_.is_batch() ? naming_item(item.name, remark) : remark); };
+  return [this, &item](const std::string& remark) { warn_(items_.is_batch() ? naming_item(item, remark) : remark); };
 }
 
 Evaluator::Attempt Evaluator::prepare(const Item& item, const OpenItem& opened, Backend& backend) {
@@ -178,7 +179,7 @@ Evaluator::Attempt Evaluator::prepare(const Item& item, const OpenItem& opened, 
                                                                       : Source{&opened.readers[input]});
   }
   if (work.digest) {
-    attempt.digest = work.digest(item.name, warner_for(item));
+    attempt.digest = work.digest(item.title(), warner_for(item));
     attempt.consumers.push_back(
         {.outputs = work.values.size(), .working_bytes = attempt.digest->bytes(), .wanted = attempt.digest->wanted()});
   }
@@ -186,7 +187,9 @@ Evaluator::Attempt Evaluator::prepare(const Item& item, const OpenItem& opened, 
     Consumer& consumer = attempt.consumers.emplace_back(Consumer{result.values});
     if (const auto* image = std::get_if<ImageInfo>(&result.header)) {
       const io::WriterNeeds needs =
-          io::writer_needs(destination_.format_for(Kind::Image), *image, job_.compression, writers_share(job_));
+          destination_.is_store()
+              ? io::zarr_needs(*image, {.chunks = job_.chunks}, writers_share(job_))
+              : io::writer_needs(destination_.format_for(Kind::Image), *image, job_.compression, writers_share(job_));
       consumer.working_bytes = needs.working_bytes;
       consumer.grain = needs.grain;
     }
@@ -230,6 +233,8 @@ Written Evaluator::evaluate(const Item& item, OpenItem& opened, Sink& sink, cons
     for (std::size_t output = 0; output < work.results.size(); ++output) {
       ResultHeader header = work.results[output].header;
       if (auto* image = std::get_if<ImageInfo>(&header)) image->source = item.name;
+      attempt.consumers[output].wanted = writer.wanted(header);
+      attempt.consumers[output].spares_steps = true;
       attempt.consumers[output].take = [&writer, output, header](Band layers, const auto& buffers) {
         writer.write(output, header, layers, buffers);
       };

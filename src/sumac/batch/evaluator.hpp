@@ -65,7 +65,6 @@ class Evaluator {
   PlanCache plans_;
   MemoryBudget budget_;
   u64 aside_ = 0;
-  std::once_flag scale_noted_;
   std::mutex mutex_;
   std::map<std::size_t, Shared> shared_;
   std::map<Backend*, Limits> limits_;

@@ -37,14 +37,28 @@ std::vector<std::string> output_folders(const Job& job) {
 std::vector<Destination> destinations_of(const Job& job, const Items& items) {
   std::vector<Destination> destinations;
   destinations.reserve(job.outputs.size());
-  for (const OutputRequest& output : job.outputs) destinations.emplace_back(output, items.is_batch());
-  if ((job.batch.skip_existing || job.batch.shard) && !std::ranges::all_of(destinations, &Destination::is_per_item)) {
-    throw UsageError("{} needs one output an item; give -o a folder/ or a name with {{stem}}",
-                     job.batch.shard ? "--shard" : "--skip-existing");
+  for (const OutputRequest& output : job.outputs) destinations.emplace_back(output, items.has_files(), job.batch.each);
+  const auto can_share = [&](const Destination& destination) {
+    return destination.is_per_item() || destination.is_per_file() || (destination.is_store() && !items.is_batch());
+  };
+  if ((job.batch.skip_existing || job.batch.shard) && !std::ranges::all_of(destinations, can_share)) {
+    throw UsageError("{} needs one output an item; give -o a folder/ or a name with {{{}}}, or write one image as Zarr",
+                     job.batch.shard ? "--shard" : "--skip-existing",
+                     items.is_batch() && !items.has_files() ? word_for(job.batch.each) : "stem");
   }
-  if (std::ranges::any_of(destinations, &Destination::is_per_item))
+  if (job.chunks && !destinations.front().is_store())
+    throw UsageError("--chunks is for Zarr; write to a name that ends in .zarr");
+  if (std::ranges::any_of(destinations, &Destination::is_per_file))
     require_distinct_stems(items.leading_files(), "they would have one output");
   return destinations;
+}
+
+void require_local(const Plan& plan) {
+  const auto whole = std::ranges::find_if_not(plan.stages, &Plan::Stage::is_local);
+  if (whole == plan.stages.end()) return;
+  const std::string step = std::visit([](const auto& kind) { return kind.describe(); }, whole->step);
+  throw UsageError("--shard cannot share this work, since its result needs the whole image ({}); leave it out",
+                   step.substr(0, step.find('\n')));
 }
 
 void print_plan(const Plan& plan, const Schedule& schedule, const Estimate& estimate, bool gpu) {
@@ -60,7 +74,7 @@ bool run_on_threads(const Job& job, Devices& devices, Console& console, int thre
   if (job.device.choice == DeviceRequest::Choice::Cuda && !job.explain) devices.start_gpu();
 
   const std::vector<std::string> folders = output_folders(job);
-  Items items(job, folders, !folders.empty());
+  Items items(job, folders, console.warner());
   const std::vector<Destination> destinations = destinations_of(job, items);
   const InputWatch shared_inputs(items.shared());
   Evaluator evaluator(job, items, destinations.front(), devices, timings, console.warner());
@@ -70,6 +84,7 @@ bool run_on_threads(const Job& job, Devices& devices, Console& console, int thre
   if (!first) return batch.conclude();
   // Items that --skip-existing will pass over count too, so that a resumed batch takes the same device.
   const std::shared_ptr<const Executable> on_cpu = evaluator.plan(first->opened);
+  if (job.batch.shard && !items.is_batch()) require_local(on_cpu->plan());
   const bool is_auto = job.device.choice == DeviceRequest::Choice::Auto;
   const bool may_use_gpu = !is_auto || job.max_memory >= kLeastMemoryWithGpu;
   Estimate times =
@@ -81,6 +96,7 @@ bool run_on_threads(const Job& job, Devices& devices, Console& console, int thre
     return true;
   }
   Sink sink(job, items, destinations, first->opened.work->kind);
+  if (job.batch.skip_existing && !items.is_batch() && sink.has(first->item)) return true;
   if (wants_gpu && (!is_auto || items.is_batch() || evaluator.could_start_over(first->opened, sink)))
     devices.start_gpu();
 
@@ -93,10 +109,14 @@ bool run_on_threads(const Job& job, Devices& devices, Console& console, int thre
     const Written held = evaluator.evaluate(first->item, first->opened, sink,
                                             sink.prints_to_terminal() ? nullptr : console.image_progress());
     shared_inputs.require_unchanged();
+    i64 blocks_left = 0;
     timings.measure(Phase::Encode, [&] {
       sink.append(first->item, held);
-      sink.finish(0);
+      blocks_left = sink.finish(0);
     });
+    if (blocks_left > 0 && !job.quiet)
+      console.say(fmt::format("{}: this shard is done. The store appears when the others have done {} more blocks",
+                              destinations.front().path(), blocks_left));
   }
   if (job.time) console.say(timings.report(devices.used()));
   return succeeded;

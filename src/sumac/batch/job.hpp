@@ -8,7 +8,7 @@
 #include "sumac/batch/console.hpp"
 #include "sumac/engine/devices.hpp"
 #include "sumac/io/extent.hpp"
-#include "sumac/io/writer.hpp"
+#include "sumac/io/zarr_output.hpp"
 #include "sumac/ops/stage.hpp"
 
 namespace sumac::batch {
@@ -27,7 +27,7 @@ struct Input {
 };
 
 struct OutputRequest {
-  /// A file, a directory, a template with {stem}, or "-".
+  /// A file, a directory, a template with {stem}, {frame} or {slice}, or "-".
   std::string path = "-";
   /// Overrides the extension.
   const io::Format* format = nullptr;
@@ -35,18 +35,18 @@ struct OutputRequest {
   bool plain_text = false;
 };
 
+/// What the files of several inputs pair up by.
+enum class Pair : u8 { Stem, Order, Number };
+
 struct BatchOptions {
   /// It is a batch whatever the inputs and outputs are.
   bool forced = false;
   bool recursive = false;
-  bool pair_by_order = false;
+  Pair pair = Pair::Stem;
+  io::Each each = io::Each::Nothing;
   bool skip_existing = false;
   bool fail_fast = false;
-  struct Shard {
-    i64 index = 0;
-    i64 count = 1;
-  };
-  std::optional<Shard> shard;
+  std::optional<io::Shard> shard;
 };
 
 struct Job {
@@ -59,6 +59,7 @@ struct Job {
   std::vector<std::string> other_inputs;
   std::vector<OutputRequest> outputs;
   io::Compression compression = io::Compression::Fast;
+  std::optional<Shape> chunks;
   bool header = true;
   bool force = false;
   BatchOptions batch;
@@ -72,6 +73,9 @@ struct Job {
   bool time = false;
   bool explain = false;
 };
+
+/// "frame" or "slice", as in templates and columns.
+inline const char* word_for(io::Each each) { return each == io::Each::Frame ? "frame" : "slice"; }
 
 /// Spare items keep the threads busy while a slow one holds up the ordered end of a batch.
 inline constexpr u64 kItemsAThread = 2;

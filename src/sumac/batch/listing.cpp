@@ -71,7 +71,7 @@ class Lister {
     const fs::directory_iterator entries(folder, error);
     if (error) throw Error("{}: cannot list it: {}", folder.string(), error.message());
     for (const fs::directory_entry& entry : entries) {
-      if (!entry.is_directory(error)) {
+      if (!entry.is_directory(error) || io::is_store(entry.path())) {
         if (io::is_batch_input(entry.path()) && !entry.is_other(error))
           files_.emplace_back(entry.path().string(), root_length);
       } else if (should_enter(entry)) {
@@ -93,7 +93,7 @@ class Lister {
     for (const std::string& match : matches_of(pattern)) {
       std::error_code unreachable;
       const fs::file_status status = fs::status(match, unreachable);
-      if (!fs::is_other(status) && (recursive_ || !fs::is_directory(status))) add_path(match);
+      if (!fs::is_other(status) && (recursive_ || !is_folder(match))) add_path(match);
     }
     if (files_.size() == before) throw Error("{}: no file matches this pattern", pattern);
   }
@@ -105,8 +105,11 @@ class Lister {
 
 }  // namespace
 
-ListedFile::ListedFile(std::string file, std::size_t root_length)
-    : path(std::move(file)), mirrored_from(std::min(root_length, path.rfind('/') + 1)) {}
+ListedFile::ListedFile(std::string file, std::size_t root_length) : path(std::move(file)) {
+  // A shell completes a store's name with a slash.
+  while (path.size() > 1 && path.ends_with('/')) path.pop_back();
+  mirrored_from = std::min(root_length, path.rfind('/') + 1);
+}
 
 ListedFile ListedFile::mirroring(std::string file, i64 folders) {
   ListedFile listed(std::move(file));
@@ -120,9 +123,7 @@ ListedFile ListedFile::mirroring(std::string file, i64 folders) {
 }
 
 std::string_view ListedFile::stem() const {
-  const std::size_t dot = path.rfind('.');
-  const bool has_extension = dot != std::string::npos && dot > path.rfind('/') + 1;
-  return std::string_view(path).substr(0, has_extension ? dot : path.size()).substr(mirrored_from);
+  return std::string_view(path).substr(0, path.size() - io::extension_length(path)).substr(mirrored_from);
 }
 
 bool is_collection(const Input& input) {
@@ -137,15 +138,10 @@ std::vector<ListedFile> list_files(const Input& input, bool recursive, const std
   return std::move(lister).sorted();
 }
 
-std::vector<std::size_t> order_by_stem(const std::vector<ListedFile>& files) {
+void require_distinct_stems(const std::vector<ListedFile>& files, std::string_view consequence) {
   std::vector<std::size_t> order(files.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](std::size_t i) { return std::pair(files[i].stem(), i); });
-  return order;
-}
-
-void require_distinct_stems(const std::vector<ListedFile>& files, std::string_view consequence) {
-  const std::vector<std::size_t> order = order_by_stem(files);
   const auto twin = std::ranges::adjacent_find(order, {}, [&](std::size_t i) { return files[i].stem(); });
   if (twin == order.end()) return;
   throw Error("{} and {} have the same stem, so {}; rename one, or choose the files with a quoted glob",
@@ -161,7 +157,7 @@ bool finds_files(const std::string& path) { return path_exists(path) || (is_glob
 
 bool is_folder(const std::string& path) {
   std::error_code unreachable;
-  return path != "-" && fs::is_directory(path, unreachable);
+  return path != "-" && fs::is_directory(path, unreachable) && !io::is_store(path);
 }
 
 }  // namespace sumac::batch

@@ -18,7 +18,7 @@ struct ListedFile {
   explicit ListedFile(std::string file, std::size_t root_length = std::string::npos);
   /// The file whose outputs mirror this many of its last folders; fewer, if they would lead out of the output's folder.
   static ListedFile mirroring(std::string file, i64 folders);
-  /// What pairs and names it: the mirrored part without its last extension.
+  /// What pairs and names it: the mirrored part without its extension.
   std::string_view stem() const;
 };
 
@@ -28,14 +28,13 @@ bool is_collection(const Input& input);
 /// In natural order. A recursive search leaves out the folders in `outputs`. Throws Error if something matches nothing.
 std::vector<ListedFile> list_files(const Input& input, bool recursive, const std::vector<std::string>& outputs);
 
-/// Indices into `files`, sorted by stem.
-std::vector<std::size_t> order_by_stem(const std::vector<ListedFile>& files);
 /// Throws Error if two files have one stem. `consequence` says why that matters.
 void require_distinct_stems(const std::vector<ListedFile>& files, std::string_view consequence);
 
 bool path_exists(const std::string& path);
 /// Whether it exists, or is a pattern that something matches.
 bool finds_files(const std::string& path);
+/// A Zarr store is none.
 bool is_folder(const std::string& path);
 
 }  // namespace sumac::batch

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "sumac/batch/job_identity.hpp"
+
 namespace sumac::batch {
 namespace {
 
@@ -12,7 +14,7 @@ namespace fs = std::filesystem;
 
 std::optional<std::pair<u64, u64>> file_id(const std::string& path) {
   struct stat status{};
-  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  if (stat(path.c_str(), &status) != 0 || (!S_ISREG(status.st_mode) && !io::is_store(path))) return std::nullopt;
   return std::pair{status.st_dev, status.st_ino};
 }
 
@@ -25,6 +27,11 @@ std::vector<std::pair<u64, u64>> ids_of_inputs(const Job& job, const Items& item
   items.for_each_file([&](const std::string& path) {
     add(path);
     std::ranges::for_each(io::data_files_of(path), add);
+    // An array goes with the store that holds it.
+    if (io::is_store(path)) {
+      for (fs::path above = fs::path(path) / ".."; io::is_store(above) && file_id(above) != ids.back(); above /= "..")
+        add(above);
+    }
   });
   std::ranges::for_each(job.other_inputs, add);
   for (const std::optional<Origin>& origin : items.shared()) {
@@ -38,8 +45,19 @@ std::vector<std::pair<u64, u64>> ids_of_inputs(const Job& job, const Items& item
   return ids;
 }
 
-std::string path_of(const Destination& destination, std::string_view stem, Kind kind) {
-  return destination.is_per_item() ? destination.path_for(stem, kind) : destination.path();
+void append_held(ResultFile& file, const Item& item, const HeldResult& held) {
+  file.begin(held.header(), item);
+  held.replay([&](Band layers, std::span<const Buffer> buffers) { file.write(layers, buffers); });
+  file.end();
+}
+
+/// With --each, a list's first column is the number of its member.
+void add_member_column(const SeriesMember& member, List& header, std::vector<Buffer>& columns) {
+  const i64 rows = header.with(columns).rows;
+  const Buffer numbers = Buffer::allocate(rows * sizeof(i64));
+  std::fill_n(numbers.as<i64>(), rows, member.number);
+  header.columns.insert(header.columns.begin(), {word_for(member.each), DType::I64, {}});
+  columns.insert(columns.begin(), numbers);
 }
 
 fs::path canonical(const std::string& path) {
@@ -51,7 +69,7 @@ fs::path canonical(const std::string& path) {
 void require_distinct(const std::vector<Destination>& destinations, Kind kind) {
   std::set<fs::path> paths;
   for (const Destination& destination : destinations) {
-    if (!paths.insert(canonical(path_of(destination, "item", kind))).second)
+    if (!paths.insert(canonical(destination.path_for("item", kind))).second)
       throw UsageError("{}: both lists would go there; give each a name of its own", destination.path());
   }
 }
@@ -75,25 +93,26 @@ Sink::Sink(const Job& job, const Items& items, const std::vector<Destination>& d
   require_distinct(destinations, kind);
   require_inputs_spared(items.leading_files());
   for (const Destination& destination : destinations) {
-    if (destinations.size() > 1 && !destination.is_per_item()) claimed_[canonical(destination.path())] = "all items";
+    if (destinations.size() > 1 && !destination.is_per_file()) claimed_[canonical(destination.path())] = "all items";
   }
   for (const ListedFile& item : items.leading_files()) claim_files(item);
   for (const Destination& destination : destinations) {
-    shared_.push_back(destination.is_per_item() ? nullptr : open_file(destination, destination.path()));
+    shared_.push_back(
+        destination.is_per_item() || destination.is_per_file() ? nullptr : open_file(destination, destination.path()));
   }
 }
 
+void Sink::require_spared(const std::string& path, const std::string& frame_name) {
+  const auto id = job_.force || path == "-" ? std::nullopt : file_id(path);
+  if (!id) return;
+  if (!input_ids_) input_ids_ = ids_of_inputs(job_, items_);
+  if (std::ranges::binary_search(*input_ids_, *id) || id == file_id(frame_name))
+    throw UsageError("{}: it is an input too; write somewhere else, or replace it with --force", path);
+}
+
 void Sink::require_inputs_spared(const std::vector<ListedFile>& items) {
-  if (job_.force) return;
-  const auto require_spared = [&](const std::string& path, const std::string& frame_name) {
-    const auto id = path == "-" ? std::nullopt : file_id(path);
-    if (!id) return;
-    if (!input_ids_) input_ids_ = ids_of_inputs(job_, items_);
-    if (std::ranges::binary_search(*input_ids_, *id) || id == file_id(frame_name))
-      throw UsageError("{}: it is an input too; write somewhere else, or replace it with --force", path);
-  };
   for (const Destination& destination : destinations_) {
-    if (!destination.is_per_item()) {
+    if (!destination.is_per_file()) {
       require_spared(destination.path(), "");
       continue;
     }
@@ -105,7 +124,7 @@ void Sink::require_inputs_spared(const std::vector<ListedFile>& items) {
 /// With one output, distinct stems are enough.
 void Sink::claim_files(const ListedFile& item) {
   for (const Destination& destination : destinations_) {
-    if (destinations_.size() == 1 || !destination.is_per_item()) continue;
+    if (destinations_.size() == 1 || !destination.is_per_file()) continue;
     const std::string path = destination.path_for(item.stem(), kind_);
     const auto [owner, is_new] = claimed_.try_emplace(canonical(path), item.path);
     if (!is_new)
@@ -115,7 +134,12 @@ void Sink::claim_files(const ListedFile& item) {
 }
 
 void Sink::claim(const Item& item) {
-  if (!items_.is_stream() || std::ranges::none_of(destinations_, &Destination::is_per_item)) return;
+  for (const Destination& destination : destinations_) {
+    if (item.member && destination.is_per_item())
+      require_spared(destination.path_for(item.stem, kind_, item.member->number), "");
+  }
+  const bool is_new_file = !item.member || item.member->is_first();
+  if (!items_.is_stream() || !is_new_file || std::ranges::none_of(destinations_, &Destination::is_per_file)) return;
   const ListedFile frame = ListedFile::mirroring(item.name, item.mirrored_folders());
   require_inputs_spared({frame});
   if (!claimed_stems_.insert(item.stem).second)
@@ -125,7 +149,7 @@ void Sink::claim(const Item& item) {
 
 bool Sink::has(const Item& item) const {
   return std::ranges::all_of(destinations_, [&](const Destination& destination) {
-    return file_id(destination.path_for(item.stem, kind_)).has_value();
+    return file_id(destination.path_for(item.stem, kind_, item.member ? item.member->number : 0)).has_value();
   });
 }
 
@@ -139,8 +163,17 @@ bool Sink::holds_results() const {
 
 std::unique_ptr<ResultFile> Sink::open_file(const Destination& destination, const std::string& path) const {
   if (items_.is_batch()) create_folders_for(path);
-  return std::make_unique<ResultFile>(job_, path, destination.format_for(kind_), kind_,
-                                      items_.is_batch() && !destination.is_per_item(), writers_share(job_));
+  io::ZarrOptions zarr{job_.compression, job_.chunks};
+  if (destination.is_store() && !items_.is_batch()) {
+    zarr.identity = identity_of(job_, items_);
+    zarr.shard = job_.batch.shard;
+    zarr.skips_existing = job_.batch.skip_existing;
+    if (zarr.shard && zarr.identity.empty())
+      throw UsageError("--shard needs files as inputs, since every shard reads them");
+  }
+  return std::make_unique<ResultFile>(
+      job_, destination, path,
+      ResultFile::Settings{kind_, items_.has_files() && !destination.is_per_file(), zarr, writers_share(job_)});
 }
 
 Sink::ItemWriter Sink::open(const Item& item, bool hold) {
@@ -158,11 +191,29 @@ Sink::ItemWriter::ItemWriter(Sink& sink, const Item& item, bool holds)
 
 void Sink::ItemWriter::write(std::size_t output, const ResultHeader& header, Band layers,
                              std::span<const Buffer> buffers) {
+  const auto take = [&](const ResultHeader& kind, std::span<const Buffer> part) {
+    Target& target = begun(output, kind);
+    target.held ? target.held->add(layers, part) : target.file->write(layers, part);
+  };
+  if (!item_.member || !std::holds_alternative<List>(header)) return take(header, buffers);
+  List list = std::get<List>(header);
+  std::vector<Buffer> columns(buffers.begin(), buffers.end());
+  add_member_column(*item_.member, list, columns);
+  take(list, columns);
+}
+
+std::optional<std::vector<Band>> Sink::ItemWriter::wanted(const ResultHeader& header) {
+  if (sink_.items_.is_batch() || !sink_.destinations_.front().is_store()) return std::nullopt;
+  return begun(0, header).file->wanted();
+}
+
+Sink::ItemWriter::Target& Sink::ItemWriter::begun(std::size_t output, const ResultHeader& header) {
   Target& target = targets_[output];
   if (target.file == nullptr && !target.held) {
     const Destination& destination = sink_.destinations_[output];
     if (destination.is_per_item()) {
-      target.own_file = sink_.open_file(destination, destination.path_for(item_.stem, sink_.kind_));
+      target.own_file = sink_.open_file(
+          destination, destination.path_for(item_.stem, sink_.kind_, item_.member ? item_.member->number : 0));
       target.file = target.own_file.get();
     } else if (holds_) {
       target.held.emplace(header, sink_.held_bytes_);
@@ -171,7 +222,7 @@ void Sink::ItemWriter::write(std::size_t output, const ResultHeader& header, Ban
     }
     if (target.file != nullptr) target.file->begin(header, item_);
   }
-  target.held ? target.held->add(layers, buffers) : target.file->write(layers, buffers);
+  return target;
 }
 
 Written Sink::ItemWriter::finish() {
@@ -186,25 +237,45 @@ Written Sink::ItemWriter::finish() {
 
 void Sink::require_fit(const Item& item, const Written& written) const {
   auto held = written.pending.begin();
-  for (const auto& file : shared_) {
-    if (file && held != written.pending.end()) file->require_fit((held++)->header(), item);
+  for (std::size_t i = 0; i < shared_.size() && held != written.pending.end(); ++i) {
+    if (shared_[i]) shared_[i]->require_fit(held->header(), item);
+    if (!destinations_[i].is_per_item()) ++held;
   }
 }
 
 void Sink::append(const Item& item, const Written& written) {
   auto held = written.pending.begin();
-  for (const auto& file : shared_) {
-    if (!file || held == written.pending.end()) continue;
-    file->begin(held->header(), item);
-    (held++)->replay([&](Band layers, std::span<const Buffer> buffers) { file->write(layers, buffers); });
-    file->end();
+  for (std::size_t i = 0; i < shared_.size() && held != written.pending.end(); ++i) {
+    if (destinations_[i].is_per_item()) continue;
+    shared_[i] ? append_held(*shared_[i], item, *held) : append_to_own_file(i, item, *held);
+    ++held;
   }
 }
 
-void Sink::finish(i64 failed_items) {
+/// It appears only if it gets every member.
+void Sink::append_to_own_file(std::size_t output, const Item& item, const HeldResult& held) {
+  const Destination& destination = destinations_[output];
+  auto& [file, stem, next] = joints_[output];
+  if (item.member->is_first()) {
+    file = open_file(destination, destination.path_for(item.stem, kind_));
+  } else if (item.member->number != next || item.stem != stem) {
+    file.reset();
+  }
+  if (!file) return;
+  stem = item.stem;
+  next = item.member->number + 1;
+  append_held(*file, item, held);
+  if (!item.member->is_last()) return;
+  file->finish(0);
+  std::exchange(file, nullptr)->commit();
+}
+
+i64 Sink::finish(i64 failed_items) {
   std::erase(shared_, nullptr);
   for (const auto& file : shared_) file->finish(failed_items);
-  for (const auto& file : shared_) file->commit();
+  i64 blocks_left = 0;
+  for (const auto& file : shared_) blocks_left += file->commit();
+  return blocks_left;
 }
 
 }  // namespace sumac::batch

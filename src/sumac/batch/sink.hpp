@@ -30,6 +30,8 @@ class Sink {
     /// The result begins with its first part.
     void write(std::size_t output, const ResultHeader& header, Band layers, std::span<const Buffer> buffers);
     Written finish();
+    /// For a job whose one image goes to a store: begins it, and gives the layers that it needs.
+    std::optional<std::vector<Band>> wanted(const ResultHeader& header);
 
    private:
     friend Sink;
@@ -40,6 +42,8 @@ class Sink {
       ResultFile* file = nullptr;
       std::optional<HeldResult> held;
     };
+
+    Target& begun(std::size_t output, const ResultHeader& header);
 
     Sink& sink_;
     const Item& item_;
@@ -69,19 +73,29 @@ class Sink {
   void require_fit(const Item& item, const Written& written) const;
   /// Call in the items' order. If it throws, the shared outputs are of no use.
   void append(const Item& item, const Written& written);
-  void finish(i64 failed_items);
+  /// Gives how many blocks of a store are left for other shards.
+  i64 finish(i64 failed_items);
 
  private:
   std::unique_ptr<ResultFile> open_file(const Destination& destination, const std::string& path) const;
   void claim_files(const ListedFile& item);
+  void append_to_own_file(std::size_t output, const Item& item, const HeldResult& held);
+  void require_spared(const std::string& path, const std::string& frame_name);
   void require_inputs_spared(const std::vector<ListedFile>& items);
 
   const Job& job_;
   const Items& items_;
   const std::vector<Destination>& destinations_;
   Kind kind_;
-  /// For each output; null for one that is a file for each item.
+  /// For each output; null for one that is a file for each item or input file.
   std::vector<std::unique_ptr<ResultFile>> shared_;
+  /// For each output, the file that an input file's members are joining, and the member that must come next.
+  struct Joint {
+    std::unique_ptr<ResultFile> file;
+    std::string stem;
+    i64 next = 0;
+  };
+  std::map<std::size_t, Joint> joints_;
   u64 held_bytes_ = 0;
   /// The item that each file is for, by canonical path, if there are several outputs.
   std::map<std::filesystem::path, std::string> claimed_;

@@ -104,6 +104,8 @@ Geometry cropped(Geometry geometry, const Triple& corner, const Shape& shape) {
       if (corner[axis] != 0) geometry.origin[axis] += static_cast<f64>(corner[axis]) * geometry.spacing[axis];
     }
   }
+  for (std::size_t axis = 0; axis < std::min(corner.size(), geometry.first_pixel.size()); ++axis)
+    geometry.first_pixel[axis] += static_cast<f64>(corner[axis]);
   move_corner(geometry.georeference, static_cast<f64>(corner[0]), static_cast<f64>(corner[1]));
   return geometry;
 }

@@ -70,6 +70,12 @@ struct Geometry {
   /// The axes, in `space`, along which the samples' own vectors and tensors are measured.
   std::vector<std::vector<f64>> measurement_frame;
 
+  /// From one time point to the next. It has one number, or none.
+  std::vector<f64> time_step;
+  std::string time_unit;
+  /// Where the first pixel lay in its file, if an attribute such as a FITS card places the image.
+  std::vector<f64> first_pixel;
+
   Georeference georeference;
   /// A point cloud's sensor: its position, then its rotation as a quaternion w, x, y, z.
   std::vector<f64> sensor_pose;

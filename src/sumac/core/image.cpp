@@ -17,6 +17,14 @@ std::optional<TableInfo> table_of_part(const ImageInfo& whole, const ImageInfo& 
   return part.channels == whole.channels ? whole.table : TableInfo{TableInfo::Kind::Sums, whole.table->padded, {}};
 }
 
+Scale take_shared_scale(ImageInfo& info) {
+  const Scale scale = info.meaning.of(info.channels.front()).scale;
+  if (std::ranges::any_of(info.channels, [&](const std::string& name) { return info.meaning.of(name).scale != scale; }))
+    return {};
+  for (auto& [name, channel] : info.meaning.channels) channel.scale = {};
+  return scale;
+}
+
 void require_same_window(const ImageInfo& a, const ImageInfo& b) {
   const auto& first = a.geometry.data_window;
   const auto& second = b.geometry.data_window;

@@ -48,7 +48,10 @@ struct ImageInfo {
   /// Whether it came with sumac's notes, which would say if it were a table.
   bool is_noted = false;
   Meaning meaning = {};
+  /// For a writer: if not 0, the slices are those of so many time points, one after another.
+  i64 frames = 0;
 
+  i64 depth_of_frame() const { return shape.depth / std::max<i64>(frames, 1); }
   DType type_in_file() const { return reading.type.value_or(dtype); }
   std::size_t plane_bytes() const { return static_cast<std::size_t>(shape.pixels()) * size_of(dtype); }
   bool operator==(const ImageInfo&) const = default;
@@ -65,6 +68,9 @@ struct Image {
 
 /// What remains true of a table when only some of its channels, or a box from `corner` on, are taken.
 std::optional<TableInfo> table_of_part(const ImageInfo& whole, const ImageInfo& part, const Triple& corner);
+
+/// For a format with one scale: takes it out of the meaning, if all channels have the same.
+Scale take_shared_scale(ImageInfo& info);
 
 /// Throws Error if both have an EXR data window, and these differ.
 void require_same_window(const ImageInfo& a, const ImageInfo& b);

@@ -92,6 +92,17 @@ struct Nodata {
 /// Red, green, blue and opacity, from 0 to 65535.
 using TableColour = std::array<u16, 4>;
 
+/// What a file holds besides the image that was read.
+struct Contents {
+  /// The time points; 0 without such an axis.
+  i64 frames = 0;
+  /// Where there are several, what --part may name, and which of them was read.
+  std::vector<std::string> parts = {};
+  std::string part = {};
+
+  bool operator==(const Contents&) const = default;
+};
+
 struct Meaning {
   /// By the channel's name. An entry follows that name through expressions, while `[...]` and --names start afresh.
   std::map<std::string, ChannelMeaning, std::less<>> channels = {};
@@ -101,6 +112,8 @@ struct Meaning {
   std::vector<TableColour> colours = {};
   std::optional<Nodata> nodata = {};
   std::vector<Attribute> attributes = {};
+  /// Only an input has them.
+  Contents contents = {};
 
   /// Empty if nothing is said of that channel.
   const ChannelMeaning& of(std::string_view channel) const;

@@ -35,6 +35,8 @@ struct Consumer {
   i64 grain = 1;
   /// If set, the only layers that it needs, in order and apart.
   std::optional<std::vector<Band>> wanted = {};
+  /// Whether steps too may pass over the other layers, whose samples are then not checked.
+  bool spares_steps = false;
 };
 
 struct Limits {

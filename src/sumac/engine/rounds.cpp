@@ -34,14 +34,22 @@ Rounds::Rounds(const Pass& pass, const std::vector<Band>* wanted)
   if (wanted != nullptr && wanted->empty()) reached_ = pass.layers;
 }
 
+void Rounds::skip_to(i64 layer) {
+  std::vector<i64> needed(done_.size(), layer);
+  for (std::size_t index = done_.size(); index-- > 0;) {
+    const Member& member = pass_.members[index];
+    const i64 first = std::clamp<i64>(needed[index], 0, member.shape.layers() - 1);
+    done_[index] = std::max(done_[index], first - (first + member.phase) % member.grain);
+    for (const Member::Need& need : member.needs)
+      needed[need.from] = std::min(needed[need.from], done_[index] - need.margin.before);
+  }
+}
+
 i64 Rounds::next_target() {
   if (wanted_ == nullptr) return reached_ = std::min(reached_ + pass_.band, pass_.layers);
   const Band wanted = (*wanted_)[next_wanted_];
   reached_ = std::max(reached_, wanted.first);
-  for (std::size_t index = 0; index < done_.size(); ++index) {
-    const Member& member = pass_.members[index];
-    done_[index] = std::max(done_[index], reached_ - (reached_ + member.phase) % member.grain);
-  }
+  skip_to(reached_);
   const i64 target = reached_ = std::min(reached_ + pass_.band, wanted.end());
   if (target == wanted.end() && ++next_wanted_ == wanted_->size()) reached_ = pass_.layers;
   return target;

@@ -20,7 +20,7 @@ struct Turn {
 /// Each round takes every member a band further, and those that others read as far ahead as their margins ask.
 class Rounds {
  public:
-  /// If `wanted` is given, the layers outside it are passed over. That takes a pass without steps.
+  /// If `wanted` is given, the layers outside it are passed over, but for their margins. That takes local steps.
   Rounds(const Pass& pass, const std::vector<Band>* wanted);
 
   bool is_over() const { return reached_ >= pass_.layers; }
@@ -33,6 +33,7 @@ class Rounds {
   /// What the readers of a member's planes ask of it.
   struct Demand;
 
+  void skip_to(i64 layer);
   i64 next_target();
   Turn turn_of(std::size_t index, i64 target, const Demand& demand);
 

@@ -107,11 +107,14 @@ class Run {
     return widened;
   }
 
-  /// The layers that a pass may keep to, if it only hands its input on. A stream is read to its end, which may be bad.
+  /// The layers that a pass may keep to, if its steps are local. A stream is read to its end, which may be bad.
   const std::vector<Band>* wanted_layers(const Pass& pass) const {
     const Member& last = pass.members.back();
     const auto can_skip = [&](const Member& member) {
-      if (member.kind != Kind::Read || !member.spilled.empty() || is_whole(member)) return false;
+      if (!member.spilled.empty() || is_whole(member)) return false;
+      if (member.kind != Kind::Read)
+        return member.kind == Kind::Compute && plan_.stages[member.index].is_local() &&
+               consumers_[last.index].spares_steps;
       const io::Reader& reader = *sources_[member.index].reader;
       return reader.access != io::Reader::Access::Once && !reader.checks_at_end;
     };
@@ -120,8 +123,8 @@ class Run {
                                                                                : nullptr;
   }
 
-  bool is_whole(const Member& reader) const {
-    return std::ranges::any_of(reader.slots,
+  bool is_whole(const Member& member) const {
+    return std::ranges::any_of(member.slots,
                                [&](Slot slot) { return slot != kNoSlot && schedule_.homes[slot] == Home::Memory; });
   }
 

@@ -69,7 +69,7 @@ Vector3 points_of(const Channels& image, const NormalsOptions& options) {
   return {settled(image.values[0]), settled(image.values[1]), settled(image.values[2])};
 }
 
-Value dot(const Vector3& a, const Vector3& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
+Value dot_product(const Vector3& a, const Vector3& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
 
 /// The normal's three channels, and the curvature.
 std::vector<Value> fit_windows(const Vector3& point, i64 radius, const NormalsOptions& options) {
@@ -79,8 +79,8 @@ std::vector<Value> fit_windows(const Vector3& point, i64 radius, const NormalsOp
 
   Vector3 sight;
   for (std::size_t i = 0; i < 3; ++i) sight.at(i) = options.viewpoint.at(i) - convert(point.at(i), DType::F64);
-  const Value sign = choose(dot(fit.direction, sight) < 0.0, -1.0, 1.0);
-  const Value scale = keep_if(exists, sign / sqrt(dot(fit.direction, fit.direction)), NAN);
+  const Value sign = choose(dot_product(fit.direction, sight) < 0.0, -1.0, 1.0);
+  const Value scale = keep_if(exists, sign / sqrt(dot_product(fit.direction, fit.direction)), NAN);
 
   std::vector<Value> channels;
   // Adding zero turns -0 into 0.

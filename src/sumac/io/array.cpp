@@ -7,6 +7,7 @@
 
 #include "sumac/io/descriptor.hpp"
 #include "sumac/io/records.hpp"
+#include "sumac/io/sample_loops.hpp"
 #include "sumac/io/text.hpp"
 
 namespace sumac::io {
@@ -75,8 +76,9 @@ bool lies_in_planes(const Source& source, const Layout& layout, const Request& r
 
 }  // namespace
 
-Decoding decode_stored(const Source& source, const Layout& layout, const Request& request) {
-  const f64 end = end_of(layout, request.whole, request.whole_channels);
+Decoding decode_stored(const Source& source, const Layout& series, const Request& request) {
+  const f64 end = end_of(series.at_frame(request.frames - 1), request.whole, request.whole_channels);
+  const Layout layout = series.at_frame(request.frame);
   if (source.pipe) {
     const auto size = static_cast<i64>(end);
     const auto open = [source, size, warn = request.warn] { return std::make_unique<PipedBytes>(source, size, warn); };
@@ -96,7 +98,8 @@ Decoding decode_stored(const Source& source, const Layout& layout, const Request
   return decoding;
 }
 
-Decoding decode_fetched(Fetch fetch, const Layout& layout, const Request& request) {
+Decoding decode_fetched(Fetch fetch, const Layout& series, const Request& request) {
+  const Layout layout = series.at_frame(request.frame);
   const auto size = static_cast<u64>(end_of(layout, request.whole, request.whole_channels));
   return {.access = Reader::Access::Direct,
           .layers_at_once = layers_worth_gathering(layout, request.box.shape),
@@ -106,7 +109,8 @@ Decoding decode_fetched(Fetch fetch, const Layout& layout, const Request& reques
           }};
 }
 
-Decoding decode_held(std::function<Buffer()> decode, u64 working_bytes, const Layout& layout, const Request& request) {
+Decoding decode_held(std::function<Buffer()> decode, u64 working_bytes, const Layout& series, const Request& request) {
+  const Layout layout = series.at_frame(request.frame);
   const auto array = std::make_shared<Buffer>();
   return {.layers_at_once = layers_worth_gathering(layout, request.box.shape),
           .working_bytes = working_bytes,
@@ -118,10 +122,26 @@ Decoding decode_held(std::function<Buffer()> decode, u64 working_bytes, const La
 
 void set_final_array(Decoder& decoder, const Source& source, const Layout& layout, const Warn& warn) {
   decoder.start = std::bind_front(decode_stored, source, layout);
-  const f64 end = end_of(layout, decoder.info.shape, decoder.info.channels.size());
+  const f64 end = end_of(layout.at_frame(decoder.frames() - 1), decoder.info.shape, decoder.info.channels.size());
   if (source.pipe || end >= static_cast<f64>(source.bytes.size())) return;
   const std::string_view surplus = source.text().substr(static_cast<std::size_t>(end));
   if (surplus.find_first_not_of(kBlanks) != std::string_view::npos) warn_of_surplus(surplus.size(), warn);
+}
+
+void flip_stored_signs(Decoder& decoder) {
+  decoder.start = [start = decoder.start, size = size_of(decoder.info.dtype)](const Request& request) {
+    Decoding decoding = start(request);
+    decoding.map = nullptr;
+    decoding.read = [read = decoding.read, size](const Box& box, Planes planes) {
+      read(box, planes);
+      for (std::byte* plane : planes) {
+        if (plane == nullptr) continue;
+        for_each_band(box.shape.pixels(), items_in_band(size),
+                      [&](Band run) { flip_signs(plane + run.first * size, run.count, size); });
+      }
+    };
+    return decoding;
+  };
 }
 
 i64 layers_worth_gathering(const Layout& layout, const Shape& box) {

@@ -9,7 +9,6 @@ ImageInfo checked_info(const Shape& shape, i64 channels, DType dtype, std::vecto
   }
   if (channels > kMostChannels)
     throw Error("it has {} channels, and the most that are read is {}", channels, kMostChannels);
-  constexpr f64 kBeyondAnyDisk = 0x1p56;
   auto bytes = static_cast<f64>(channels * size_of(dtype));
   for (int axis = 0; axis < 3; ++axis) bytes *= static_cast<f64>(shape[axis]);
   if (bytes > kBeyondAnyDisk) throw Error("the header is damaged: it claims {} pixels", to_string(shape));

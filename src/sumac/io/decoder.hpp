@@ -21,6 +21,9 @@ struct Request {
   ChannelList channels;
   u64 max_memory = 0;
   Warn warn;
+  /// Which of how many time points.
+  i64 frame = 0;
+  i64 frames = 1;
 };
 
 /// How a request is read. Making one decodes nothing, and allocates little. Layers are those of the request's box.
@@ -43,7 +46,7 @@ struct Decoding {
 
 /// A file whose header has been read. Opening allocates nothing that grows with the size the header claims.
 struct Decoder {
-  /// With every channel of the file.
+  /// Of one time point, with every channel of the file.
   ImageInfo info;
   /// Each channel's type, where they may differ; `info.dtype` is then unused.
   std::vector<DType> channel_types;
@@ -53,9 +56,16 @@ struct Decoder {
   std::map<std::string, ChannelList, std::less<>> channel_groups;
   /// Whether floats match the nodata value of `info.meaning` as loosely as in GDAL.
   bool matches_like_gdal = false;
+  /// Whether the scale of `info.meaning` applies without --scaled.
+  bool is_scaled_by_default = false;
+  /// Whether one compressed slice decodes without any others.
+  bool seeks_slices = false;
+  Contents contents;
 
-  /// Throws Error if the file is plainly too short for what its header claims.
+  /// Any threads may call it, many times. Throws Error if the file is plainly too short for what its header claims.
   std::function<Decoding(const Request&)> start;
+
+  i64 frames() const { return std::max<i64>(contents.frames, 1); }
 };
 
 struct ReadCodec {
@@ -69,7 +79,16 @@ struct ReadCodec {
 };
 
 extern const ReadCodec kPngReader, kJpegReader, kTiffReader, kExrReader, kNpyReader, kNrrdReader, kPnmReader,
-    kPfmReader, kBmpReader, kTgaReader, kHdrReader, kPcdReader, kGridReader;
+    kPfmReader, kBmpReader, kTgaReader, kHdrReader, kPcdReader, kGridReader, kFitsReader, kNiftiReader, kZarrReader,
+    kHdf5Reader, kNpzReader;
+
+/// The two halves of open_image(). Their errors and warnings name the input.
+Decoder open_decoder(const Source& source, const ReadOptions& options);
+Reader open_reader(const std::string& name, const Decoder& decoder, const ReadOptions& options);
+
+/// What a file with time points where slices would be says, if they are read as slices.
+inline constexpr const char* kTimesAsSlices =
+    "its time points are read as slices. --each t or --frame keeps them apart";
 
 /// The box that --crop takes of an image, or all of it. Throws UsageError if it leaves the image.
 Box checked_crop(const ReadOptions& options, const Shape& whole);
@@ -78,6 +97,7 @@ Box checked_crop(const ReadOptions& options, const Shape& whole);
 const Format& format_of_source(const Source& source);
 
 inline constexpr i64 kMostChannels = 65535;
+inline constexpr f64 kBeyondAnyDisk = 0x1p56;
 
 /// The start of every header. Throws Error if the image is empty, or so large that sizes could overflow.
 ImageInfo checked_info(const Shape& shape, i64 channels, DType dtype,

@@ -16,14 +16,15 @@ namespace sumac::io {
 namespace {
 
 /// libdeflate is the faster library, but only zlib can end on a byte boundary without ending the stream.
-void append_deflated(std::string_view bytes, Compression compression, bool last, std::string& compressed) {
+void append_deflated(std::string_view bytes, Compression compression, bool is_predicted, bool last,
+                     std::string& compressed) {
   constexpr int kRawWindow = -15;
   constexpr int kMemoryLevel = 8;
   constexpr std::size_t kStep = std::size_t{1} << 30U;  // zlib counts in 32 bits.
-  const int level = compression == Compression::None ? 0 : 7;
+  const int level = compression == Compression::None ? 0 : compression == Compression::Fast ? 1 : 7;
   z_stream stream{};
   if (deflateInit2(&stream, level, Z_DEFLATED, kRawWindow, kMemoryLevel,
-                   compression == Compression::Fast ? Z_RLE : Z_DEFAULT_STRATEGY) != Z_OK) {
+                   compression == Compression::Fast && is_predicted ? Z_RLE : Z_DEFAULT_STRATEGY) != Z_OK) {
     throw std::bad_alloc();
   }
   const std::unique_ptr<z_stream, decltype(&deflateEnd)> guard(&stream, deflateEnd);
@@ -49,7 +50,7 @@ void DeflateStream::compress(std::string_view bytes, bool first, bool last, std:
   part.clear();
   part.reserve(most_deflated(bytes.size()));
   if (first) part = gzip_ ? "\x1f\x8b\x08\0\0\0\0\0\0\x03"sv : "\x78\x01"sv;
-  append_deflated(bytes, compression_, last, part);
+  append_deflated(bytes, compression_, is_predicted_, last, part);
   const Checksum checksum{
       gzip_ ? libdeflate_crc32(0, bytes.data(), bytes.size()) : libdeflate_adler32(1, bytes.data(), bytes.size()),
       std::ssize(bytes)};
@@ -69,12 +70,12 @@ std::string DeflateStream::trailer() const {
   return gzip_ ? little_endian(whole_.value) + little_endian(static_cast<u32>(whole_.bytes)) : big_endian(whole_.value);
 }
 
-void deflate_block(std::string_view bytes, Compression compression, std::string& compressed) {
+void deflate_block(std::string_view bytes, Compression compression, std::string& compressed, Wrapper wrapper) {
   const auto compressor =
       owned(libdeflate_alloc_compressor(compression == Compression::Small ? 8 : 1), libdeflate_free_compressor);
-  compressed.resize(libdeflate_zlib_compress_bound(compressor.get(), bytes.size()));
-  compressed.resize(
-      libdeflate_zlib_compress(compressor.get(), bytes.data(), bytes.size(), compressed.data(), compressed.size()));
+  const auto compress = wrapper == Wrapper::Gzip ? libdeflate_gzip_compress : libdeflate_zlib_compress;
+  compressed.resize(libdeflate_gzip_compress_bound(compressor.get(), bytes.size()));
+  compressed.resize(compress(compressor.get(), bytes.data(), bytes.size(), compressed.data(), compressed.size()));
 }
 
 }  // namespace sumac::io

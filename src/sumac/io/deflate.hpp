@@ -17,11 +17,14 @@ constexpr u64 compressor_bytes(Compression compression) {
 constexpr u64 most_deflated(u64 size) { return size + size / 256 + 64; }
 
 /// Parts that are compressed each on its own, and joined into one stream.
-/// Compression::Fast looks only for runs, so it suits data that a predictor has been over.
+/// In data that a predictor has been over, Compression::Fast looks only for runs.
 class DeflateStream {
  public:
-  DeflateStream(Wrapper wrapper, Compression compression)
-      : gzip_(wrapper == Wrapper::Gzip), compression_(compression), whole_{gzip_ ? 0U : 1U, 0} {}
+  DeflateStream(Wrapper wrapper, Compression compression, bool is_predicted = true)
+      : gzip_(wrapper == Wrapper::Gzip),
+        is_predicted_(is_predicted),
+        compression_(compression),
+        whole_{gzip_ ? 0U : 1U, 0} {}
 
   /// Replaces `part`. Threads may call this at once, and beside join().
   void compress(std::string_view bytes, bool first, bool last, std::string& part) const;
@@ -37,11 +40,13 @@ class DeflateStream {
   };
 
   bool gzip_;
+  bool is_predicted_;
   Compression compression_;
   Checksum whole_;
 };
 
-/// Replaces `compressed` with a zlib stream of `bytes`.
-void deflate_block(std::string_view bytes, Compression compression, std::string& compressed);
+/// Replaces `compressed` with a whole stream of `bytes`.
+void deflate_block(std::string_view bytes, Compression compression, std::string& compressed,
+                   Wrapper wrapper = Wrapper::Zlib);
 
 }  // namespace sumac::io

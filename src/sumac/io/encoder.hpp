@@ -94,7 +94,9 @@ struct ListCodec {
 
 extern const WriteCodec kPngWriter, kJpegWriter, kTiffWriter, kImagejWriter, kOmeWriter, kExrWriter, kNpyWriter,
     kNrrdWriter, kPgmWriter, kPpmWriter, kPnmWriter, kPfmWriter, kPcdWriter, kPlyWriter, kCsvWriter, kTsvWriter,
-    kTxtWriter;
+    kTxtWriter, kFitsWriter, kFitsGzipWriter, kFitsTileWriter, kNiftiWriter, kNiftiGzipWriter, kHdf5Writer, kNpzWriter;
+/// These only say what a store holds. ZarrOutput writes it.
+extern const WriteCodec kZarrWriter, kZarr2Writer;
 extern const ListCodec kNpyList, kCsvList, kTsvList, kTxtList, kJsonLines;
 
 /// Its pieces are those of a raw NRRD.

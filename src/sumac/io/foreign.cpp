@@ -21,19 +21,29 @@ struct Foreign {
 
 constexpr std::string_view kToPng = "Convert it to PNG, as with ImageMagick";
 constexpr std::string_view kToOme = "Convert it to OME-TIFF with Bio-Formats' bfconvert";
+constexpr std::string_view kToStream = "Pipe its frames in, as from ffmpeg -i FILE -f image2pipe -c:v ppm -";
 
 constexpr std::array kForeign = {
-    Foreign{"DICOM", 128, "DICM", "Convert the series to NRRD with dcm2niix -e y", ".dcm"},
+    Foreign{"DICOM", 128, "DICM", "Convert the series to NIfTI with dcm2niix", ".dcm"},
     Foreign{"GIF", 0, "GIF87a", kToPng},
     Foreign{"GIF", 0, "GIF89a", kToPng},
     Foreign{"WebP", 8, "WEBPVP8", kToPng},
     Foreign{"HEIF", 4, "ftyphei", kToPng},
+    Foreign{"HEIF", 4, "ftypmif1", kToPng},
     Foreign{"AVIF", 4, "ftypavi", kToPng},
     Foreign{"JPEG 2000", 0, "\0\0\0\x0cjP  "sv, "Convert it to TIFF with gdal_translate"},
+    Foreign{"JPEG 2000", 0, "\xff\x4f\xff\x51", "Convert it to TIFF with gdal_translate"},
     Foreign{"Zeiss CZI", 0, "ZISRAWFILE\0"sv, kToOme},
     Foreign{"Nikon ND2", 0, "\xda\xce\xbe\x0a", kToOme},
-    Foreign{"a ZIP archive, as NPZ and XLSX files are", 0, "PK\3\4",
-            "Unpack it, or save one array as NPY or one sheet as CSV"},
+    Foreign{"Leica LIF", 0, "\x70\0\0\0"sv, kToOme, ".lif"},
+    Foreign{"MRC", 208, "MAP DA\0\0"sv, kToOme, ".mrc"},
+    Foreign{"MRC", 208, "MAP DD\0\0"sv, kToOme, ".mrcs"},
+    Foreign{"MRC", 208, "MAP \x11\x11", kToOme},
+    Foreign{"HDF4", 0, "\x0e\x03\x13\x01", "Convert it to HDF5 with h4toh5"},
+    Foreign{"video", 4, "ftyp", kToStream, ".mov"},
+    Foreign{"video", 0, "\x1a\x45\xdf\xa3", kToStream, ".mpg"},
+    Foreign{"video", 8, "AVI LIST", kToStream, ".mts"},
+    Foreign{"video", 0, "YUV4MPEG2", kToStream},
 };
 
 }  // namespace

@@ -6,6 +6,8 @@
 #include "sumac/io/decoder.hpp"
 #include "sumac/io/encoder.hpp"
 #include "sumac/io/foreign.hpp"
+#include "sumac/io/formats/nifti/pair.hpp"
+#include "sumac/io/formats/zarr/zarr.hpp"
 #include "sumac/io/text.hpp"
 
 namespace sumac::io {
@@ -30,6 +32,17 @@ std::span<const Format> all_formats() {
       {"PFM", {"pfm"}, &kPfmReader, &kPfmWriter},
       {"PCD", {"pcd"}, &kPcdReader, &kPcdWriter},
       {"PLY", {"ply"}, nullptr, &kPlyWriter},
+      {"FITS", {"fits", "fit", "fts"}, &kFitsReader, &kFitsWriter},
+      {"gzipped FITS", {"fits.gz", "fit.gz", "fts.gz"}, &kFitsReader, &kFitsGzipWriter},
+      {"tile-compressed FITS", {"fits.fz", "fit.fz", "fz"}, &kFitsReader, &kFitsTileWriter},
+      {"NIfTI", {"nii"}, &kNiftiReader, &kNiftiWriter},
+      {"gzipped NIfTI", {"nii.gz"}, &kNiftiReader, &kNiftiGzipWriter},
+      {"a pair of NIfTI", {"hdr.gz"}, &kNiftiReader},
+      {"Zarr", {"zarr", "ome.zarr"}, &kZarrReader, &kZarrWriter},
+      {"Zarr 2", {"zarr2"}, nullptr, &kZarr2Writer},
+      {"zipped Zarr", {"zarr.zip"}, &kZarrReader},
+      {"NPZ", {"npz"}, &kNpzReader, &kNpzWriter},
+      {"HDF5", {"h5", "hdf5", "hdf", "he5", "nxs"}, &kHdf5Reader, &kHdf5Writer},
       {"BMP", {"bmp"}, &kBmpReader},
       {"Radiance HDR", {"hdr"}, &kHdrReader},
       {"TGA", {"tga"}, &kTgaReader},
@@ -42,6 +55,9 @@ std::span<const Format> all_formats() {
 }
 
 bool Format::is_point_cloud() const { return writer != nullptr && writer->is_point_cloud; }
+bool Format::holds_volumes() const { return writer != nullptr && writer->holds_volumes; }
+bool Format::is_store() const { return writer == &kZarrWriter || writer == &kZarr2Writer; }
+bool Format::makes_streams() const { return writer != nullptr && (reader == &kPngReader || reader == &kPnmReader); }
 
 namespace {
 
@@ -54,6 +70,17 @@ const Format* find_format(std::string_view extension) {
     if (std::ranges::count(format.extensions, wanted) > 0) return &format;
   }
   return nullptr;
+}
+
+const Format* find_compound_format(const std::filesystem::path& path) {
+  return path.stem().has_extension() ? find_format(path.stem().extension().native() + path.extension().native())
+                                     : nullptr;
+}
+
+/// The format whose reader the name suggests.
+const Format* format_of_input(const std::filesystem::path& path) {
+  const Format* compound = find_compound_format(path);
+  return compound != nullptr && compound->reads_images() ? compound : find_format(path.extension().native());
 }
 
 template <class Predicate>
@@ -114,7 +141,7 @@ const Format& format_named(std::string_view name) {
 }
 
 const Format& format_of_output(const std::filesystem::path& path) {
-  const Format* format = find_format(path.stem().extension().native() + path.extension().native());
+  const Format* format = find_compound_format(path);
   if (format == nullptr) format = find_format(path.extension().native());
   if (format != nullptr && is_written(*format)) return *format;
   throw UsageError(
@@ -124,16 +151,35 @@ const Format& format_of_output(const std::filesystem::path& path) {
 }
 
 bool is_batch_input(const std::filesystem::path& path) {
-  const Format* format = find_format(path.extension().native());
+  const Format* format = format_of_input(path);
   return format != nullptr && has_signature(*format) && !path.filename().native().starts_with('.');
 }
 
+std::size_t extension_length(std::string_view path) {
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  const std::size_t last = name.rfind('.');
+  if (last == std::string_view::npos || last == 0) return 0;
+  const std::size_t earlier = name.rfind('.', last - 1);
+  const Format* compound =
+      earlier == std::string_view::npos || earlier == 0 ? nullptr : find_format(name.substr(earlier));
+  return name.size() - (compound != nullptr && compound->reads_images() ? earlier : last);
+}
+
+bool is_store(const std::filesystem::path& path) {
+  std::error_code unreachable;
+  return std::filesystem::is_directory(path, unreachable) && std::ranges::any_of(kZarrNodeFiles, [&](const char* name) {
+           return std::filesystem::exists(path / name, unreachable);
+         });
+}
+
 const Format& format_of_source(const Source& source) {
+  if (source.is_folder) return *find_format("zarr");
+  if (is_nifti_data(source.path)) return *find_format("nii");
   for (const Format& format : all_formats()) {
     if (format.reader == &kTgaReader) refuse_foreign(source);
     if (has_signature(format) && format.reader->recognises(source.text())) return format;
   }
-  const Format* named = find_format(source.path.extension().native());
+  const Format* named = format_of_input(source.path);
   if (named != nullptr && !named->reads_images()) throw Error("{} is written but not read", named->title);
   if (named != nullptr && has_signature(*named)) {
     throw Error("it does not start as {} files do, so it is damaged or misnamed", named->title);

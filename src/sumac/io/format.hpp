@@ -29,6 +29,11 @@ struct Format {
   bool writes_lists() const { return lists != nullptr; }
   /// PCD and PLY. They store points, and beside them any normals, colours and further channels.
   bool is_point_cloud() const;
+  bool holds_volumes() const;
+  /// Zarr, which is a folder.
+  bool is_store() const;
+  /// Whether files of it may follow one another in a pipe, as video tools take them.
+  bool makes_streams() const;
 };
 
 std::span<const Format> all_formats();
@@ -39,6 +44,11 @@ const Format& format_named(std::string_view name);
 const Format& format_of_output(const std::filesystem::path& path);
 /// Whether a batch takes this file from a directory: it is not hidden, not a text grid, and of a format that is read.
 bool is_batch_input(const std::filesystem::path& path);
+
+/// How long a name's extension is, with its dot. That of .nii.gz and the like counts whole, but that of .ome.tif not.
+std::size_t extension_length(std::string_view path);
+/// Whether it is a folder with Zarr's metadata, which stands for one file.
+bool is_store(const std::filesystem::path& path);
 
 struct TypeRequest {
   /// --dtype.

@@ -27,6 +27,7 @@ class HiddenName {
   bool rename_to(const std::filesystem::path& target);
 
   bool exists() const { return !path_.empty(); }
+  const std::filesystem::path& path() const { return path_; }
 
  private:
   std::filesystem::path path_;

@@ -34,12 +34,28 @@ Inflater::Inflater(Wrapper wrapper, std::function<std::string_view()> more)
   if (inflateInit2(stream_.get(), MAX_WBITS + (wrapper == Wrapper::Gzip ? kAsGzip : 0)) != Z_OK) throw std::bad_alloc();
 }
 
-bool Inflater::read(std::span<std::byte> bytes) {
+bool Inflater::read(std::span<std::byte> bytes) { return read_some(bytes) == bytes.size() && !has_failed_; }
+
+std::size_t Inflater::read_some(std::span<std::byte> bytes) {
+  constexpr Bytef kStartOfGzip = 0x1f;
+  const std::size_t wanted = bytes.size();
   while (!bytes.empty()) {
-    if (has_ended_ && (wrapper_ != Wrapper::Gzip || inflateReset(stream_.get()) != Z_OK)) return false;
-    if (!step(bytes)) return false;
+    if (has_ended_) {
+      if (wrapper_ != Wrapper::Gzip) break;
+      refill();
+      if (stream_->avail_in == 0 || *stream_->next_in != kStartOfGzip) break;
+      inflateReset(stream_.get());
+    }
+    if (!step(bytes)) break;
   }
-  return true;
+  return wanted - bytes.size();
+}
+
+void Inflater::refill() {
+  if (stream_->avail_in > 0) return;
+  const std::string_view compressed = more_();
+  stream_->next_in = reinterpret_cast<const Bytef*>(compressed.data());
+  stream_->avail_in = compressed.size();
 }
 
 bool Inflater::finish() {
@@ -53,18 +69,15 @@ bool Inflater::finish() {
 
 bool Inflater::step(std::span<std::byte>& bytes) {
   constexpr std::size_t kMostAtOnce = std::size_t{1} << 30U;  // zlib counts in 32 bits.
-  if (stream_->avail_in == 0) {
-    const std::string_view compressed = more_();
-    stream_->next_in = reinterpret_cast<const Bytef*>(compressed.data());
-    stream_->avail_in = compressed.size();
-  }
+  refill();
   const std::size_t room = std::min(bytes.size(), kMostAtOnce);
   stream_->next_out = reinterpret_cast<Bytef*>(bytes.data());
   stream_->avail_out = room;
   const int status = inflate(stream_.get(), Z_NO_FLUSH);
   bytes = bytes.subspan(room - stream_->avail_out);
   has_ended_ = status == Z_STREAM_END;
-  return status == Z_OK || has_ended_;
+  has_failed_ = status != Z_OK && !has_ended_;
+  return !has_failed_;
 }
 
 }  // namespace sumac::io

@@ -27,15 +27,20 @@ class Inflater {
   bool read(std::span<std::byte> bytes);
   /// False unless the data ends here, and passes its checksum.
   bool finish();
+  /// How many bytes it gave. After fewer than asked for, the data has either ended or failed.
+  std::size_t read_some(std::span<std::byte> bytes);
+  bool has_ended() const { return has_ended_; }
 
  private:
   /// Inflates into the start of `bytes`, and takes that off. False on damage.
   bool step(std::span<std::byte>& bytes);
+  void refill();
 
   Wrapper wrapper_;
   std::function<std::string_view()> more_;
   std::unique_ptr<z_stream_s, void (*)(z_stream_s*)> stream_;
   bool has_ended_ = false;
+  bool has_failed_ = false;
 };
 
 }  // namespace sumac::io

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "sumac/core/error.hpp"
 
@@ -17,6 +18,12 @@ Layout Layout::interleaved(const Shape& shape, std::size_t channels, DType dtype
 void Layout::flip(int axis, i64 length) {
   offset += (length - 1) * steps[axis];
   steps[axis] = -steps[axis];
+}
+
+Layout Layout::at_frame(i64 frame) const {
+  Layout one = *this;
+  one.offset += frame * std::exchange(one.frame_step, 0);
+  return one;
 }
 
 i64 Layout::offset_of(const Triple& pixel) const {

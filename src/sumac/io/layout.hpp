@@ -32,11 +32,15 @@ struct Layout {
   i64 channel_step = 0;
   /// Where pixels are records, their channels in rising order. They take the place of `dtype` and `channel_step`.
   std::vector<Field> fields = {};
+  /// Bytes to the next time point.
+  i64 frame_step = 0;
 
   /// Whole pixels in raster order.
   static Layout interleaved(const Shape& shape, std::size_t channels, DType dtype);
   /// Reverses an axis of the given length.
   void flip(int axis, i64 length);
+  /// One time point alone.
+  Layout at_frame(i64 frame) const;
 
   i64 offset_of(const Triple& pixel) const;
   Field field(std::size_t channel) const;

@@ -39,8 +39,9 @@ std::string decode(std::string_view text) {
   return decoded;
 }
 
-std::string size_text(const ImageInfo& info) {
-  return fmt::format("{},{},{},{}", info.shape.width, info.shape.height, info.shape.depth, info.channels.size());
+std::string size_text(const ImageInfo& info, i64 frames = 1) {
+  return fmt::format("{},{},{},{}", info.shape.width, info.shape.height, info.shape.depth * frames,
+                     info.channels.size());
 }
 
 // Each kind of field, as text and back. Empty text stands for a field that is not set.
@@ -126,6 +127,8 @@ void for_each_field(SomeGeometry& geometry, const Visit& visit) {
   visit("geo_key_numbers", geometry.georeference.key_numbers);
   visit("geo_key_text", geometry.georeference.key_text);
   visit("sensor_pose", geometry.sensor_pose);
+  visit("time_step", geometry.time_step);
+  visit("time_unit", geometry.time_unit);
 }
 
 // Words are in the order of their enumerations.
@@ -191,6 +194,7 @@ void Notes::add_for_pipe(const ImageInfo& info) {
   std::vector<f64> levels;
   for (const TableColour& colour : info.meaning.colours) levels.insert(levels.end(), colour.begin(), colour.end());
   if (!levels.empty()) encoded_["colours"] = to_note(levels);
+  if (!info.geometry.first_pixel.empty()) encoded_["first_pixel"] = to_note(info.geometry.first_pixel);
 }
 
 void Notes::restore_meaning(ImageInfo& info) const {
@@ -237,6 +241,7 @@ Notes Notes::describing(const ImageInfo& info) {
     notes.set("table_padded", info.table->padded ? "1" : "0");
     record("table_origin", info.table->origin);
   }
+  if (info.frames > 0) notes.set("frames", std::to_string(info.frames));
   for_each_field(info.geometry, record);
   notes.record_meaning(info);
   return notes;
@@ -279,9 +284,13 @@ std::vector<std::string> Notes::channels() const {
   return names;
 }
 
-bool Notes::apply_to(ImageInfo& info) const {
+i64 Notes::frames() const { return bounded(get("frames").value_or("0"), 0, INT32_MAX); }
+
+bool Notes::are_idle() const { return encoded_.size() == 3 && channels().size() == 1; }
+
+bool Notes::apply_to(ImageInfo& info, i64 frames) const {
   std::vector<std::string> names = channels();
-  if (get("size") != size_text(info) || names.size() != info.channels.size()) return false;
+  if (get("size") != size_text(info, frames) || names.size() != info.channels.size()) return false;
   const auto restore = [&](const char* key, auto& field) {
     if (const auto found = encoded_.find(key); found != encoded_.end()) from_note(found->second, field);
   };
@@ -293,6 +302,7 @@ bool Notes::apply_to(ImageInfo& info) const {
     restore("table_origin", info.table->origin);
   }
   for_each_field(info.geometry, restore);
+  restore("first_pixel", info.geometry.first_pixel);
   restore_meaning(info);
   return true;
 }

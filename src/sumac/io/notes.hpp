@@ -27,7 +27,12 @@ class Notes {
   std::string text(std::string_view equals) const;
 
   /// False, with `info` unchanged, unless the notes are for its size: other programs edit images but keep attributes.
-  bool apply_to(ImageInfo& info) const;
+  /// `info` may be one of several time points.
+  bool apply_to(ImageInfo& info, i64 frames = 1) const;
+  /// How many time points the slices that they describe are; or 0.
+  i64 frames() const;
+  /// Whether they say no more than the size of one channel.
+  bool are_idle() const;
   std::vector<std::string> channels() const;
 
  private:

@@ -21,16 +21,12 @@ bool is_stdout(const struct stat& file) {
   return fstat(STDOUT_FILENO, &out) == 0 && out.st_dev == file.st_dev && out.st_ino == file.st_ino;
 }
 
-/// Renaming onto a symbolic link would replace the link, and not the file that it leads to.
-std::filesystem::path follow_links(std::filesystem::path path) {
-  std::error_code error;
-  while (std::filesystem::is_symlink(path, error))
-    path = path.parent_path() / std::filesystem::read_symlink(path, error);
-  return path;
-}
-
 /// Without privileges, a nameless file can be linked only through this path.
 std::string path_of(int descriptor) { return fmt::format("/proc/self/fd/{}", descriptor); }
+
+bool link_nameless(int descriptor, const char* name) {
+  return linkat(AT_FDCWD, path_of(descriptor).c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+}
 
 /// -1 if the file system has no such files, or this one could not be given a name later.
 int open_nameless_beside(const std::filesystem::path& target) {
@@ -54,6 +50,13 @@ void pass_on_access(const std::filesystem::path& path, const struct stat& old, i
 }
 
 }  // namespace
+
+std::filesystem::path follow_links(std::filesystem::path path) {
+  std::error_code error;
+  while (std::filesystem::is_symlink(path, error))
+    path = path.parent_path() / std::filesystem::read_symlink(path, error);
+  return path;
+}
 
 Output::Output(const std::filesystem::path& path, Staging staging) : name_(path == "-" ? "stdout" : path.native()) {
   struct stat old{};
@@ -85,6 +88,7 @@ void Output::create_file(Staging staging) {
 
 Output::~Output() {
   if (descriptor_ >= 0) close(descriptor_);
+  if (stand_in_ >= 0) close(stand_in_);
 }
 
 void Output::write(const void* bytes, std::size_t size) {
@@ -125,11 +129,28 @@ void Output::replace_header(std::size_t old_size, std::string_view header) {
   if (is_file() && header.size() < old_size) require(ftruncate(descriptor_, static_cast<off_t>(size_)) == 0);
 }
 
+void Output::hand_over(const std::function<void(const char* name)>& open) {
+  if (is_file()) {
+    require(hidden_.exists() || hidden_.create_beside(target_, std::bind_front(link_nameless, descriptor_)));
+    return open(hidden_.path().c_str());
+  }
+  HiddenName brief;
+  const auto create = [&](const char* name) {
+    stand_in_ = ::open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    return stand_in_ >= 0;
+  };
+  if (!brief.create_beside(scratch_folder() / "sumac", create)) fail_to_write(scratch_folder(), errno);
+  open(brief.path().c_str());
+}
+
 void Output::send_spool() {
   std::string block;
   for (u64 sent = 0; sent < size_; sent += block.size()) {
     block.resize(std::min<u64>(kBlockBytes, size_ - sent));
-    spool_->read_at(sent, block.data(), block.size());
+    if (spool_)
+      spool_->read_at(sent, block.data(), block.size());
+    else
+      require(read_all_at(stand_in_, sent, block.data(), block.size()));
     send(block.data(), block.size());
   }
   spool_.reset();
@@ -137,9 +158,7 @@ void Output::send_spool() {
 
 /// A link cannot replace a file, so an old one is replaced by way of a hidden name.
 void Output::link_file() {
-  const auto link_as = [path = path_of(descriptor_)](const char* name) {
-    return linkat(AT_FDCWD, path.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
-  };
+  const auto link_as = std::bind_front(link_nameless, descriptor_);
   // Some file systems report a full disk only when a descriptor is closed.
   const int duplicate = fcntl(descriptor_, F_DUPFD_CLOEXEC, 0);
   require(duplicate >= 0 && close(duplicate) == 0);
@@ -147,7 +166,8 @@ void Output::link_file() {
 }
 
 void Output::commit() {
-  if (spool_) send_spool();
+  if (stand_in_ >= 0) size_ = lseek(stand_in_, 0, SEEK_END);
+  if (spool_ || stand_in_ >= 0) send_spool();
   if (is_file() && !hidden_.exists()) link_file();
   require(close(std::exchange(descriptor_, -1)) == 0);
   if (hidden_.exists()) require(hidden_.rename_to(target_));
@@ -157,12 +177,12 @@ void Output::require(bool succeeded) const {
   if (!succeeded) fail(errno);
 }
 
-void Output::fail(int error) const {
+void fail_to_write(const std::string& name, int error) {
   if (error == EPIPE) throw ClosedPipe();
   const char* remedy = "Write somewhere else";
   if (error == ENOENT) remedy = "Create its folder first";
   if (error == ENOSPC || error == EDQUOT) remedy = "Free some space, or write somewhere else";
-  throw Error("{}: cannot write: {}. {}", name_, std::generic_category().message(error), remedy);
+  throw Error("{}: cannot write: {}. {}", name, std::generic_category().message(error), remedy);
 }
 
 }  // namespace sumac::io

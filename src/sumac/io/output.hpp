@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <exception>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,6 +19,11 @@ class ClosedPipe : public std::exception {
  public:
   const char* what() const noexcept override { return "the pipe was closed"; }
 };
+
+/// Renaming onto a symbolic link would replace the link, and not the file that it leads to.
+std::filesystem::path follow_links(std::filesystem::path path);
+/// Throws what an errno value means for an output.
+[[noreturn]] void fail_to_write(const std::string& name, int error);
 
 /// A file that is written beside its target, and takes the target's place on commit().
 /// Devices, FIFOs and "-" (stdout) are written directly. Different outputs may be used on different threads.
@@ -54,6 +60,10 @@ class Output {
   void replace_header(std::size_t old_size, std::string_view header);
   u64 size() const { return size_; }
 
+  /// In place of all writing, for a library that takes only a name. `open` must open that file, and the library must
+  /// have closed it before commit().
+  void hand_over(const std::function<void(const char* name)>& open);
+
   /// The path, or "stdout".
   const std::string& name() const { return name_; }
 
@@ -64,14 +74,15 @@ class Output {
   void send(const void* bytes, std::size_t size) const;
   void send_spool();
   void require(bool succeeded) const;
-  /// Throws what an errno value means for this output.
-  [[noreturn]] void fail(int error) const;
+  [[noreturn]] void fail(int error) const { fail_to_write(name_, error); }
 
   std::string name_;
   std::filesystem::path target_;
   HiddenName hidden_;
   int descriptor_ = -1;
   std::optional<Spool> spool_;
+  /// What was handed over, if it is meant for a pipe or device.
+  int stand_in_ = -1;
   u64 size_ = 0;
   bool outlives_reader_ = false;
 };

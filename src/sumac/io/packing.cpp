@@ -35,7 +35,7 @@ Buffer Pixels::plane(std::size_t channel) const {
 }
 
 bool Packing::keeps(DType dtype) const {
-  const bool changes = (big_endian && size_of(dtype) > 1) || (white && dtype == DType::Bool);
+  const bool changes = (big_endian && size_of(dtype) > 1) || (white && dtype == DType::Bool) || flips_sign;
   return type.value_or(dtype) == dtype && !changes;
 }
 
@@ -48,6 +48,7 @@ void interleave(const Pixels& pixels, std::byte* bytes, Packing packing) {
   } else {
     merge_widened(pixels, type, bytes);
   }
+  if (packing.flips_sign) flip_signs(bytes, samples, size);
   if (packing.big_endian) swap_bytes(bytes, samples, size);
   if (packing.white && type == DType::Bool) whiten(bytes, samples);
 }

@@ -33,6 +33,8 @@ struct Packing {
   bool white = false;
   /// The file's type, where it may be wider than the image's.
   std::optional<DType> type = {};
+  /// Integers as those of the other signedness, half their range away.
+  bool flips_sign = false;
 
   /// Whether samples of this type are stored as they are.
   bool keeps(DType dtype) const;

@@ -7,6 +7,8 @@
 #include <set>
 
 #include "sumac/io/decoder.hpp"
+#include "sumac/io/formats/nifti/pair.hpp"
+#include "sumac/io/formats/nrrd/read_header.hpp"
 #include "sumac/io/naming.hpp"
 #include "sumac/io/number_text.hpp"
 #include "sumac/io/read_ahead.hpp"
@@ -70,10 +72,11 @@ std::string choose_nodata(std::optional<Nodata>& own, DType type, const ReadOpti
 }
 
 /// Gives the scale to apply to each channel of the file, and takes those out of `chosen`.
-std::vector<Scale> choose_scales(const ImageInfo& whole, Meaning& chosen, const ReadOptions& options) {
+std::vector<Scale> choose_scales(const Decoder& decoder, Meaning& chosen, const ReadOptions& options) {
+  const ImageInfo& whole = decoder.info;
   std::vector<Scale> scales(whole.channels.size());
   if (!chosen.is_scaled() || options.raw) return scales;
-  if (!options.scaled) {
+  if (!options.scaled && !decoder.is_scaled_by_default) {
     if (options.note_scale)
       options.note_scale("its scale and offset are not applied. Give --scaled to apply them, or --raw to say so");
     return scales;
@@ -86,13 +89,24 @@ std::vector<Scale> choose_scales(const ImageInfo& whole, Meaning& chosen, const 
   return scales;
 }
 
+i64 choose_frame(i64 frames, const ReadOptions& options) {
+  if (frames > 1 && !options.frame && !options.takes_first)
+    throw Error("it has {} time points. Read one with --frame T, or all in turn with --each t", frames);
+  const i64 frame = frames <= 1 && options.may_lack_frames ? 0 : options.frame.value_or(0);
+  if (frame > 0 && frames == 0)
+    throw UsageError("it has no time points for --frame. If its slices are those, say so with --axes tyx");
+  if (frame > 0 && frame >= frames)
+    throw UsageError("--frame {} is beyond its time points, 0 to {}", frame, frames - 1);
+  return frame;
+}
+
 /// A file, and the part of it that the options choose.
 class Selection {
  public:
-  Selection(const std::string& name, Decoder decoder, const ReadOptions& options)
+  Selection(const std::string& name, const Decoder& decoder, const ReadOptions& options)
       : channels_(choose_channels(decoder, options.channels)),
         box_(checked_crop(options, decoder.info.shape)),
-        types_in_file_(std::move(decoder.channel_types)) {
+        types_in_file_(decoder.channel_types) {
     const ImageInfo& whole = decoder.info;
     types_in_file_.resize(whole.channels.size(), whole.dtype);
     std::vector<DType> types;
@@ -102,11 +116,13 @@ class Selection {
     }
     const DType type_in_file = common_type(types);
     info_.meaning = whole.meaning.after(
-        {.channels = info_.channels != whole.channels, .extent = box_.shape != whole.shape}, info_.channels);
+        {.channels = info_.channels != whole.channels, .extent = box_.shape != whole.shape || decoder.frames() > 1},
+        info_.channels);
+    info_.meaning.contents = decoder.contents;
     nodata_ = choose_nodata(info_.meaning.nodata, type_in_file, options);
     if (!options.nodata.empty() && options.nodata != "none") info_.meaning.forget_figures();
     like_gdal_ = decoder.matches_like_gdal && options.nodata.empty();
-    scales_ = choose_scales(whole, info_.meaning, options);
+    scales_ = choose_scales(decoder, info_.meaning, options);
     const bool is_scaled = std::ranges::any_of(scales_, [](const Scale& scale) { return scale != Scale{}; });
     changes_samples_ = is_scaled || !nodata_.empty();
     if (changes_samples_) std::ranges::transform(types, types.begin(), type_with_nan);
@@ -125,7 +141,9 @@ class Selection {
                                box_,
                                {distinct.begin(), distinct.end()},
                                options.max_memory,
-                               options.warn});
+                               options.warn,
+                               choose_frame(decoder.contents.frames, options),
+                               decoder.frames()});
   }
 
   const ImageInfo& info() const { return info_; }
@@ -212,19 +230,27 @@ class Selection {
   std::exception_ptr failure_;
 };
 
-Decoder open_decoder(const Source& source, const ReadOptions& options) {
+Decoder read_header(const Source& source, const ReadOptions& options) {
   const Format& format = format_of_source(source);
   if (!format.reader->takes_part && !options.part.empty() && options.part != "0") {
-    throw UsageError("--part is for OpenEXR and TIFF, and this is {}", format.title);
+    throw UsageError("--part is for files of several images, and this is {}", format.title);
   }
   if (!format.reader->takes_axes && !options.axes.empty()) {
-    throw UsageError("--axes is for NPY, NRRD and TIFF, and this is {}", format.title);
+    throw UsageError("--axes is for arrays and TIFF, and this is {}", format.title);
   }
-  const bool streams = source.pipe && format.reader->streams != nullptr && format.reader->streams(source.text());
+  const bool streams = source.pipe && options.each == Each::Nothing && format.reader->streams != nullptr &&
+                       format.reader->streams(source.text());
   const Source opened = streams ? source : whole_source(source);
   Decoder decoder = format.reader->open(opened, options);
   opened.release(opened.text());
   return decoder;
+}
+
+ReadOptions with_named_warnings(ReadOptions options, const std::string& name) {
+  for (Warn* each : {&options.warn, &options.note_scale}) {
+    if (*each) *each = [start = name + ": ", warn = *each](const std::string& remark) { warn(start + remark); };
+  }
+  return options;
 }
 
 }  // namespace
@@ -265,13 +291,22 @@ ChannelList channels_listed(std::string_view list, const std::vector<std::string
   return chosen;
 }
 
+Decoder open_decoder(const Source& source, const ReadOptions& options) {
+  return naming(source.name, [&] { return read_header(source, with_named_warnings(options, source.name)); });
+}
+
 Reader open_image(const Source& source, const ReadOptions& options) {
-  ReadOptions named = options;
-  for (Warn* each : {&named.warn, &named.note_scale}) {
-    if (*each) *each = [start = source.name + ": ", warn = *each](const std::string& remark) { warn(start + remark); };
-  }
+  return open_reader(source.name, open_decoder(source, options), options);
+}
+
+std::vector<std::string> data_files_of(const std::filesystem::path& path) {
+  const std::optional<std::filesystem::path> other = other_of_nifti_pair(path);
+  return other ? std::vector{other->native()} : nrrd_data_files(path);
+}
+
+Reader open_reader(const std::string& name, const Decoder& decoder, const ReadOptions& options) {
   const auto selection =
-      naming(source.name, [&] { return std::make_shared<Selection>(source.name, open_decoder(source, named), named); });
+      naming(name, [&] { return std::make_shared<Selection>(name, decoder, with_named_warnings(options, name)); });
   const ImageInfo& info = selection->info();
   const Decoding& decoding = selection->decoding();
   Reader reader{.info = info,

@@ -30,13 +30,16 @@ Box parse_box(std::string_view text, std::string_view option);
 /// A --rects file: rows of four or six integers, perhaps under a header. It may hold no rows.
 std::vector<Box> read_boxes(const Source& source);
 
+/// What --each makes a batch of.
+enum class Each : u8 { Frame, Slice, Nothing };
+
 /// The input options, as the user typed them; empty if not given.
 struct ReadOptions {
   /// Names, layers or numbers, separated by commas.
   std::string channels = {};
-  /// The number or name of an EXR part, or the number of a TIFF's series of equal pages.
+  /// The number or name of one of a file's images.
   std::string part = {};
-  /// The axes of an NPY or NRRD array, slowest first, such as "cyx".
+  /// The axes of an array, slowest first, such as "cyx".
   std::string axes = {};
   /// A number, or "none" to ignore the file's own value.
   std::string nodata = {};
@@ -46,6 +49,13 @@ struct ReadOptions {
   bool raw = false;
   /// Applies the scale that the decoder gave in ImageInfo::meaning.
   bool scaled = false;
+  /// The time point, from 0.
+  std::optional<i64> frame = {};
+  /// Whether a file without time points ignores `frame`, which may be meant for another input.
+  bool may_lack_frames = false;
+  Each each = Each::Nothing;
+  /// Whether a file of several parts or time points gives its first, where it would be an error.
+  bool takes_first = false;
   /// If set, it is told of a scale that neither of those speaks for.
   Warn note_scale = {};
   /// Whether a 2D image takes only the x and y of `crop`, since its slices are those of another input.
@@ -54,6 +64,8 @@ struct ReadOptions {
   u64 max_memory = memory_limit();
   /// Gets remarks that name the file: while opening, and from the last band of a pipe that holds more than its image.
   Warn warn = [](const std::string&) {};
+
+  bool takes_time() const { return frame || each == Each::Frame; }
 };
 
 /// The channels that a --channels list chooses among `names`. Throws UsageError if it names another.
@@ -100,7 +112,8 @@ inline Reader open_image(const std::filesystem::path& path, const ReadOptions& o
   return open_image(open_source(path, options.max_memory), options);
 }
 
-/// The files that a .nhdr takes its samples from. None for other files, or if it cannot be read.
+/// The files that a .nhdr or .hdr takes its samples from, or the header of a .img. None for other files, or if it
+/// cannot be read.
 std::vector<std::string> data_files_of(const std::filesystem::path& path);
 
 /// --stack: the files, which this puts in natural order, as the slices of one volume.

@@ -97,7 +97,8 @@ void Records::skip(i64 count) {
   for (; count > 0; count -= at_once) read(scratch.data(), std::min(count, at_once));
 }
 
-Decoding decode_records(RecordSource records, const Layout& layout, const Request& request) {
+Decoding decode_records(RecordSource records, const Layout& series, const Request& request) {
+  const Layout layout = series.at_frame(request.frame);
   const auto size = static_cast<i64>(end_of(layout, request.whole, request.whole_channels));
   Decoding decoding{.working_bytes = records.working_bytes};
   const Reader::Access access = records.access;

@@ -39,6 +39,6 @@ struct RecordSource {
 };
 
 /// An array that is not whole pixels in raster order is first copied whole, to memory or to $TMPDIR.
-Decoding decode_records(RecordSource records, const Layout& layout, const Request& request);
+Decoding decode_records(RecordSource records, const Layout& series, const Request& request);
 
 }  // namespace sumac::io

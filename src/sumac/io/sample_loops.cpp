@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <vector>
 
 // The compiler vectorises these loops well only with byte shuffles, which the x86-64 baseline lacks.
 // ThreadSanitizer instruments the code that picks a clone, which runs before the sanitizer has started.
@@ -101,6 +102,22 @@ SUMAC_WITH_SHUFFLES void swap_bytes(std::byte* samples, i64 count, std::size_t s
   for (i64 i = 0; size == 2 && i < count; ++i) store(samples, i, __builtin_bswap16(load<u16>(samples, i)));
   for (i64 i = 0; size == 4 && i < count; ++i) store(samples, i, __builtin_bswap32(load<u32>(samples, i)));
   for (i64 i = 0; size == 8 && i < count; ++i) store(samples, i, __builtin_bswap64(load<u64>(samples, i)));
+}
+
+void shuffle_bytes(const std::byte* samples, std::byte* shuffled, i64 count, std::size_t size) {
+  std::vector<std::byte*> planes(size);
+  for (std::size_t i = 0; i < size; ++i) planes[i] = shuffled + i * count;
+  split_pixels(samples, planes, count, 1);
+}
+
+void unshuffle_bytes(const std::byte* shuffled, std::byte* samples, i64 count, std::size_t size) {
+  std::vector<std::byte*> planes(size);
+  for (std::size_t i = 0; i < size; ++i) planes[i] = const_cast<std::byte*>(shuffled) + i * count;
+  merge_pixels(planes, samples, count, 1);
+}
+
+void flip_signs(std::byte* samples, i64 count, std::size_t size) {
+  for (std::size_t top = size - 1; top < count * size; top += size) samples[top] ^= std::byte{0x80};
 }
 
 void whiten(std::byte* samples, i64 count) {

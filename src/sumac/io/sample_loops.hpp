@@ -18,6 +18,11 @@ void split_pixels(const std::byte* pixels, std::span<std::byte* const> planes, i
 void merge_pixels(std::span<std::byte* const> planes, std::byte* pixels, i64 count, std::size_t size);
 
 void swap_bytes(std::byte* samples, i64 count, std::size_t size);
+/// Puts all samples' first bytes first, then their second, and so on, which compresses better; and back.
+void shuffle_bytes(const std::byte* samples, std::byte* shuffled, i64 count, std::size_t size);
+void unshuffle_bytes(const std::byte* shuffled, std::byte* samples, i64 count, std::size_t size);
+/// Between signed and unsigned integers that are half their range apart.
+void flip_signs(std::byte* samples, i64 count, std::size_t size);
 /// Turns bool's 1 into 255.
 void whiten(std::byte* samples, i64 count);
 bool holds_only_bools(const std::byte* samples, i64 count);

@@ -9,6 +9,7 @@
 #include <cerrno>
 
 #include "sumac/io/descriptor.hpp"
+#include "sumac/io/format.hpp"
 #include "sumac/io/naming.hpp"
 #include "sumac/io/source_builder.hpp"
 
@@ -88,6 +89,7 @@ Source rest_of(const std::shared_ptr<const Descriptor>& descriptor, std::string_
 Source open_source(const std::filesystem::path& path, u64 max_memory) {
   const bool is_stdin = path == "-";
   const std::string name = is_stdin ? "stdin" : path.native();
+  if (!is_stdin && is_store(path)) return {.name = name, .path = path, .bytes = {}, .is_folder = true};
   return naming(name, [&] {
     const int number = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
     Source source = rest_of(std::make_shared<Descriptor>(number), {}, max_memory);

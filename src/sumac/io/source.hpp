@@ -15,6 +15,7 @@
 namespace sumac::io {
 
 class Descriptor;
+class SourceBuilder;
 struct Pipe;
 
 /// What reading one input may spend on going faster, or on sparing the disk.
@@ -35,6 +36,8 @@ struct Source {
   i64 start = 0;
   /// Set where `bytes` is only the first part, and the rest has yet to be read.
   std::shared_ptr<Pipe> pipe = {};
+  /// A Zarr store has only its path.
+  bool is_folder = false;
 
   std::string_view text() const { return {bytes.as<char>(), bytes.size()}; }
   /// What no release can free.
@@ -72,13 +75,16 @@ Source whole_source(const Source& source);
 /// open_source(), and then whole_source().
 Source load_source(const std::filesystem::path& path, u64 max_memory = memory_limit());
 
-/// Standard input or another descriptor: one image in any format, or the frames of a batch.
+/// Standard input or another descriptor: one image in any format, the frames of a batch, or pictures one after another.
 class InputStream {
  public:
-  /// Waits for the first header. Throws Error if the stream is empty.
-  InputStream(int descriptor, u64 max_memory);
+  /// Waits for the first header; or for a picture, until it shows whether another follows. If it `hurries`, a picture
+  /// that the stream's end does not soon follow starts a batch. Throws Error if the stream is empty.
+  InputStream(int descriptor, u64 max_memory, bool hurries = false);
 
   bool is_batch() const { return batch_; }
+  /// Whether such a batch has had only its first picture.
+  bool has_one_picture() const { return pictures_ == 1; }
   /// The next image; nothing after the last. A frame of a batch is read whole, so that any thread may decode it. A lone
   /// image may be left in its pipe, and is then for one reader only.
   /// Throws Error if a frame is cut short or a batch lacks its end mark.
@@ -91,6 +97,10 @@ class InputStream {
   std::optional<std::string_view> peek_through(std::string_view end);
   std::optional<Source> next_frame();
   std::optional<Source> take(u64 size);
+  void look_for_pictures(bool hurries);
+  bool is_picture_ahead();
+  bool take_picture(SourceBuilder& builder);
+  std::optional<Source> next_picture();
 
   int descriptor_;
   u64 max_memory_;
@@ -100,6 +110,10 @@ class InputStream {
   bool batch_ = false;
   bool finished_ = false;
   i64 failed_items_ = 0;
+  /// The first image, if it had to be read to tell what follows.
+  std::optional<Source> first_;
+  /// How many have been handed out, if the batch is of pictures.
+  std::optional<i64> pictures_;
 };
 
 }  // namespace sumac::io

@@ -38,6 +38,7 @@ Pieces frame_pieces(const ImageInfo& info) { return kNrrdWriter.pieces(info, Com
 
 std::unique_ptr<ImageWriter> open_image_writer(Output& output, const Format& format, const ImageInfo& info,
                                                Compression compression, u64 max_memory) {
+  if (format.is_store()) throw std::logic_error("a store is not one file");
   const bool is_chosen = format.is_point_cloud() && (info.dtype == DType::F64 || info.dtype == DType::Bool);
   if (stored_type(format, info, {.dtype = is_chosen ? std::optional(info.dtype) : std::nullopt}) != info.dtype) {
     throw std::logic_error(fmt::format("{} was handed {}", format.title, name_of(info.dtype)));

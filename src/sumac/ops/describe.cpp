@@ -96,6 +96,12 @@ Json extras(const ImageInfo& info) {
   add("tie_points", geometry.georeference.tie_points);
   add("transformation", geometry.georeference.transformation);
   add("sensor_pose", geometry.sensor_pose);
+  const Contents& contents = info.meaning.contents;
+  if (contents.frames > 1) json["frames"] = contents.frames;
+  if (!geometry.time_step.empty()) json["time_step"] = geometry.time_step.front();
+  add("time_unit", geometry.time_unit);
+  add("part", contents.part);
+  add("parts", contents.parts);
   add_meaning(info, json);
   if (info.table) {
     json["table"] = info.table->kind == TableInfo::Kind::Sums ? "sums" : "moments";

@@ -10,21 +10,6 @@
 namespace sumac::ops {
 namespace {
 
-Shape parse_size(const std::string& text) {
-  constexpr f64 kMostPixels = 0x1p53;
-  const std::vector<std::string> parts = split_at('x', text);
-  Triple sides = {0, 0, 1};
-  f64 pixels = 1;
-  for (std::size_t axis = 0; axis < std::min(parts.size(), sides.size()); ++axis) {
-    sides[axis] = io::parse_integer(parts[axis]).value_or(0);
-    pixels *= static_cast<f64>(sides[axis]);
-  }
-  if (parts.size() > sides.size() || std::ranges::min(sides) < 1)
-    reject("--size", text, "WxH or WxHxD, such as 640x480");
-  if (pixels > kMostPixels) reject("--size", text, "at most 2^53 pixels");
-  return {sides[0], sides[1], sides[2]};
-}
-
 Periodic parse_periodic(const std::string& axes) {
   if (axes.find_first_not_of("xyz,") != std::string::npos) reject("--periodic", axes, "some of the letters x, y and z");
   return {axes.find('x') != std::string::npos, axes.find('y') != std::string::npos,
@@ -43,7 +28,7 @@ void apply_expression_options(const OptionValues& values, Stage& stage) {
   for (const Setting* constant : values.all("-D"))
     stage.scope.constants[variable_name(constant->label)] =
         Literal::typed(constant->typed, std::get<f64>(constant->value));
-  if (const auto size = values.text("--size")) stage.scope.size = parse_size(*size);
+  if (const auto size = values.text("--size")) stage.scope.size = parse_size(*size, "--size");
   if (const auto count = values.integer("--connectivity")) stage.scope.connectivity = static_cast<int>(*count);
   if (const auto axes = values.text("--periodic")) stage.scope.periodic = parse_periodic(*axes);
   if (values.has("--precision")) stage.precision = Precision::F64;
@@ -60,6 +45,20 @@ void apply_result_options(const OptionValues& values, Stage& stage) {
 }
 
 }  // namespace
+
+Shape parse_size(const std::string& text, std::string_view option) {
+  constexpr f64 kMostPixels = 0x1p53;
+  const std::vector<std::string> parts = split_at('x', text);
+  Triple sides = {0, 0, 1};
+  f64 pixels = 1;
+  for (std::size_t axis = 0; axis < std::min(parts.size(), sides.size()); ++axis) {
+    sides[axis] = io::parse_integer(parts[axis]).value_or(0);
+    pixels *= static_cast<f64>(sides[axis]);
+  }
+  if (parts.size() > sides.size() || std::ranges::min(sides) < 1) reject(option, text, "WxH or WxHxD, such as 640x480");
+  if (pixels > kMostPixels) reject(option, text, "at most 2^53 pixels");
+  return {sides[0], sides[1], sides[2]};
+}
 
 // Like the operations that point to them, the groups are never destroyed.
 const OptionGroup& expression_options() {

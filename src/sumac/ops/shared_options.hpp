@@ -45,4 +45,7 @@ class Emits {
   std::vector<std::pair<std::string, Formula>> columns_;
 };
 
+/// "WxH" or "WxHxD". Throws UsageError, which names `option`.
+Shape parse_size(const std::string& text, std::string_view option);
+
 }  // namespace sumac::ops

@@ -36,6 +36,8 @@ struct Stage {
   enum class Reads { Nothing, InputA, FirstInput };
 
   std::string command;
+  /// The same for two stages only if they do the same.
+  std::string signature;
   Reads reads = Reads::InputA;
   std::vector<Expression> expressions;
   std::function<Product(const StageContext&)> build;

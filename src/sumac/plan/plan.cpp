@@ -273,6 +273,13 @@ class Planner {
 
 }  // namespace
 
+bool Plan::Stage::is_local() const {
+  if (const auto* scan = std::get_if<ScanStep>(&step))
+    return static_cast<int>(scan->order.axis) < scan->shape.layer_axis();
+  return std::holds_alternative<MapStep>(step) || std::holds_alternative<WindowStep>(step) ||
+         std::holds_alternative<GaussStep>(step) || std::holds_alternative<RankStep>(step);
+}
+
 Plan make_plan(const Graph& graph, std::span<const Value> outputs, const PlanOptions& options) {
   std::vector<NodeId> roots;
   for (const Value& output : outputs) roots.push_back(output.id());

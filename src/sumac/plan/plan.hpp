@@ -31,6 +31,9 @@ struct Plan {
     Flow flow;
     /// For some slots that it writes: one that it reads, whose samples it may replace if nothing else needs them.
     std::map<Slot, Slot> in_place_of = {};
+
+    /// Whether it can make any band from that band's margins alone, without the bands before it.
+    bool is_local() const;
   };
 
   std::vector<SlotInfo> slots;

@@ -8,7 +8,7 @@
 #include "sumac/api/cpp/devices.hpp"
 #include "sumac/backend/cuda/guest.hpp"
 #include "sumac/graph/narrowing.hpp"
-#include "sumac/io/writer.hpp"
+#include "sumac/io/zarr_output.hpp"
 #include "sumac/ops/storing.hpp"
 
 namespace sumac::v1 {
@@ -184,17 +184,23 @@ void save(const Expression& image, const std::filesystem::path& path) {
               return Wanted{stored.values, stored.info()};
             });
         const Executable& executable = *prepared->executable;
-        io::Output output(path);
-        const auto writer = io::open_image_writer(output, format, prepared->image, io::Compression::Fast);
+        const ImageInfo& info = prepared->image;
+        const auto store = format.is_store() ? io::open_zarr_output(path, format, info, {}) : nullptr;
+        const auto output = store ? nullptr : std::make_unique<io::Output>(path);
+        const auto in_file = store ? nullptr : io::open_image_writer(*output, format, info, io::Compression::Fast);
+        io::ImageWriter* const writer = store ? store.get() : in_file.get();
+        const io::WriterNeeds needs =
+            store ? io::zarr_needs(info, {}, io::kAnyMemory) : io::writer_needs(&format, info, io::Compression::Fast);
         const Consumer consumer{.outputs = prepared->image.channels.size(),
                                 .take = [&](Band layers, const auto& planes) { writer->write(layers, planes); },
-                                .grain = io::writer_needs(&format, prepared->image, io::Compression::Fast).grain};
+                                .grain = needs.grain};
         call.wait_for_caller(Device::cpu());
         const Source source = call.planes(executable.plan(), device);
         const Schedule schedule = make_schedule(executable, {&source, 1}, {&consumer, 1}, {});
         run(executable, schedule, {&source, 1}, {&consumer, 1}, {prepared->checks, warn});
         writer->finish();
-        output.commit();
+        if (store) store->commit();
+        if (output) output->commit();
       },
       names);
 }

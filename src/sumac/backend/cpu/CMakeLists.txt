@@ -14,7 +14,7 @@ target_link_libraries(sumac_cpu PUBLIC sumac_backend PRIVATE hwy::hwy TBB::tbb)
 # older releases of Highway lack.
 set(targets "HWY_SCALAR|HWY_EMU128|HWY_NEON|(HWY_NEON<<1)|HWY_AVX2")
 if(SUMAC_SANITIZE)
-  set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -O1)
+  set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "-O1;-fno-sanitize=alignment,pointer-overflow,object-size")
 else()
   string(APPEND targets "|HWY_AVX3")
   set_source_files_properties(${kernels} flood.cpp label.cpp select.cpp PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)

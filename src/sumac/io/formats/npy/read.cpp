@@ -1,4 +1,6 @@
 // Reads NumPy's NPY.
+#include "sumac/io/formats/npy/read.hpp"
+
 #include <algorithm>
 
 #include "sumac/io/array.hpp"
@@ -20,9 +22,7 @@ std::string_view value_of(std::string_view header, std::string_view key) {
 }
 
 DType parse_type(std::string_view description) {
-  for (const DType type : kAllDTypes) {
-    if (trim(description, "<>|=") == npy_type_code(type)) return type;
-  }
+  if (const std::optional<DType> type = parse_npy_type(description)) return *type;
   throw Error("its type is {}, and only bool, integers and floats of up to 64 bits are read. Convert it with astype()",
               excerpt(description));
 }
@@ -38,51 +38,47 @@ std::vector<i64> parse_shape(std::string_view value) {
   return lengths;
 }
 
-std::string implied_axes(const std::vector<i64>& lengths, const Warn& warn) {
-  constexpr i64 kUsualChannels = 4;
-  if (lengths.size() > 4) {
-    throw Error("it has {} axes, {}, and at most depth, height, width and channels are read", lengths.size(),
-                lengths_text(lengths));
-  }
-  if (lengths.size() != 3) return std::array{"", "x", "yx", "", "zyxc"}.at(lengths.size());
-  if (lengths[2] <= kMostImpliedChannels) {
-    if (lengths[2] > kUsualChannels) {
-      warn(
-          fmt::format("reading {} as {} channels; --axes zyx reads it as a volume", lengths_text(lengths), lengths[2]));
-    }
-    return "yxc";
-  }
-  if (lengths[0] <= kUsualChannels) {
-    warn(fmt::format("reading {} as {} slices; --axes cyx reads them as channels", lengths_text(lengths), lengths[0]));
-  }
-  return "zyx";
-}
-
 constexpr std::size_t kLengthOffset = 8;
 
 std::size_t header_offset(std::string_view file) {
   return kLengthOffset + (little_endian_at(file, kNpyMagic.size(), 1) == 1 ? 2 : 4);
 }
 
-std::size_t header_end(std::string_view file) {
-  return header_offset(file) + little_endian_at(file, kLengthOffset, header_offset(file) - kLengthOffset);
-}
-
-Decoder open_npy(const Source& source, const ReadOptions& options) {
-  const std::string_view file = source.text();
+std::string_view dictionary_of(std::string_view file) {
   require_bytes(file.size(), kLengthOffset + 4);
   const int version = static_cast<u8>(file[kNpyMagic.size()]);
   if (version < 1 || version > 3) throw Error("it is NPY version {}, and versions 1 to 3 are read", version);
-  const std::size_t data_offset = header_end(file);
-  require_bytes(file.size(), static_cast<f64>(data_offset));
-  const std::string_view header = file.substr(0, data_offset).substr(header_offset(file));
+  require_bytes(file.size(), static_cast<f64>(npy_header_bytes(file)));
+  return file.substr(0, npy_header_bytes(file)).substr(header_offset(file));
+}
 
+Decoder open_npy(const Source& source, const ReadOptions& options) {
+  const Array array = npy_array(source.text(), options);
+  Decoder decoder = array.decoder();
+  set_final_array(decoder, source, array.layout, options.warn);
+  return decoder;
+}
+
+}  // namespace
+
+std::size_t npy_header_bytes(std::string_view file) {
+  return header_offset(file) + little_endian_at(file, kLengthOffset, header_offset(file) - kLengthOffset);
+}
+
+std::vector<i64> npy_lengths(std::string_view file) {
+  const std::string_view header = dictionary_of(file);
+  std::string_view description = value_of(header, "descr");
+  return parse_npy_type(take_word(description, "'\"")) ? parse_shape(value_of(header, "shape")) : std::vector<i64>();
+}
+
+Array npy_array(std::string_view file, const ReadOptions& options) {
+  const std::string_view header = dictionary_of(file);
   std::string_view description = value_of(header, "descr");
   if (description.starts_with('[')) throw Error("it is a structured array, which is a list and not an image");
   description = take_word(description, "'\"");
   std::vector<i64> lengths = parse_shape(value_of(header, "shape"));
   if (!options.axes.empty()) require_axes(options.axes, lengths);
-  std::string letters = options.axes.empty() ? implied_axes(lengths, options.warn) : options.axes;
+  std::string letters = options.axes.empty() ? implied_numpy_axes(lengths, options.warn) : options.axes;
   const std::string_view fortran_order = value_of(header, "fortran_order");
   if (fortran_order.starts_with("True")) {
     std::ranges::reverse(lengths);
@@ -92,21 +88,16 @@ Decoder open_npy(const Source& source, const ReadOptions& options) {
   }
 
   Array array = dense_array(lengths, letters, parse_type(description));
-  array.layout.offset = static_cast<i64>(data_offset);
+  array.layout.offset = static_cast<i64>(npy_header_bytes(file));
   array.layout.big_endian = description.starts_with('>');
-  Decoder decoder;
-  decoder.info = std::move(array.info);
-  set_final_array(decoder, source, array.layout, options.warn);
-  return decoder;
+  return array;
 }
-
-}  // namespace
 
 const ReadCodec kNpyReader = {
     .recognises = [](std::string_view bytes) { return bytes.starts_with(kNpyMagic); },
     .open = open_npy,
     .takes_axes = true,
-    .streams = [](std::string_view start) { return header_end(start) <= start.size(); },
+    .streams = [](std::string_view start) { return npy_header_bytes(start) <= start.size(); },
 };
 
 }  // namespace sumac::io

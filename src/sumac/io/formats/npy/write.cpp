@@ -12,20 +12,10 @@
 namespace sumac::io {
 namespace {
 
-/// The fewest axes that implied_axes() reads back as this shape.
-std::vector<i64> lengths_of(const ImageInfo& info) {
-  const auto [width, height, depth] = info.shape;
-  const i64 channels = std::ssize(info.channels);
-  if (channels == 1 && depth == 1) return {height, width};
-  if (channels == 1 && width > kMostImpliedChannels) return {depth, height, width};
-  if (depth == 1 && channels <= kMostImpliedChannels) return {height, width, channels};
-  return {depth, height, width, channels};
-}
-
 Pieces npy_pieces(const ImageInfo& info, Compression /*compression*/) { return RawEncoder::pieces(info); }
 
 std::unique_ptr<Encoder> open_npy(Output& output, const ImageInfo& info, Compression /*compression*/) {
-  return std::make_unique<RawEncoder>(output, npy_header(quoted_npy_type(info.dtype), lengths_of(info)));
+  return std::make_unique<RawEncoder>(output, npy_header(info));
 }
 
 }  // namespace
@@ -34,6 +24,10 @@ const WriteCodec kNpyWriter = {.pieces = npy_pieces, .open = open_npy, .holds_vo
 
 std::string quoted_npy_type(DType type) {
   return fmt::format("'{}{}'", size_of(type) == 1 ? '|' : '<', npy_type_code(type));
+}
+
+std::string npy_header(const ImageInfo& info) {
+  return npy_header(quoted_npy_type(info.dtype), lengths_along(numpy_axes_for(info), info));
 }
 
 std::string npy_header(std::string_view description, std::span<const i64> lengths) {

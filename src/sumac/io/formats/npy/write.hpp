@@ -1,11 +1,11 @@
-// What the writers of NPY images and lists share.
+// What the writers of NPY images, lists and NPZ share.
 #pragma once
 
 #include <span>
 #include <string>
 #include <string_view>
 
-#include "sumac/core/dtype.hpp"
+#include "sumac/core/image.hpp"
 
 namespace sumac::io {
 
@@ -13,5 +13,6 @@ namespace sumac::io {
 std::string quoted_npy_type(DType type);
 /// All that comes before the data.
 std::string npy_header(std::string_view description, std::span<const i64> lengths);
+std::string npy_header(const ImageInfo& info);
 
 }  // namespace sumac::io

@@ -8,6 +8,7 @@
 #include "sumac/io/formats/nrrd/nrrd.hpp"
 #include "sumac/io/formats/nrrd/read_header.hpp"
 #include "sumac/io/formats/nrrd/read_samples.hpp"
+#include "sumac/io/gzip.hpp"
 #include "sumac/io/notes.hpp"
 #include "sumac/io/number_text.hpp"
 #include "sumac/io/text.hpp"
@@ -24,7 +25,7 @@ DType parse_type(std::string_view name) {
 
 /// One letter for each axis, fastest first. An axis holds channels if its kind says so, or if it alone has no
 /// direction.
-std::string implied_axes(const NrrdHeader& header, const std::vector<i64>& lengths, const Warn& warn) {
+std::string implied_axes(const NrrdHeader& header, const std::vector<i64>& lengths, const ReadOptions& options) {
   const std::vector<std::string_view> kinds = words(header.get("kinds"));
   const auto directions = header.vectors("space directions");
   std::string letters(lengths.size(), '?');
@@ -34,11 +35,17 @@ std::string implied_axes(const NrrdHeader& header, const std::vector<i64>& lengt
     if (unknown ? axis < directions.size() && directions[axis].empty() : !is_domain_kind(kind))
       letters[axis] = lengths[axis] == 1 ? '-' : 'c';
   }
+  // Unless it is asked for, time is a domain like any other, as far as one is free.
+  const std::size_t time = std::ranges::find(kinds, "time") - kinds.begin();
+  const bool has_time = time < std::min(kinds.size(), letters.size());
+  const bool is_crowded =
+      std::ranges::count(letters, '?') > 3 && (letters.size() > 4 || Notes::parse(header.text).frames() > 0);
+  if (has_time && (options.takes_time() || is_crowded)) letters[time] = 't';
   if (letters == "????" && lengths[3] != 1) {
     const bool first = kinds.empty() && lengths[0] <= lengths[3];
     letters[first ? 0 : 3] = 'c';
-    warn(fmt::format("reading its {} axis as channels; --axes {} reads the other end", first ? "fastest" : "slowest",
-                     first ? "czyx" : "zyxc"));
+    options.warn(fmt::format("reading its {} axis as channels; --axes {} reads the other end",
+                             first ? "fastest" : "slowest", first ? "czyx" : "zyxc"));
   }
   std::string_view unused = "xyz";
   for (std::size_t axis = 0; axis < lengths.size(); ++axis) {
@@ -46,6 +53,7 @@ std::string implied_axes(const NrrdHeader& header, const std::vector<i64>& lengt
     letters[axis] = unused.empty() ? 'c' : unused.front();
     unused.remove_prefix(unused.empty() ? 0 : 1);
   }
+  if (has_time && letters[time] == 'z' && lengths[time] > 1) options.warn(kTimesAsSlices);
   if (std::ranges::count(letters, 'c') > 1) {
     throw Error("its sizes are {}: more axes than width, height, depth and channels. Take a part with unu slice",
                 excerpt(header.get("sizes")));
@@ -112,10 +120,13 @@ NrrdStorage parse_storage(const NrrdHeader& header) {
   return storage;
 }
 
-/// Whether the samples are the bytes that follow the header.
+/// Whether the samples follow the header at once.
+bool is_attached(const NrrdStorage& storage) {
+  return storage.line_skip == 0 && storage.byte_skip == 0 && storage.files.empty();
+}
+
 bool is_in_place(const NrrdStorage& storage) {
-  return storage.encoding == NrrdStorage::Encoding::Raw && storage.line_skip == 0 && storage.byte_skip == 0 &&
-         storage.files.empty();
+  return storage.encoding == NrrdStorage::Encoding::Raw && is_attached(storage);
 }
 
 bool is_big_endian(const NrrdHeader& header, const NrrdStorage& storage) {
@@ -130,7 +141,7 @@ void apply_notes(const NrrdHeader& header, const Source& source, Decoder& decode
   const Notes notes = Notes::parse(header.text);
   if (notes.get(kBatchFrameBytes) && !source.path.empty())
     throw Error("it holds a batch of frames, which is read from stdin only");
-  if (!notes.apply_to(decoder.info)) return;
+  if (!notes.apply_to(decoder.info, decoder.frames())) return;
   DType& dtype = decoder.info.dtype;
   if (dtype == DType::U8 && notes.get("dtype") == "bool") dtype = DType::Bool;
   if (dtype == DType::F32 && notes.get("dtype") == "f16") dtype = DType::F16;
@@ -146,12 +157,12 @@ Decoder open_nrrd(const Source& source, const ReadOptions& options) {
   }
   const std::vector<i64> slowest_first(lengths.rbegin(), lengths.rend());
   if (!options.axes.empty()) require_axes(options.axes, slowest_first);
-  const std::string letters = options.axes.empty() ? implied_axes(header, lengths, options.warn)
+  const std::string letters = options.axes.empty() ? implied_axes(header, lengths, options)
                                                    : std::string(options.axes.rbegin(), options.axes.rend());
   Array array = dense_array(slowest_first, std::string(letters.rbegin(), letters.rend()), storage.dtype);
   array.layout.big_endian = is_big_endian(header, storage);
-  Decoder decoder;
-  ImageInfo& info = decoder.info = std::move(array.info);
+  Decoder decoder = array.decoder();
+  ImageInfo& info = decoder.info;
   const std::size_t channel_axis = letters.find('c');
   const std::vector<std::string_view> kinds = words(header.get("kinds"));
   if (channel_axis < kinds.size() && lower_case(kinds[channel_axis]).starts_with("rgb"))
@@ -163,6 +174,8 @@ Decoder open_nrrd(const Source& source, const ReadOptions& options) {
   if (is_in_place(storage)) {
     array.layout.offset = storage.header_bytes;
     set_final_array(decoder, source, array.layout, options.warn);
+  } else if (decoder.frames() > 1 && storage.encoding == NrrdStorage::Encoding::Gzip && is_attached(storage)) {
+    set_gzipped_array(decoder, Gzipped::from(source, storage.header_bytes), array.layout, options);
   } else {
     decoder.start = std::bind_front(decode_nrrd, source, storage, array.layout);
   }
@@ -179,7 +192,7 @@ bool is_nrrd(std::string_view bytes) { return bytes.starts_with("NRRD0"); }
 
 }  // namespace
 
-std::vector<std::string> data_files_of(const std::filesystem::path& path) {
+std::vector<std::string> nrrd_data_files(const std::filesystem::path& path) {
   std::error_code unreachable;
   if (lower_case(path.extension().native()) != ".nhdr" || !std::filesystem::is_regular_file(path, unreachable))
     return {};

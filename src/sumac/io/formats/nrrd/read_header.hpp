@@ -1,6 +1,7 @@
 // The header of a NRRD, and what it says beyond the array.
 #pragma once
 
+#include <filesystem>
 #include <map>
 #include <string>
 #include <string_view>
@@ -38,5 +39,8 @@ class NrrdHeader {
 /// `letters` says what each axis is, fastest first.
 void read_nrrd_geometry(const NrrdHeader& header, std::string_view letters, ImageInfo& info);
 void read_nrrd_attributes(const NrrdHeader& header, std::string_view letters, ImageInfo& info);
+
+/// As data_files_of(), for a .nhdr.
+std::vector<std::string> nrrd_data_files(const std::filesystem::path& path);
 
 }  // namespace sumac::io

@@ -7,6 +7,7 @@
 
 #include "sumac/io/array.hpp"
 #include "sumac/io/cursor.hpp"
+#include "sumac/io/gzip.hpp"
 #include "sumac/io/inflate.hpp"
 #include "sumac/io/number_text.hpp"
 #include "sumac/io/records.hpp"
@@ -16,10 +17,6 @@ namespace sumac::io {
 namespace {
 
 using Encoding = NrrdStorage::Encoding;
-
-[[noreturn]] void fail_to_inflate() {
-  throw Error("its gzip data is cut short, damaged, or not of the size that the header gives. Copy or export it again");
-}
 
 /// The files that hold equal shares of the samples. Data files are open only while they are read.
 class Parts {
@@ -80,31 +77,6 @@ class Parts {
   u64 resident_bytes_ = 0;
 };
 
-class GzipBytes : public Records {
- public:
-  GzipBytes(const Source& source, i64 offset)
-      : Records(1), trail_(source), rest_(source.text().substr(offset)), inflater_(Wrapper::Gzip, [this] {
-          const std::string_view piece = rest_.substr(0, items_in_band(1));
-          trail_.reach(piece);
-          rest_.remove_prefix(piece.size());
-          return piece;
-        }) {}
-
-  void read(std::byte* into, i64 count) override {
-    if (!inflater_.read(std::span(into, count))) fail_to_inflate();
-  }
-
-  void finish(i64 left) override {
-    skip(left);
-    if (!inflater_.finish()) fail_to_inflate();
-  }
-
- private:
-  Trail trail_;
-  std::string_view rest_;
-  Inflater inflater_;
-};
-
 class TextSamples : public Records {
  public:
   TextSamples(const Source& source, i64 offset, DType dtype, i64 bytes)
@@ -136,7 +108,7 @@ std::unique_ptr<Records> open_part(const Parts& parts, i64 part) {
   const NrrdStorage& storage = parts.storage();
   if (storage.encoding == Encoding::Text)
     return std::make_unique<TextSamples>(parts.load(part), parts.offset(part), storage.dtype, parts.bytes());
-  auto bytes = std::make_unique<GzipBytes>(parts.load(part), parts.offset(part));
+  auto bytes = open_inflating(Gzipped::from(parts.load(part), parts.offset(part)), true);
   bytes->skip(storage.byte_skip);
   return bytes;
 }
@@ -252,7 +224,8 @@ void narrow(const f32* floats, f16* halves, i64 count) {
 }  // namespace
 
 Decoding decode_nrrd(const Source& header, const NrrdStorage& storage, const Layout& layout, const Request& request) {
-  const auto size = static_cast<i64>(request.whole.pixels() * request.whole_channels * size_of(storage.dtype));
+  const auto size =
+      static_cast<i64>(request.whole.pixels() * request.frames * request.whole_channels * size_of(storage.dtype));
   const auto parts = std::make_shared<const Parts>(header, storage, size);
   if (storage.encoding == Encoding::Raw) return decode_raw(parts, layout, request);
   const bool needs_all =

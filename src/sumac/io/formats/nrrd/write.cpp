@@ -6,6 +6,7 @@
 #include <iomanip>
 #include <sstream>
 
+#include "sumac/io/axes.hpp"
 #include "sumac/io/deflate.hpp"
 #include "sumac/io/encoder.hpp"
 #include "sumac/io/formats/nrrd/nrrd.hpp"
@@ -16,21 +17,25 @@
 namespace sumac::io {
 namespace {
 
-/// The axes of the file: channels if there are several, then x, y and perhaps z.
+/// The axes of the file: channels if there are several, then x, y and perhaps z, and perhaps time.
 class Axes {
  public:
   /// A single slice of a volume keeps its third axis, and with it its place in space.
   explicit Axes(const ImageInfo& info)
       : has_channels_(info.channels.size() > 1),
-        spatial_(info.shape.is_volume() || info.geometry.spacing.size() == 3 ? 3 : 2) {}
+        has_time_(info.frames > 0),
+        spatial_(info.depth_of_frame() > 1 || info.geometry.spacing.size() == 3 ? 3 : 2) {}
 
   std::size_t spatial() const { return spatial_; }
-  std::size_t count() const { return spatial_ + (has_channels_ ? 1 : 0); }
+  std::size_t count() const { return spatial_ + (has_channels_ ? 1 : 0) + (has_time_ ? 1 : 0); }
 
+  /// Without an entry of its own, time has that of the channels, which is then one for nothing.
   template <class Entry>
-  std::string field(std::string_view name, std::string_view for_channels, const Entry& for_axis) const {
+  std::string field(std::string_view name, std::string_view for_channels, const Entry& for_axis,
+                    std::string_view for_time = {}) const {
     std::string line = fmt::format("{}:{}{}", name, has_channels_ ? " " : "", has_channels_ ? for_channels : "");
     for (std::size_t axis = 0; axis < spatial_; ++axis) line += fmt::format(" {}", for_axis(axis));
+    if (has_time_) line += fmt::format(" {}", for_time.empty() ? for_channels : for_time);
     return line + '\n';
   }
 
@@ -41,6 +46,7 @@ class Axes {
 
  private:
   bool has_channels_;
+  bool has_time_;
   std::size_t spatial_;
 };
 
@@ -134,8 +140,9 @@ std::string take_attributes(const Axes& axes, ImageInfo& info) {
       is_optional &= !is_kept;
       return is_kept && is_text ? in_quotes(kept) : std::string(is_kept ? kept : usual);
     };
-    const std::string line =
-        axes.field(name, entry('c', for_channels), [&](std::size_t axis) { return entry("xyz"[axis], for_space); });
+    const std::string line = axes.field(
+        name, entry('c', for_channels), [&](std::size_t axis) { return entry("xyz"[axis], for_space); },
+        name == "kinds" ? "time" : for_space);
     return is_optional ? "" : line;
   };
   std::string lines = field("kinds", channel_kind(info.channels), "domain", false) +
@@ -158,8 +165,9 @@ std::string header_of(ImageInfo info, std::string_view encoding, const FrameLabe
   const DType type = file_type(info.dtype);
   std::string header =
       fmt::format("NRRD0004\ntype: {}\ndimension: {}\n", split(nrrd_type_names(type), ',').front(), axes.count());
-  header += axes.field("sizes", std::to_string(info.channels.size()),
-                       [&](std::size_t axis) { return info.shape[static_cast<int>(axis)]; });
+  header += axes.field(
+      "sizes", std::to_string(info.channels.size()), [&](std::size_t axis) { return lengths_along("xyz", info)[axis]; },
+      std::to_string(info.frames));
   header += take_attributes(axes, info);
   header += take_geometry_fields(axes, info.geometry);
   header += fmt::format("endian: little\nencoding: {}\n", encoding);

@@ -1,4 +1,4 @@
-// What the Netpbm reader and writer share: the number in the header that says how bright a sample is.
+// What the Netpbm reader and writer share.
 #pragma once
 
 #include <fmt/core.h>
@@ -8,6 +8,10 @@
 
 namespace sumac::io {
 
+/// The size of a binary file that starts so: 0 if its header is not all there, and nothing if that does not tell.
+std::optional<u64> binary_pnm_bytes(std::string_view start);
+
+/// The number in the header that says how bright a sample is.
 inline constexpr const char* kMaxval = "maxval";
 inline constexpr const char* kPfmScale = "scale";
 

@@ -170,6 +170,22 @@ bool is_pnm(std::string_view bytes) { return starts_as(bytes, "123456"); }
 
 }  // namespace
 
+std::optional<u64> binary_pnm_bytes(std::string_view start) {
+  std::string_view rest = start;
+  const std::string_view magic = take_token(rest);
+  const auto number = [&] { return parse_integer(take_token(rest)).value_or(0); };
+  const i64 width = number();
+  const i64 height = number();
+  const i64 highest = magic == "P4" ? 1 : number();
+  if (rest.empty()) return 0;
+  constexpr i64 kLongestSide = 1 << 24;
+  if (std::min({width, height, highest}) < 1 || std::max(width, height) > kLongestSide ||
+      rest.find_first_of("\r#") == 0)
+    return std::nullopt;
+  const i64 row = magic == "P4" ? divide_up(width, 8) : width * (magic == "P6" ? 3 : 1) * (highest > kWhite ? 2 : 1);
+  return start.size() - rest.size() + 1 + row * height;
+}
+
 const ReadCodec kPnmReader = {.recognises = is_pnm, .open = open_pnm, .streams = streams};
 const ReadCodec kPfmReader = {
     .recognises = [](std::string_view bytes) { return starts_as(bytes, "fF"); },

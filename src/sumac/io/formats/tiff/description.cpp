@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "sumac/io/axes.hpp"
+#include "sumac/io/formats/tiff/tags.hpp"
 #include "sumac/io/number_text.hpp"
 #include "sumac/io/text.hpp"
 
@@ -41,15 +42,19 @@ PageAxes from_axes(std::string_view letters, const std::vector<i64>& lengths) {
   PageAxes axes;
   i64 step = 1;
   for (std::size_t axis = 0; axis < lengths.size(); step *= lengths[axis++]) {
+    if (letters[axis] == 'T' && lengths[axis] > 1 && axes.frames == 0) {
+      axes.frames = lengths[axis];
+      axes.frame_step = step;
+      continue;
+    }
     if (lengths[axis] == 1) continue;
     const bool channels = letters[axis] == 'C';
     if ((channels ? axes.groups : axes.slices) > 1) {
-      throw Error("it is a 5D stack, with axes {} of {}, and has no single reading. Export one time point", letters,
+      throw Error("its pages run over the axes {} of {}, which have no single reading. Export one position", letters,
                   lengths_text(lengths));
     }
     (channels ? axes.groups : axes.slices) = lengths[axis];
     (channels ? axes.group_step : axes.slice_step) = step;
-    axes.slices_are_times |= letters[axis] == 'T';
   }
   return axes;
 }
@@ -91,6 +96,11 @@ PageAxes describe_shaped(std::string_view json, i64 pages, f64 page_samples, con
   std::ranges::reverse(letters);
   std::ranges::reverse(lengths);
   return from_axes(letters, lengths);
+}
+
+i64 time_points_of(const ImageInfo& info) {
+  if (info.frames > 0) return info.frames;
+  return info.shape.is_volume() && has_attribute(info.meaning, kSlicesAreTimes) ? info.shape.depth : 0;
 }
 
 std::vector<std::string> own_channel_names(const ImageInfo& info) {

@@ -203,7 +203,7 @@ Description describe_imagej(const Tiff& tiff, std::string_view description, i64 
   std::ranges::transform(kUnitKeys, units.begin(), [&](const char* key) { return entries.take(key); });
   if (resolution && !units[0].empty()) {
     result.spacing = {spacing_at(resolution->x), spacing_at(resolution->y)};
-    if (result.axes.slices > 1) result.spacing.push_back(step_or_one(entries.take("spacing")));
+    if (result.axes.all_slices() > 1) result.spacing.push_back(step_or_one(entries.take("spacing")));
     for (std::size_t axis = 0; axis < result.spacing.size(); ++axis)
       result.units.push_back(unit_from_imagej(units.at(axis)));
   }
@@ -230,7 +230,10 @@ std::string imagej_description(const ImageInfo& info, i64 groups, bool is_calibr
   }
   entries["images"] = std::to_string(groups * info.shape.depth);
   if (groups > 1) entries["channels"] = std::to_string(groups);
-  entries[has_attribute(info.meaning, kSlicesAreTimes) ? "frames" : "slices"] = std::to_string(info.shape.depth);
+  const i64 frames = time_points_of(info);
+  if (frames > 0) entries["frames"] = std::to_string(frames);
+  if (frames != info.shape.depth) entries["slices"] = std::to_string(info.shape.depth / std::max<i64>(frames, 1));
+  if (frames > 1 && frames != info.shape.depth) entries["hyperstack"] = "true";
 
   const Geometry& geometry = info.geometry;
   if (is_calibrated) {

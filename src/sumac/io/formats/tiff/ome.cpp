@@ -50,10 +50,10 @@ i64 count_of(const pugi::xml_node& node, const std::string& attribute, i64 other
 }
 
 /// An image's Pixels element, and the pages that the file has of it.
-class Planes {
+class OmePlanes {
  public:
   /// `next_page` is where an image without TiffData starts.
-  Planes(pugi::xml_node pixels, const std::string& file_name, std::span<const i64> samples, i64 next_page)
+  OmePlanes(pugi::xml_node pixels, const std::string& file_name, std::span<const i64> samples, i64 next_page)
       : pixels_(pixels), order_(value_of(pixels, "DimensionOrder")) {
     if (!std::ranges::is_permutation(order_, std::string_view("XYZCT")) || !order_.starts_with("XY"))
       throw Error("its OME description is damaged: its DimensionOrder is {}", excerpt(order_));
@@ -106,7 +106,7 @@ class Planes {
         result.channel_names.emplace_back(channel < std::ssize(channels) ? value_of(channels[channel], "Name") : "");
     }
     if (!value_of(pixels_, "PhysicalSizeX").empty()) {
-      for (const char axis : std::string_view(result.axes.slices > 1 ? "XYZ" : "XY")) {
+      for (const char axis : std::string_view(result.axes.all_slices() > 1 ? "XYZ" : "XY")) {
         const std::string_view size = value_of(pixels_, fmt::format("PhysicalSize{}", axis));
         const std::string_view unit = value_of(pixels_, fmt::format("PhysicalSize{}Unit", axis));
         result.spacing.push_back(step_or_one(size));
@@ -224,7 +224,7 @@ std::vector<OmeImage> ome_images(std::string_view xml, const std::string& file_n
   std::vector<OmeImage> images;
   for (const pugi::xml_node& parent : parents) {
     for (const pugi::xml_node& pixels : children_named(parent, "Pixels")) {
-      const Planes planes(pixels, file_name, samples, images.empty() ? 0 : images.back().pages.back() + 1);
+      const OmePlanes planes(pixels, file_name, samples, images.empty() ? 0 : images.back().pages.back() + 1);
       const auto describe = [document, planes](const Warn& remark) { return planes.describe(remark); };
       if (!planes.pages().empty()) images.push_back({std::string(value_of(parent, "Name")), planes.pages(), describe});
     }
@@ -235,7 +235,8 @@ std::vector<OmeImage> ome_images(std::string_view xml, const std::string& file_n
 }
 
 std::string ome_description(const ImageInfo& info, i64 groups, const std::string& notes) {
-  const bool are_times = has_attribute(info.meaning, kSlicesAreTimes);
+  const i64 frames = std::max<i64>(time_points_of(info), 1);
+  const i64 slices = info.shape.depth / frames;
   pugi::xml_document document;
   load_xml(document, find_attribute(info.meaning.attributes, kTiff, kOmeXml).value_or(""));
   pugi::xml_node pixels = document.child("OME").child("Image").child("Pixels");
@@ -243,16 +244,16 @@ std::string ome_description(const ImageInfo& info, i64 groups, const std::string
     load_xml(document, R"(<OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06" Creator="sumac">)"
                        R"(<Image ID="Image:0"><Pixels ID="Pixels:0"/></Image></OME>)");
     pixels = document.child("OME").child("Image").child("Pixels");
-    set_spacing(pixels, info.geometry, are_times ? 2 : 3);
+    set_spacing(pixels, info.geometry, frames > 1 && slices == 1 ? 2 : 3);
   }
   if (value_of(pixels, "Type") != type_name(info.dtype)) pixels.remove_attribute("SignificantBits");
   set_attribute(pixels, "DimensionOrder", "XYCZT");
   set_attribute(pixels, "Type", type_name(info.dtype));
   set_attribute(pixels, "SizeX", info.shape.width);
   set_attribute(pixels, "SizeY", info.shape.height);
-  set_attribute(pixels, "SizeZ", are_times ? 1 : info.shape.depth);
+  set_attribute(pixels, "SizeZ", slices);
   set_attribute(pixels, "SizeC", info.channels.size());
-  set_attribute(pixels, "SizeT", are_times ? info.shape.depth : 1);
+  set_attribute(pixels, "SizeT", frames);
   if (!pixels.attribute("BigEndian").empty()) set_attribute(pixels, "BigEndian", false);
   if (!pixels.attribute("Interleaved").empty())
     set_attribute(pixels, "Interleaved", groups < std::ssize(info.channels));

@@ -1,6 +1,7 @@
 // Reads TIFF: a series of equal pages, as slices and channels.
 #include <algorithm>
 
+#include "sumac/io/array.hpp"
 #include "sumac/io/formats/tiff/imagej.hpp"
 #include "sumac/io/formats/tiff/ome.hpp"
 #include "sumac/io/formats/tiff/read_mask.hpp"
@@ -78,15 +79,16 @@ Description describe_pages(const Tiff& tiff, const Part& part, const std::string
 
 Description choose_axes(const Tiff& tiff, const Part& part, const std::string& text, const ReadOptions& options) {
   if (options.axes.empty()) return describe_pages(tiff, part, text, options.warn);
-  if (options.axes != "zyx" && options.axes != "cyx") {
-    throw UsageError("for TIFF, --axes is zyx to read pages as slices, or cyx to read them as channels; not {}",
+  if (options.axes != "zyx" && options.axes != "cyx" && options.axes != "tyx") {
+    throw UsageError("for TIFF, --axes is zyx to read pages as slices, cyx as channels or tyx as time points; not {}",
                      excerpt(options.axes));
   }
   // A lone directory may stand for a whole stack.
   const i64 pages = std::ssize(part.series.pages);
   const PageAxes described =
       pages == 1 ? describe_pages(tiff, part, text, options.warn).axes : PageAxes{.slices = pages};
-  const i64 count = described.slices * described.groups;
+  const i64 count = described.all_slices() * described.groups;
+  if (options.axes == "tyx") return {{.frames = count, .frame_step = 1}};
   return {options.axes == "zyx" ? PageAxes{.slices = count} : PageAxes{.groups = count}};
 }
 
@@ -108,18 +110,26 @@ void warn_of_inversion(const Tiff& tiff, const PageKind& kind, const std::string
         "saved");
 }
 
-/// Takes 32768 from unsigned 16 bits.
-Decoding decode_as_signed(const decltype(Decoder::start)& start, const Request& request) {
-  Decoding decoding = start(request);
-  decoding.map = nullptr;
-  decoding.read = [read = decoding.read](const Box& box, Planes planes) {
-    read(box, planes);
-    for (std::byte* plane : planes) {
-      if (plane == nullptr) continue;
-      for (u16& sample : std::span(reinterpret_cast<u16*>(plane), box.shape.pixels())) sample ^= 0x8000U;
-    }
-  };
-  return decoding;
+/// Where the file's own description has no time axis, sumac's notes may. Time points without slices of their own are
+/// slices, unless the options ask for time.
+void settle_time(Description& description, const Notes& notes, const ReadOptions& options) {
+  PageAxes& axes = description.axes;
+  if (const i64 noted = notes.frames();
+      noted > 0 && axes.frames == 0 && axes.slices % noted == 0 && options.axes.empty()) {
+    axes.frames = noted;
+    axes.slices /= noted;
+    axes.frame_step = axes.slices * axes.slice_step;
+  }
+  if (axes.frames < 2 || axes.slices > 1) return;
+  if (options.takes_time() || !options.axes.empty()) {
+    description.spacing.resize(std::min<std::size_t>(description.spacing.size(), 2));
+    description.units.resize(description.spacing.size());
+    return;
+  }
+  if (options.each == Each::Nothing) options.warn(kTimesAsSlices);
+  axes.slices = std::exchange(axes.frames, 0);
+  axes.slice_step = std::exchange(axes.frame_step, 0);
+  axes.slices_are_times = true;
 }
 
 Decoder open_tiff(const Source& source, const ReadOptions& options) {
@@ -143,7 +153,8 @@ Decoder open_tiff(const Source& source, const ReadOptions& options) {
   if (part.series.is_auxiliary() && !part.image) options.warn("it has only previews and masks");
   warn_of_inversion(tiff, kind, text, options.warn);
 
-  const Description description = choose_axes(tiff, part, text, options);
+  Description description = choose_axes(tiff, part, text, options);
+  settle_time(description, notes, options);
   const PageAxes& axes = description.axes;
   const Scale scale = is_imagej(text) && !is_float(kind.dtype()) ? imagej_scale(text) : Scale{};
   const bool is_shifted = scale == kImagejSigned && kind.dtype() == DType::U16 && !options.raw;
@@ -151,18 +162,21 @@ Decoder open_tiff(const Source& source, const ReadOptions& options) {
   ImageInfo& info = decoder.info;
   info = checked_info({kind.shape.width, kind.shape.height, axes.slices}, axes.groups * kind.channels(),
                       is_shifted ? DType::I16 : kind.dtype());
+  checked_info({kind.shape.width, kind.shape.height, axes.all_slices()}, std::ssize(info.channels), info.dtype);
   part.series.blocks.require_plausible(kind.shape);
   info.geometry = tiff.geometry();
   info.geometry.spacing = description.spacing;
   set_units(info.geometry, description.units);
-  notes.apply_to(info);
+  decoder.contents.frames = axes.frames;
+  notes.apply_to(info, decoder.frames());
   read_meaning(tiff, kind, description, is_shifted ? Scale{} : scale, info, options.warn);
 
   decoder.matches_like_gdal = true;
+  decoder.seeks_slices = true;
   const bool is_mask_itself = part.series.is_mask;
   decoder.start = series_starter(tiff, std::move(part.series), axes, std::string(trim(tiff.text(TIFFTAG_GDAL_NODATA))));
-  if (is_shifted) decoder.start = std::bind_front(decode_as_signed, decoder.start);
-  if (axes.slices == 1 && !is_mask_itself) apply_mask_band(decoder, source, pages, is_geo, options);
+  if (is_shifted) flip_stored_signs(decoder);
+  if (axes.all_slices() == 1 && !is_mask_itself) apply_mask_band(decoder, source, pages, is_geo, options);
   return decoder;
 }
 

@@ -38,7 +38,8 @@ class SeriesDecoder {
         series_(std::move(series)),
         axes_(axes),
         nodata_(std::move(nodata)),
-        box_(request.box) {
+        box_(request.box),
+        first_page_(request.frame * axes.frame_step) {
     for (const std::size_t channel : request.channels) units_.insert(unit_of(static_cast<i64>(channel)));
   }
 
@@ -139,7 +140,7 @@ class SeriesDecoder {
 
   PageDecoder& decoder_for(i64 worker, i64 slice, const Unit& unit, Tiff::Reading reading) {
     if (!workers_[worker]) workers_[worker] = std::make_unique<Worker>(source_, reading);
-    return workers_[worker]->on(series_.pages[slice * axes_.slice_step + unit.group * axes_.group_step],
+    return workers_[worker]->on(series_.pages[first_page_ + slice * axes_.slice_step + unit.group * axes_.group_step],
                                 series_.kind.as_stored, nodata_);
   }
 
@@ -148,6 +149,7 @@ class SeriesDecoder {
   PageAxes axes_;
   std::string nodata_;
   Box box_;
+  i64 first_page_;
   std::set<Unit> units_;
   std::vector<std::unique_ptr<Worker>> workers_;
 };
@@ -169,6 +171,7 @@ std::optional<Layout> layout_of(const Series& series, const PageAxes& axes, bool
     if (*pages[page].data_offset != layout.offset + page * page_step) return std::nullopt;
   }
   layout.steps[2] = axes.slice_step * page_step;
+  layout.frame_step = axes.frame_step * page_step;
   if (axes.groups > 1) layout.channel_step = axes.group_step * page_step;
   return layout;
 }
@@ -178,9 +181,9 @@ std::optional<Layout> layout_of(const Series& series, const PageAxes& axes, bool
 decltype(Decoder::start) series_starter(const Tiff& tiff, Series series, const PageAxes& axes,
                                         const std::string& nodata) {
   const std::optional<Layout> layout = layout_of(series, axes, TIFFIsBigEndian(tiff.get()) != 0);
-  if (axes.slices * axes.groups > std::ssize(series.pages) && (series.pages.size() > 1 || !layout)) {
+  if (axes.all_slices() * axes.groups > std::ssize(series.pages) && (series.pages.size() > 1 || !layout)) {
     throw Error("the file is cut short: it has {} of its {} pages. Copy or export it again", series.pages.size(),
-                axes.slices * axes.groups);
+                axes.all_slices() * axes.groups);
   }
   if (layout) return std::bind_front(decode_stored, tiff.source(), *layout);
   return std::bind_front(decode_series, tiff.source(), std::move(series), axes, nodata);

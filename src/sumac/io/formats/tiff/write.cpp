@@ -1,7 +1,6 @@
 // Writes TIFF: a page for each slice, or for each of its channels, in strips that threads compress and libtiff only
 // files.
 #include <algorithm>
-#include <cstring>
 
 #include "sumac/core/error.hpp"
 #include "sumac/io/deflate.hpp"
@@ -75,8 +74,7 @@ class TiffEncoder : public Encoder {
     std::string strip;
     for (std::byte* plane : pixels.planes) {
       encode_strip({pixels.dtype, pixels.run, {plane}}, strip, scratch);
-      const u64 size = strip.size();
-      bytes.append(reinterpret_cast<const char*>(&size), sizeof size).append(strip);
+      append_run(bytes, strip);
     }
   }
 
@@ -84,8 +82,8 @@ class TiffEncoder : public Encoder {
     const i64 y = piece.first / info_.shape.width % info_.shape.height;
     if (y == 0) begin_page();
     if (piece.first == 0) describe_image(tiff_, info_, flavour_);
-    write_strip(y / piece_rows(info_), groups_ == 1 ? bytes : take_strip(bytes));
-    for (i64 group = 1; group < groups_; ++group) put_aside(take_strip(bytes));
+    write_strip(y / piece_rows(info_), groups_ == 1 ? bytes : take_run(bytes));
+    for (i64 group = 1; group < groups_; ++group) put_aside(take_run(bytes));
     if (y + piece_rows(info_) < info_.shape.height) return;
     end_page();
     write_waiting_pages();
@@ -98,14 +96,6 @@ class TiffEncoder : public Encoder {
     if (compression_ == Compression::None) return interleave(pixels, bytes, {.white = true});
     interleave(pixels, scratch, {.white = true});
     deflate_block(scratch, compression_, bytes);
-  }
-
-  static std::string_view take_strip(std::string_view& bytes) {
-    u64 size = 0;
-    std::memcpy(&size, bytes.data(), sizeof size);
-    const std::string_view strip = bytes.substr(sizeof size, size);
-    bytes.remove_prefix(sizeof size + size);
-    return strip;
   }
 
   void begin_page() {

@@ -191,9 +191,8 @@ void describe_image(const TiffOutput& tiff, ImageInfo info, TiffFlavour flavour)
   const i64 groups = pages_in_slice(info, flavour);
   const std::optional<Resolution> calibration = resolution_for_spacing(info.geometry);
   const bool is_for_imagej =
-      flavour == TiffFlavour::Imagej ||
-      (flavour == TiffFlavour::Plain && imagej_opens(info) &&
-       (calibration || is_from_imagej(info.meaning) || has_attribute(info.meaning, kSlicesAreTimes)));
+      flavour == TiffFlavour::Imagej || (flavour == TiffFlavour::Plain && imagej_opens(info) &&
+                                         (calibration || is_from_imagej(info.meaning) || time_points_of(info) > 0));
   // Free text cannot stand among ImageJ's entries, for which it might be taken.
   std::string text(find_attribute(info.meaning.attributes, kTiff, kFreeDescription).value_or(""));
   std::optional<Resolution> displaced;
