@@ -98,10 +98,10 @@ TEST_CASE("a scientific file that is cut short is an error") {
 TEST_CASE("a Rice tile that runs over its end is an error") {
   const auto folder = science_corpus();
   if (!folder) return;
-  std::string bytes = read_file(*folder / "fits/mdi_continuum.fits");
-  constexpr std::size_t kInHeap = 20000;
-  bytes.replace(kInHeap, 400, 400, '\0');
-  bytes[kInHeap - 1] = 1;
+  std::string bytes = read_file(*folder / "fits/comp.fits");
+  // Ones say that each block is stored whole, which takes more bytes than the tile has.
+  constexpr std::size_t kInHeap = 40000;
+  bytes.replace(kInHeap, 600, 600, '\xff');
   CHECK_THROWS_WITH(decoded(bytes), mentions("compressed tile ") && mentions("damaged"));
 }
 
