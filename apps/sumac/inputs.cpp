@@ -103,34 +103,6 @@ std::vector<Input> name_operands(const Arguments& arguments, const std::vector<S
   return inputs;
 }
 
-void require_known_names(const std::vector<Input>& inputs, const std::vector<Stage>& stages) {
-  for (const Stage& stage : stages) {
-    std::vector<std::string> known(inputs.size());
-    std::ranges::transform(inputs, known.begin(), &Input::name);
-    if (&stage != &stages.front()) known.emplace_back("a");
-    for (const auto& [name, value] : stage.scope.constants) {
-      if (std::ranges::count(known, name) > 0)
-        throw UsageError("'{}' names both an input and a constant; rename one", name);
-      known.push_back(name);
-    }
-    std::ranges::copy(stage.optional_names(), std::back_inserter(known));
-    for (const Expression& expression : stage.expressions) expression.require_names(known);
-  }
-}
-
-void require_all_used(const std::vector<Input>& inputs, const std::vector<Stage>& stages) {
-  const std::set<std::string> read = names_read(stages, inputs.empty() ? "" : inputs.front().name);
-  for (const Input& input : inputs) {
-    if (read.contains(input.name)) continue;
-    throw UsageError("{}: nothing uses this input, '{}'; use it or leave it out",
-                     input.paths.empty() ? input.files_from : input.paths.front(), input.name);
-  }
-  for (std::size_t i = 1; i < stages.size(); ++i) {
-    if (std::ranges::count(stages[i].input_names("a"), "a") == 0)
-      throw UsageError("stage {} does not use 'a', the result of the stage before it", i + 1);
-  }
-}
-
 void require_stdin_once(const std::vector<Input>& inputs, const Arguments& arguments) {
   auto readers = std::ranges::count(arguments.files_read, "-");
   for (const Input& input : inputs) {
@@ -205,6 +177,40 @@ std::optional<Assignment> as_named_input(const std::string& operand) {
 Assignment addressed(const std::string& option_value) {
   const auto named = ops::parse_assignment(option_value);
   return named ? Assignment{canonical_name(named->name), named->value} : Assignment{"a", option_value};
+}
+
+void require_known_names(const std::vector<Input>& inputs, const std::vector<Stage>& stages) {
+  for (const Stage& stage : stages) {
+    std::vector<std::string> known(inputs.size());
+    std::ranges::transform(inputs, known.begin(), &Input::name);
+    if (&stage != &stages.front()) known.emplace_back("a");
+    for (const auto& [name, value] : stage.scope.constants) {
+      if (std::ranges::count(known, name) > 0)
+        throw UsageError("'{}' names both an input and a constant; rename one", name);
+      known.push_back(name);
+    }
+    std::ranges::copy(stage.optional_names(), std::back_inserter(known));
+    for (const Expression& expression : stage.expressions) expression.require_names(known);
+  }
+}
+
+void require_all_used(const std::vector<Input>& inputs, const std::vector<Stage>& stages) {
+  const std::set<std::string> read = names_read(stages, inputs.empty() ? "" : inputs.front().name);
+  for (const Input& input : inputs) {
+    if (read.contains(input.name)) continue;
+    throw UsageError("{}: nothing uses this input, '{}'; use it or leave it out",
+                     input.paths.empty() ? input.files_from : input.paths.front(), input.name);
+  }
+  for (std::size_t i = 1; i < stages.size(); ++i) {
+    if (std::ranges::count(stages[i].input_names("a"), "a") == 0)
+      throw UsageError("stage {} does not use 'a', the result of the stage before it", i + 1);
+  }
+}
+
+io::ReadOptions read_options_of(const Arguments& arguments) {
+  std::vector<Input> only{{"a", {}, {}, false, {}}};
+  apply_input_options(only, arguments);
+  return only.front().options;
 }
 
 std::vector<Input> bind_inputs(const Arguments& arguments, const std::vector<Stage>& stages) {

@@ -17,17 +17,9 @@ namespace sumac::cli {
 namespace {
 
 DeviceRequest device_of(const ops::OptionValues& values) {
-  using Choice = DeviceRequest::Choice;
   const char* variable = std::getenv("SUMAC_DEVICE");
   const std::string name = values.text("--device").value_or(variable == nullptr ? "" : variable);
-  if (name.empty() || name == "auto") return {Choice::Auto, 0};
-  if (name == "cpu") return {Choice::Cpu, 0};
-  if (name == "cuda") return {Choice::Cuda, 0};
-  constexpr std::string_view kPrefix = "cuda:";
-  const i64 ordinal = name.starts_with(kPrefix) ? io::parse_integer(name.substr(kPrefix.size())).value_or(-1) : -1;
-  if (ordinal < 0 || ordinal > std::numeric_limits<int>::max())
-    ops::reject(values.has("--device") ? "--device" : "SUMAC_DEVICE", name, "auto, cpu, cuda or cuda:N");
-  return {Choice::Cuda, static_cast<int>(ordinal)};
+  return device_named(name, values.has("--device") ? "--device" : "SUMAC_DEVICE");
 }
 
 std::optional<u64> memory_of(const ops::OptionValues& values, std::string_view option) {
@@ -72,6 +64,17 @@ std::vector<batch::OutputRequest> outputs_of(const ops::OptionValues& values, co
 }
 
 }  // namespace
+
+DeviceRequest device_named(const std::string& name, std::string_view origin) {
+  using Choice = DeviceRequest::Choice;
+  if (name.empty() || name == "auto") return {Choice::Auto, 0};
+  if (name == "cpu") return {Choice::Cpu, 0};
+  if (name == "cuda") return {Choice::Cuda, 0};
+  constexpr std::string_view kPrefix = "cuda:";
+  const i64 ordinal = name.starts_with(kPrefix) ? io::parse_integer(name.substr(kPrefix.size())).value_or(-1) : -1;
+  if (ordinal < 0 || ordinal > std::numeric_limits<int>::max()) ops::reject(origin, name, "auto, cpu, cuda or cuda:N");
+  return {Choice::Cuda, static_cast<int>(ordinal)};
+}
 
 ops::Stage stage_of(const Command& command, Arguments& arguments) {
   const ops::OptionValues values = arguments.values_for(command);

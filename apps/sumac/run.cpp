@@ -79,6 +79,13 @@ void hand_up(const Typed& stage, ops::Stage& built, Arguments& job) {
 }
 
 bool run_pipeline(Arguments& job) {
+  std::vector<ops::Stage> stages = stages_of_pipeline(job);
+  return stages.empty() || run_stages(std::move(stages), job);
+}
+
+}  // namespace
+
+std::vector<ops::Stage> stages_of_pipeline(Arguments& job) {
   const auto pipeline = split_pipeline(job.read_script(job.script));
   std::vector<ops::Stage> stages;
   for (const std::vector<std::string>& words : pipeline) {
@@ -88,15 +95,13 @@ bool run_pipeline(Arguments& job) {
     Typed stage{&command, parse(command, std::span(words).subspan(1)), stages.empty(), &words == &pipeline.back()};
     if (stage.arguments.has("--help")) {
       print(help_for(command));
-      return true;
+      return {};
     }
     hand_down(job, stage);
     hand_up(stage, stages.emplace_back(stage_of(command, stage.arguments)), job);
   }
-  return run_stages(std::move(stages), job);
+  return stages;
 }
-
-}  // namespace
 
 Command run_command() {
   return {{.name = "run",

@@ -21,14 +21,14 @@ std::size_t round_up(std::size_t bytes, std::size_t unit) { return (bytes + unit
 
 void* allocate_aligned(std::size_t alignment, std::size_t bytes) {
   void* memory = std::aligned_alloc(alignment, bytes);
-  if (memory == nullptr) throw Error("out of memory: could not allocate {} MB", bytes >> 20U);
+  if (memory == nullptr) throw OutOfMemoryError("out of memory: could not allocate {} MB", bytes >> 20U);
   return memory;
 }
 
 /// Straight from the system, since the heap would keep what is freed, in pieces that fit nothing else.
 void* map_block(std::size_t bytes) {
   void* mapped = mmap(nullptr, bytes + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapped == MAP_FAILED) throw Error("out of memory: could not allocate {} MB", bytes >> 20U);
+  if (mapped == MAP_FAILED) throw OutOfMemoryError("out of memory: could not allocate {} MB", bytes >> 20U);
   const std::size_t before = -reinterpret_cast<std::uintptr_t>(mapped) % kHugePage;
   std::byte* const block = static_cast<std::byte*>(mapped) + before;
   if (before > 0) munmap(mapped, before);
@@ -83,7 +83,7 @@ std::size_t Buffer::footprint(std::size_t bytes) {
 void Buffer::release_idle() { pool().release(SIZE_MAX); }
 
 Buffer Buffer::allocate(std::size_t bytes) {
-  if (bytes > std::size_t{1} << 62U) throw Error("out of memory: could not allocate {} MB", bytes >> 20U);
+  if (bytes > std::size_t{1} << 62U) throw OutOfMemoryError("out of memory: could not allocate {} MB", bytes >> 20U);
   if (bytes < kSmallestRecycled) {
     return {{allocate_aligned(kCacheLine, round_up(std::max<std::size_t>(bytes, 1), kCacheLine)), std::free}, bytes};
   }

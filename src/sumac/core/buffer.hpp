@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <utility>
 
@@ -41,5 +42,10 @@ class Buffer {
   std::shared_ptr<void> owner_;
   std::size_t bytes_ = 0;
 };
+
+inline bool overlap(const Buffer& first, const Buffer& second) {
+  return std::less()(first.data(), second.data() + second.size()) &&
+         std::less()(second.data(), first.data() + first.size());
+}
 
 }  // namespace sumac

@@ -29,6 +29,12 @@ class MemoryLimitError : public Error {
   using Error::Error;
 };
 
+/// The host has no more memory to give.
+class OutOfMemoryError : public Error {
+ public:
+  using Error::Error;
+};
+
 /// The GPU, its driver or its compiler cannot do the work; the CPU may still manage.
 class DeviceError : public Error {
  public:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sumac/core/interruption.hpp"
 #include "sumac/engine/overlap.hpp"
 #include "sumac/engine/planes.hpp"
 
@@ -170,6 +171,7 @@ class Run {
 
   void compute(const Pass& pass, Round& round) {
     for (std::size_t index = 0; index < pass.members.size(); ++index) {
+      Interruptible::ask();
       const Member& member = pass.members[index];
       const Turn& turn = round.turns[index];
       if (auto fetched = round.fetched.extract(index)) {

@@ -14,10 +14,12 @@ auto naming(const std::string& name, const Work& work) {
     return work();
   } catch (const UsageError& error) {
     throw UsageError("{}: {}", name, error.what());
+  } catch (const OutOfMemoryError& error) {
+    throw OutOfMemoryError("{}: {}", name, error.what());
   } catch (const Error& error) {
     throw Error("{}: {}", name, error.what());
   } catch (const std::bad_alloc&) {
-    throw Error("{}: out of memory", name);
+    throw OutOfMemoryError("{}: out of memory", name);
   }
 }
 

@@ -273,8 +273,9 @@ Image Reader::read() const {
   constexpr u64 kUncounted = 64 << 20;  // The limit holds only to within this.
   const u64 needed = info.plane_bytes() * info.channels.size() + std::max(working_bytes, kUncounted) - kUncounted;
   if (needed > max_memory) {
-    throw Error("{}: its {} pixels need {} of memory, more than --max-memory allows. Raise that if the size is right",
-                info.source, to_string(info.shape), bytes_text(static_cast<f64>(needed)));
+    throw OutOfMemoryError(
+        "{}: its {} pixels need {} of memory, more than --max-memory allows. Raise that if the size is right",
+        info.source, to_string(info.shape), bytes_text(static_cast<f64>(needed)));
   }
   const Band all{0, info.shape.layers()};
   if (map) return {info, map(all)};

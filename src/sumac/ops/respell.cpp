@@ -23,17 +23,6 @@ constexpr std::array<Spelling, 6> kSpellings = {{{"--dtype", "type"},
                                                  {"--device", "device"},
                                                  {"'sumac calc --help'", "the manual's page on expressions"}}};
 
-std::string respell_word(std::string_view word) {
-  const auto* const known = std::ranges::find(kSpellings, word, &Spelling::program);
-  if (known != kSpellings.end()) return std::string(known->library);
-  if (!word.starts_with("--")) return std::string(word);
-  std::string keyword(word.substr(2));
-  std::ranges::replace(keyword, '-', '_');
-  const bool in_library = std::ranges::any_of(
-      all_operations(), [&](const Operation& operation) { return operation.own_options.find(word) != nullptr; });
-  return in_library ? keyword : "the program's option " + keyword;
-}
-
 /// Whether a word ends where `rest` begins: at a blank or the end, perhaps after punctuation.
 bool ends_word(std::string_view rest) {
   const std::size_t next = rest.find_first_not_of(",;.)");
@@ -83,7 +72,18 @@ std::string_view without_shell_advice(std::string_view sentence) {
 
 }  // namespace
 
-std::string respell(std::string_view message, std::span<const std::string> file_names) {
+std::string spelled_for_cpp(std::string_view word) {
+  const auto* const known = std::ranges::find(kSpellings, word, &Spelling::program);
+  if (known != kSpellings.end()) return std::string(known->library);
+  if (!word.starts_with("--")) return std::string(word);
+  std::string keyword(word.substr(2));
+  std::ranges::replace(keyword, '-', '_');
+  const bool in_library = std::ranges::any_of(
+      all_operations(), [&](const Operation& operation) { return operation.own_options.find(word) != nullptr; });
+  return in_library ? keyword : "the program's option " + keyword;
+}
+
+std::string respell(std::string_view message, std::span<const std::string> file_names, const Spell& spell) {
   // An error in an expression ends with two indented lines: the text, and a caret.
   const std::size_t excerpt = message.ends_with('^') ? std::min(message.find("\n  "), message.size()) : message.size();
   std::string_view rest = without_shell_advice(message.substr(0, excerpt));
@@ -91,11 +91,11 @@ std::string respell(std::string_view message, std::span<const std::string> file_
   const auto take = [&](std::size_t length) { return std::exchange(rest, rest.substr(length)).substr(0, length); };
   result += take(heading_length(rest));
   while (!rest.empty()) {
-    const bool starts_word = result.empty() || result.ends_with(' ') || result.ends_with('(');
+    const bool starts_word = result.empty() || std::string_view(" (\n").find(result.back()) != kNowhere;
     const std::size_t name = starts_word ? file_name_length(rest, file_names) : 0;
     const std::size_t word = starts_word ? std::max(flag_length(rest), quotation_length(rest)) : 0;
     if (word > name)
-      result += respell_word(take(word));
+      result += spell(take(word));
     else
       result += take(std::max<std::size_t>(name, 1));
   }

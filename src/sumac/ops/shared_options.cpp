@@ -108,10 +108,11 @@ Stage make_stage(const OptionValues& values) {
   return stage;
 }
 
-Formula::Formula(Stage& stage, const OptionValue& value)
+Formula::Formula(Stage& stage, std::string_view option, const OptionValue& value)
     : input_(std::holds_alternative<InputName>(value) ? std::optional(std::get<InputName>(value)) : std::nullopt),
       expression_(stage.expressions.size()) {
   stage.expressions.push_back(parsed_expression(input_ ? input_->name : std::get<std::string>(value)));
+  stage.expression_options.emplace_back(option);
 }
 
 Channels Formula::evaluate(const StageContext& context) const {
@@ -119,7 +120,8 @@ Channels Formula::evaluate(const StageContext& context) const {
 }
 
 Emits::Emits(Stage& stage, const OptionValues& values, std::string_view option) {
-  for (const Setting* emit : values.all(option)) columns_.emplace_back(emit->label, Formula(stage, emit->value));
+  for (const Setting* emit : values.all(option))
+    columns_.emplace_back(emit->label, Formula(stage, option, emit->value));
 }
 
 std::vector<Emit> Emits::evaluate(const StageContext& context) const {

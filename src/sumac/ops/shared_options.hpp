@@ -23,7 +23,7 @@ Stage make_stage(const OptionValues& values);
 class Formula {
  public:
   /// Parses it, and notes that the stage reads what it names.
-  Formula(Stage& stage, const OptionValue& value);
+  Formula(Stage& stage, std::string_view option, const OptionValue& value);
 
   Channels evaluate(const StageContext& context) const;
 

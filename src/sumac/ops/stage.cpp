@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "sumac/graph/arithmetic.hpp"
 #include "sumac/graph/narrowing.hpp"
@@ -133,6 +134,19 @@ std::vector<std::string> Stage::optional_names() const {
     }
   }
   return optional;
+}
+
+Channels test_rows(const Expression& test, const Columns& columns, const std::map<std::string, Literal>& constants,
+                   const Shape& extent) {
+  Scope scope;
+  scope.constants = constants;
+  scope.size = extent;
+  for (std::size_t i = 0; i < columns.names.size(); ++i) {
+    std::string name = columns.names[i];
+    std::ranges::replace_if(name, [](u8 letter) { return std::isalnum(letter) == 0; }, '_');
+    scope.columns[name] = columns.values[i];
+  }
+  return test.build(columns.values.front().graph(), scope);
 }
 
 Product build_stage(const Stage& stage, StageContext context) {

@@ -40,6 +40,10 @@ struct Stage {
   std::string signature;
   Reads reads = Reads::InputA;
   std::vector<Expression> expressions;
+  /// The option that gave each of them.
+  std::vector<std::string> expression_options;
+  /// For the rows of its list. They read columns and constants, but no inputs.
+  std::vector<Expression> row_tests;
   std::function<Product(const StageContext&)> build;
   /// Its result is text of its own, whatever the output is called.
   bool gives_text = false;
@@ -74,6 +78,10 @@ struct Built {
 
 /// The job's first input comes first.
 using NamedInputs = std::vector<std::pair<std::string, Channels>>;
+
+/// A test on the rows of the list for an image of `extent`.
+Channels test_rows(const Expression& test, const Columns& columns, const std::map<std::string, Literal>& constants,
+                   const Shape& extent);
 
 /// What one stage gives, with its precision, type and names applied.
 Product build_stage(const Stage& stage, StageContext context);

@@ -54,11 +54,6 @@ RecentCalls& recent_calls() {
   return *calls;
 }
 
-bool overlap(const Buffer& first, const Buffer& second) {
-  return std::less()(first.data(), second.data() + second.size()) &&
-         std::less()(second.data(), first.data() + first.size());
-}
-
 void append_number(std::string& key, u64 number) { key.append(reinterpret_cast<const char*>(&number), sizeof number); }
 
 }  // namespace

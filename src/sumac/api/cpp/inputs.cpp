@@ -1,10 +1,10 @@
-// The functions that take data in.
+#include "sumac/api/cpp/inputs.hpp"
+
 #include <algorithm>
 
 #include "sumac/api/cpp/devices.hpp"
 #include "sumac/engine/ends.hpp"
 #include "sumac/graph/arithmetic.hpp"
-#include "sumac/io/reader.hpp"
 
 namespace sumac::v1 {
 namespace {
@@ -21,20 +21,16 @@ void require_samples(const void* samples, DType type, const Shape& shape) {
     throw UsageError("cannot wrap {}: it is null, or not aligned for {}", samples, name_of(type));
 }
 
-/// The samples from the lowest to the highest, counted from the first pixel's.
-Band span_of(const Shape& shape, const Strides& strides) {
-  f64 before = 0;
-  f64 after = 1;
-  for (const auto& [length, stride] : {std::pair{shape.width, strides.x},
-                                       {shape.height, strides.y},
-                                       {shape.depth, strides.z},
-                                       {shape.channels, strides.channel}})
-    (stride < 0 ? before : after) += static_cast<f64>(length - 1) * static_cast<f64>(stride);
-  if (after - before > kExactInF64) throw UsageError("cannot wrap samples whose strides span over 2^53");
-  return Band::between(static_cast<i64>(before), static_cast<i64>(after));
-}
-
 }  // namespace
+
+Image read_image(const std::filesystem::path& path, const io::ReadOptions& options) {
+  io::Reader reader = io::open_image(path, options);
+  reader.map = nullptr;  // A view of the file would change with it.
+  sumac::Image image = reader.read();
+  const bool wide = size_of(image.info.type_in_file()) > 1;
+  return Term::make_image(std::move(image.info), Source::of(image.planes).planes, false, Device::cpu(),
+                          Term::Owner::Library, wide);
+}
 
 Image load(const std::filesystem::path& path) { return load(path, {}); }
 
@@ -45,16 +41,7 @@ Image load(const std::filesystem::path& path, const LoadOptions& options) {
     reading.crop = {
         {box->x, box->y, box->z}, {box->width, box->height, box->depth.value_or(1)}, box->depth.has_value()};
   const std::array name{path.native()};
-  sumac::Image image = without_flags(
-      [&] {
-        io::Reader reader = io::open_image(path, reading);
-        reader.map = nullptr;  // A view of the file would change with it.
-        return reader.read();
-      },
-      name);
-  const bool wide = size_of(image.info.type_in_file()) > 1;
-  return Term::make_image(std::move(image.info), Source::of(image.planes).planes, false, Device::cpu(),
-                          Term::Owner::Library, wide);
+  return without_flags([&] { return read_image(path, reading); }, name);
 }
 
 Image wrap(const void* samples, Type type, Shape shape, Device device, bool writable) {
@@ -73,6 +60,24 @@ Image wrap(const void* samples, Type type, Shape shape, Strides strides, Device 
                  picture_channel_names(shape.channels),
                  {},
                  {}};
+  return wrap_as(std::move(info), samples, strides, device, writable);
+}
+
+Band span_of(const Shape& shape, const Strides& strides) {
+  f64 before = 0;
+  f64 after = 1;
+  for (const auto& [length, stride] : {std::pair{shape.width, strides.x},
+                                       {shape.height, strides.y},
+                                       {shape.depth, strides.z},
+                                       {shape.channels, strides.channel}})
+    (stride < 0 ? before : after) += static_cast<f64>(length - 1) * static_cast<f64>(stride);
+  if (after - before > kExactInF64) throw UsageError("cannot wrap samples whose strides span over 2^53");
+  return Band::between(static_cast<i64>(before), static_cast<i64>(after));
+}
+
+Image wrap_as(ImageInfo info, const void* samples, Strides strides, Device device, bool writable) {
+  const sumac::Shape extent = info.shape;
+  const Shape shape{extent.width, extent.height, extent.depth, std::ssize(info.channels)};
   const auto size = static_cast<i64>(size_of(info.dtype));
   auto* const first = static_cast<std::byte*>(const_cast<void*>(samples));
   const Band span = span_of(shape, strides);

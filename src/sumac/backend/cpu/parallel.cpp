@@ -6,11 +6,41 @@
 #include <tbb/task_group.h>
 
 #include <algorithm>
+#include <chrono>
 #include <vector>
 
 #include "sumac/backend/cpu/tuning.hpp"
+#include "sumac/core/interruption.hpp"
 
 namespace sumac::cpu {
+namespace {
+
+using Range = tbb::blocked_range<i64>;
+
+/// A range may take many seconds, so it is done in pieces, which grow until they take some milliseconds.
+void for_range_interruptibly(Range all, const std::function<void(const Range&)>& body) {
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::milliseconds kLongEnough(10);
+  constexpr i64 kGrowth = 8;
+  std::atomic<i64> piece = 1;
+  tbb::task_group_context context;
+  const auto in_pieces = [&](const Range& range) {
+    for (i64 begin = range.begin(); begin < range.end() && !context.is_group_execution_cancelled();) {
+      Interruptible::ask();
+      // Other threads may wait for what the body has begun.
+      const Interruptible not_within(nullptr);
+      const i64 size = piece;
+      const i64 end = std::min(begin + size, range.end());
+      const Clock::time_point start = Clock::now();
+      body(Range(begin, end));
+      if (end - begin == size && Clock::now() - start < kLongEnough) piece = size * kGrowth;
+      begin = end;
+    }
+  };
+  tbb::parallel_for(all, in_pieces, context);
+}
+
+}  // namespace
 
 void run_isolated(const std::function<void()>& body) {
   tbb::task_group_context context(tbb::task_group_context::isolated);
@@ -29,9 +59,9 @@ void parallel_ranges(i64 count, i64 grain, const std::function<void(i64 begin, i
     if (count > 0) body(0, count);
     return;
   }
-  using Range = tbb::blocked_range<i64>;
   const auto run = [&](const Range& range) { body(range.begin() * grain, std::min(count, range.end() * grain)); };
-  run_isolated([&] { tbb::parallel_for(Range(0, divide_up(count, grain)), run); });
+  const Range all(0, divide_up(count, grain));
+  run_isolated([&] { Interruptible::is_in_force() ? for_range_interruptibly(all, run) : tbb::parallel_for(all, run); });
 }
 
 void parallel_each(i64 count, const std::function<void(i64 index)>& body) {

@@ -12,7 +12,7 @@ bool wants_image(const StageContext& context) {
 
 void set_up(const OptionValues& values, Stage& stage) {
   stage.reads = Stage::Reads::Nothing;
-  stage.build = [formula = Formula(stage, *values.value(kScript.name))](const StageContext& context) {
+  stage.build = [formula = Formula(stage, kScript.name, *values.value(kScript.name))](const StageContext& context) {
     const Channels result = formula.evaluate(context);
     return result.is_number() && wants_image(context) ? context.scope.as_whole_image(result) : result;
   };

@@ -11,7 +11,7 @@ std::vector<Emit> first_input_as_columns(const StageContext& context) {
 void set_up(const OptionValues& values, Stage& stage) {
   values.forbid_together("--count", "--emit");
   stage.reads = Stage::Reads::FirstInput;
-  const Formula formula(stage, *values.value(kScript.name));
+  const Formula formula(stage, kScript.name, *values.value(kScript.name));
   stage.build = [formula, emits = Emits(stage, values),
                  count = values.has("--count")](const StageContext& context) -> Product {
     const Channels predicate = formula.evaluate(context);

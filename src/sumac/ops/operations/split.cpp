@@ -11,10 +11,11 @@ void set_up(const OptionValues& values, Stage& stage) {
 
   stage.reads = Stage::Reads::FirstInput;
   if (const auto path = values.text("--rest")) stage.further_outputs = {*path};
-  const Formula key(stage, *values.value("--by"));
-  const Formula value(stage, *values.value(greatest ? "--max" : "--min"));
+  const Formula key(stage, "--by", *values.value("--by"));
+  const char* const extreme = greatest ? "--max" : "--min";
+  const Formula value(stage, extreme, *values.value(extreme));
   std::optional<Formula> where;
-  if (const auto predicate = values.value("--where")) where.emplace(stage, *predicate);
+  if (const auto predicate = values.value("--where")) where.emplace(stage, "--where", *predicate);
   stage.build = [=, emits = Emits(stage, values), rest = values.has("--rest")](const StageContext& context) {
     const Split lists = split({key.evaluate(context), value.evaluate(context), greatest,
                                where ? std::optional(where->evaluate(context)) : std::nullopt, emits.evaluate(context)},

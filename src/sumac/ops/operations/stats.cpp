@@ -1,7 +1,5 @@
 #include "sumac/graph/stats.hpp"
 
-#include <cctype>
-
 #include "sumac/ops/expression_cache.hpp"
 #include "sumac/ops/shared_options.hpp"
 
@@ -10,7 +8,7 @@ namespace {
 
 std::optional<Formula> formula_of(const OptionValues& values, std::string_view option, Stage& stage) {
   const std::optional<OptionValue> value = values.value(option);
-  return value ? std::optional(Formula(stage, *value)) : std::nullopt;
+  return value ? std::optional(Formula(stage, option, *value)) : std::nullopt;
 }
 
 std::vector<Extra> extras_of(const OptionValues& values) {
@@ -20,18 +18,6 @@ std::vector<Extra> extras_of(const OptionValues& values) {
       extras.push_back(Extra::named(word));
   }
   return extras;
-}
-
-Channels test_rows(const Expression& test, const Columns& columns, const StageContext& context) {
-  Scope scope;
-  scope.constants = context.scope.constants;
-  scope.size = context.extent();
-  for (std::size_t i = 0; i < columns.names.size(); ++i) {
-    std::string name = columns.names[i];
-    std::ranges::replace_if(name, [](u8 letter) { return std::isalnum(letter) == 0; }, '_');
-    scope.columns[name] = columns.values[i];
-  }
-  return test.build(context.graph, scope);
 }
 
 /// That of the first input that has one.
@@ -54,11 +40,11 @@ void set_up(const OptionValues& values, Stage& stage) {
   const std::optional<Formula> where = formula_of(values, "--where", stage);
   const std::optional<Formula> weight = formula_of(values, "--weight", stage);
   const Emits measured(stage, values, "--of");
-  std::vector<Expression> tests;
   for (const Setting* test : values.all("--having"))
-    tests.push_back(parsed_expression(std::get<std::string>(test->value)));
+    stage.row_tests.push_back(parsed_expression(std::get<std::string>(test->value)));
 
-  stage.build = [=, extras = extras_of(values), physical = values.has("--physical")](const StageContext& context) {
+  stage.build = [=, tests = stage.row_tests, extras = extras_of(values),
+                 physical = values.has("--physical")](const StageContext& context) {
     const Shape shape = context.extent();
     StatsOptions options{{}, measured.evaluate(context), context.scope.neighbourhood(shape)};
     for (const auto& [name, image] : objects.evaluate(context)) options.keys.push_back({name, image, true});
@@ -69,7 +55,8 @@ void set_up(const OptionValues& values, Stage& stage) {
     options.extras = extras;
     if (physical) options.placement = placement_in(context);
     for (const Expression& test : tests)
-      options.having.emplace_back([&](const Columns& columns) { return test_rows(test, columns, context); });
+      options.having.emplace_back(
+          [&](const Columns& columns) { return test_rows(test, columns, context.scope.constants, shape); });
     return Lists{stats(options, shape)};
   };
 }
