@@ -1,4 +1,4 @@
-# With CMAKE_UNITY_BUILD, files are compiled together, which halves the time of a build from cold. CMake's own batches
+# With CMAKE_UNITY_BUILD, the default, files are compiled together, which halves the time of a build from cold. CMake's own batches
 # would put together files that have the same private names.
 
 # Roughly, what a file's unnamed namespaces declare.
@@ -48,7 +48,7 @@ function(sumac_group_sources folder)
   get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)
     get_target_property(type ${target} TYPE)
-    if(type MATCHES "^(EXECUTABLE|STATIC_LIBRARY|SHARED_LIBRARY)$")
+    if(NOT type MATCHES "^(UTILITY|INTERFACE_LIBRARY)$")
       sumac_group_target(${target})
       target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-shadow -Wno-subobject-linkage>)
     endif()

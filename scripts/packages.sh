@@ -17,3 +17,9 @@ install_packages() {
   "${as_root[@]}" apt-get update -qq
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
+
+install_build_packages() {
+  install_packages g++ make ninja-build cmake pkg-config catch2 libblosc-dev libcfitsio-dev libcli11-dev \
+    libdeflate-dev libfmt-dev libhdf5-dev libhwy-dev libjpeg-dev liblzf-dev libopenexr-dev libpng-dev libpugixml-dev \
+    libstb-dev libtbb-dev libtiff-dev libzstd-dev nlohmann-json3-dev time zlib1g-dev
+}

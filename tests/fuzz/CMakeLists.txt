@@ -1,6 +1,5 @@
-add_library(sumac_fuzz_targets STATIC compressed.cpp targets.cpp tiff.cpp ../support/environment.cpp)
-target_include_directories(sumac_fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(sumac_fuzz_targets PRIVATE sumac_io_helpers sumac_lang sumac_plan TBB::tbb)
+add_library(sumac_fuzz_targets STATIC compressed.cpp targets.cpp tiff.cpp)
+target_link_libraries(sumac_fuzz_targets PUBLIC sumac_test_environment PRIVATE sumac_io_helpers sumac_lang sumac_plan TBB::tbb)
 
 sumac_add_tests(fuzz SOURCES replay_test.cpp LIBRARIES sumac_fuzz_targets)
 target_compile_definitions(test-fuzz PRIVATE SUMAC_FUZZ_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/inputs")
