@@ -17,7 +17,7 @@ using Values = std::vector<f64>;
 
 /// Each heading's commands.
 std::map<std::string, std::string> recipes() {
-  const io::Source page = io::load_source(programs_folder() / "recipes.md");
+  const io::Source page = io::load_source(programs_folder() / "docs/recipes.md");
   std::map<std::string, std::string> scripts;
   std::string heading;
   bool in_code = false;
@@ -26,8 +26,8 @@ std::map<std::string, std::string> recipes() {
       in_code = !in_code;
     else if (in_code)
       scripts[heading].append(line) += '\n';
-    else if (line.starts_with("## "))
-      heading = line.substr(3);
+    else if (line.starts_with("### "))
+      heading = line.substr(4);
   }
   return scripts;
 }
@@ -56,7 +56,7 @@ std::vector<Values> spots() {
   return peaks;
 }
 
-TEST_CASE("each recipe on the page has a test below") { CHECK(recipes().size() == 11); }
+TEST_CASE("each recipe on the page has a test below") { CHECK(recipes().size() == 18); }
 
 TEST_CASE("recipe: binarising finds exactly the ink", "[device]") {
   const Shell sh(GENERATE(from_range(devices())));
@@ -187,6 +187,60 @@ TEST_CASE("recipe: the projection has each column's maximum", "[device]") {
   for (std::size_t i = 0; i < volume.size(); ++i)
     expected[i % expected.size()] = std::max(expected[i % expected.size()], volume[i]);
   CHECK(sh.read_image("projection.tif").channels[0] == expected);
+}
+
+TEST_CASE("recipe: the film's spots move as they were drawn", "[device]") {
+  const Shell sh(GENERATE(from_range(devices())));
+  follow(sh, "Follow spots through a film");
+  CHECK(sh.rows("cut -d, -f1,4,5 spots.csv") ==
+        "frame x y; 0 6 8; 0 30 14; 1 9 8; 1 30 16; 2 12 8; 2 30 18; 3 15 8; 3 30 20; 4 18 8; 4 30 22");
+}
+
+TEST_CASE("recipe: each region has its own spot's peak", "[device]") {
+  const Shell sh(GENERATE(from_range(devices())));
+  follow(sh, "Statistics for each atlas region");
+  Values expected;
+  f64 label = 0;
+  for (const Values& spot : spots()) expected.insert(expected.end(), {++label, spot[3]});
+  CHECK(numbers_below_header(sh.ok("cut -d, -f1,17 regions.csv")) == expected);
+}
+
+TEST_CASE("recipe: the pores have the volumes and radii of their balls", "[device]") {
+  const Shell sh(GENERATE(from_range(devices())));
+  const f64 porosity = std::stod(follow(sh, "Pore sizes of a CT scan"));
+  // So many whole points lie within 2, 3 and 4 of the origin, and the nearest beyond have one more as their square.
+  CHECK(std::abs(porosity - (33 + 123 + 257) / (24.0 * 24 * 16)) < 1e-8);
+  CHECK(relative_distance({33 / 8.0, std::sqrt(5) / 2, 123 / 8.0, std::sqrt(10) / 2, 257 / 8.0, std::sqrt(17) / 2},
+                          numbers_below_header(sh.ok("cut -d, -f3,18 pores.csv"))) < 1e-8);
+}
+
+TEST_CASE("recipe: each field has its vegetation index", "[device]") {
+  const Shell sh(GENERATE(from_range(devices())));
+  follow(sh, "A vegetation index for each field");
+  CHECK(relative_distance({0.2, 0.5, 0.8}, numbers_below_header(sh.ok("cut -d, -f15 fields.csv"))) < 1e-7);
+}
+
+TEST_CASE("recipe: the two stars are found, and no cosmic ray", "[device]") {
+  const Shell sh(GENERATE(from_range(devices())));
+  follow(sh, "Stack exposures and list the stars");
+  CHECK(relative_distance({12.5, 9, 28, 20.25}, numbers_below_header(sh.ok("cut -d, -f3,4 stars.csv"))) < 0.001);
+}
+
+TEST_CASE("recipe: the depth map's hole becomes wall", "[device]") {
+  const Shell sh(GENERATE(from_range(devices())));
+  follow(sh, "Fill the holes of a depth map");
+  Values expected = sh.read_image("data/depth.png").channels[0];
+  std::ranges::replace(expected, 0, 3000);
+  CHECK(sh.read_image("filled.png").channels[0] == expected);
+}
+
+TEST_CASE("recipe: the passes are added", "[device]") {
+  const Shell sh(GENERATE(from_range(devices())));
+  follow(sh, "Composite render passes");
+  Values expected = sh.read_image("data/diffuse.exr").channels[2];
+  const Values specular = sh.read_image("data/specular.exr").channels[2];
+  for (std::size_t i = 0; i < expected.size(); ++i) expected[i] += specular[i] / 2;
+  CHECK(relative_distance(expected, sh.read_image("beauty.exr").channels[2]) < 0x1p-11);
 }
 
 TEST_CASE("recipe: NumPy reads a box's sum from the table") {
