@@ -15,16 +15,16 @@ namespace {
 
 /// What --part chooses.
 struct Part {
-  Series series;
+  PageSeries series;
   std::optional<OmeImage> image = {};
 };
 
 /// The OME images, and then the other pages by their kind. Previews and masks count only if there is nothing else.
-std::vector<Part> find_parts(const std::vector<Series>& pages, const std::vector<OmeImage>& images) {
+std::vector<Part> find_parts(const std::vector<PageSeries>& pages, const std::vector<OmeImage>& images) {
   std::vector<Part> parts;
   std::vector<bool> is_taken(pages.size());
   for (const OmeImage& image : images) {
-    Series series = pages[image.pages.front()];
+    PageSeries series = pages[image.pages.front()];
     for (const i64 page : std::span(image.pages).subspan(1)) {
       if (pages[page].kind != series.kind)
         throw Error("the pages of one OME image differ in size or type. Ignore its description with --axes zyx");
@@ -33,7 +33,7 @@ std::vector<Part> find_parts(const std::vector<Series>& pages, const std::vector
     for (const i64 page : image.pages) is_taken[page] = true;
     parts.push_back({std::move(series), image});
   }
-  const bool has_image = !parts.empty() || !std::ranges::all_of(pages, &Series::is_auxiliary);
+  const bool has_image = !parts.empty() || !std::ranges::all_of(pages, &PageSeries::is_auxiliary);
   for (std::size_t i = 0; i < pages.size(); ++i) {
     if (is_taken[i] || (has_image && pages[i].is_auxiliary())) continue;
     const auto alike =
@@ -92,7 +92,7 @@ Description choose_axes(const Tiff& tiff, const Part& part, const std::string& t
   return {options.axes == "zyx" ? PageAxes{.slices = count} : PageAxes{.groups = count}};
 }
 
-void require_readable(const Tiff& tiff, const Series& series, bool is_geo) {
+void require_readable(const Tiff& tiff, const PageSeries& series, bool is_geo) {
   series.kind.require_single_reading();
   if (tiff.field<u32>(TIFFTAG_IMAGEDEPTH) > 1)
     throw Error("it keeps a volume in one page, which is not read. Save it as a stack");
@@ -135,11 +135,11 @@ void settle_time(Description& description, const Notes& notes, const ReadOptions
 Decoder open_tiff(const Source& source, const ReadOptions& options) {
   Tiff tiff(source);
   const std::string first_text = tiff.text(TIFFTAG_IMAGEDESCRIPTION);
-  const std::vector<Series> pages = list_pages(tiff);
+  const std::vector<PageSeries> pages = list_pages(tiff);
   std::vector<OmeImage> images;
   if (is_ome(first_text) && options.axes.empty()) {
     std::vector<i64> samples(pages.size());
-    std::ranges::transform(pages, samples.begin(), [](const Series& page) { return page.kind.samples; });
+    std::ranges::transform(pages, samples.begin(), [](const PageSeries& page) { return page.kind.samples; });
     images = ome_images(first_text, source.path.filename(), samples, options.warn);
   }
   Part part = choose_part(find_parts(pages, images), options);

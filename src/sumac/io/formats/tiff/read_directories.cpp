@@ -7,7 +7,7 @@ namespace sumac::io {
 namespace {
 
 /// The bytes that the rows of an uncompressed block take, as far as they are within the page.
-u64 bytes_needed(const Tiff& tiff, const Series& page, u32 block) {
+u64 bytes_needed(const Tiff& tiff, const PageSeries& page, u32 block) {
   const Blocks& blocks = page.blocks;
   const Shape& shape = page.kind.shape;
   if (blocks.shape.width == 0 || blocks.shape.height == 0) return 0;
@@ -26,10 +26,10 @@ bool lists_every_block(const Tiff& tiff, const Blocks& blocks) {
 }
 
 /// The page that the handle is on. Throws Error unless every strip or tile of it lies within the file.
-Series current_page(const Tiff& tiff) {
+PageSeries current_page(const Tiff& tiff) {
   TIFF* handle = tiff.get();
   const u32 role = tiff.field<u32>(TIFFTAG_SUBFILETYPE);
-  Series page{PageKind::of(tiff), (role & FILETYPE_REDUCEDIMAGE) != 0, (role & FILETYPE_MASK) != 0};
+  PageSeries page{PageKind::of(tiff), (role & FILETYPE_REDUCEDIMAGE) != 0, (role & FILETYPE_MASK) != 0};
   const PageKind& kind = page.kind;
   const Blocks& blocks = page.blocks = Blocks::of(tiff, kind);
   page.has_lines = blocks.has_lines;
@@ -74,13 +74,13 @@ std::vector<u64> sub_directories(const Tiff& tiff) {
                                                                          : std::vector<u64>();
 }
 
-f64 area_of(const Series& page) {
+f64 area_of(const PageSeries& page) {
   return static_cast<f64>(page.kind.shape.width) * static_cast<f64>(page.kind.shape.height);
 }
 
 }  // namespace
 
-void Series::append(const Series& other) {
+void PageSeries::append(const PageSeries& other) {
   pages.insert(pages.end(), other.pages.begin(), other.pages.end());
   if (other.blocks.bytes >= blocks.bytes) blocks = other.blocks;
   largest_stored = std::max(largest_stored, other.largest_stored);
@@ -89,11 +89,11 @@ void Series::append(const Series& other) {
   has_sparse_strips |= other.has_sparse_strips;
 }
 
-std::vector<Series> list_pages(Tiff& tiff) {
-  std::vector<Series> pages;
+std::vector<PageSeries> list_pages(Tiff& tiff) {
+  std::vector<PageSeries> pages;
   std::vector<std::pair<std::size_t, u64>> children;
   for (;;) {
-    const Series& page = pages.emplace_back(current_page(tiff));
+    const PageSeries& page = pages.emplace_back(current_page(tiff));
     // Not every first page says that it is a preview. The SubIFDs of others are their pyramids.
     if (page.is_reduced || pages.size() == 1) {
       for (const u64 child : sub_directories(tiff)) children.emplace_back(pages.size() - 1, child);
@@ -104,7 +104,7 @@ std::vector<Series> list_pages(Tiff& tiff) {
   for (const auto& [parent, directory] : children) {
     if (directory == 0) continue;
     tiff.go_to(directory);
-    const Series child = current_page(tiff);
+    const PageSeries child = current_page(tiff);
     if (!child.is_auxiliary() && area_of(child) > area_of(pages[parent])) pages[parent] = child;
   }
   return pages;

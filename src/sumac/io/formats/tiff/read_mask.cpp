@@ -11,12 +11,12 @@ namespace {
 
 struct Mask {
   Source source;
-  Series page;
+  PageSeries page;
 };
 
-std::optional<Mask> find_mask(const Source& source, const std::vector<Series>& pages, bool is_geotiff,
+std::optional<Mask> find_mask(const Source& source, const std::vector<PageSeries>& pages, bool is_geotiff,
                               const Shape& shape) {
-  for (const Series& page : pages) {
+  for (const PageSeries& page : pages) {
     if (page.is_mask && !page.is_reduced && page.kind.shape == shape) return Mask{source, page};
   }
   const std::string beside = source.path.native() + ".msk";
@@ -72,7 +72,7 @@ Decoding decode_masked(const decltype(Decoder::start)& start, const Mask& mask, 
 
 }  // namespace
 
-void apply_mask_band(Decoder& decoder, const Source& source, const std::vector<Series>& pages, bool is_geotiff,
+void apply_mask_band(Decoder& decoder, const Source& source, const std::vector<PageSeries>& pages, bool is_geotiff,
                      const ReadOptions& options) {
   ImageInfo& info = decoder.info;
   std::optional<Mask> mask = find_mask(source, pages, is_geotiff, info.shape);

@@ -6,7 +6,7 @@
 namespace sumac::io {
 
 /// Has `decoder` give floats, with NaN where the image's mask says so. Without a mask it stays as it is.
-void apply_mask_band(Decoder& decoder, const Source& source, const std::vector<Series>& pages, bool is_geotiff,
+void apply_mask_band(Decoder& decoder, const Source& source, const std::vector<PageSeries>& pages, bool is_geotiff,
                      const ReadOptions& options);
 
 }  // namespace sumac::io

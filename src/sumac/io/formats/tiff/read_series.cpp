@@ -33,7 +33,7 @@ class Worker {
 
 class SeriesDecoder {
  public:
-  SeriesDecoder(Source source, Series series, PageAxes axes, std::string nodata, const Request& request)
+  SeriesDecoder(Source source, PageSeries series, PageAxes axes, std::string nodata, const Request& request)
       : source_(std::move(source)),
         series_(std::move(series)),
         axes_(axes),
@@ -145,7 +145,7 @@ class SeriesDecoder {
   }
 
   Source source_;
-  Series series_;
+  PageSeries series_;
   PageAxes axes_;
   std::string nodata_;
   Box box_;
@@ -155,7 +155,7 @@ class SeriesDecoder {
 };
 
 /// The whole series as one array, if its pages are uncompressed and evenly spaced.
-std::optional<Layout> layout_of(const Series& series, const PageAxes& axes, bool big_endian) {
+std::optional<Layout> layout_of(const PageSeries& series, const PageAxes& axes, bool big_endian) {
   const PageKind& kind = series.kind;
   const std::vector<Page>& pages = series.pages;
   if (!kind.is_plain() || (axes.groups > 1 && kind.samples > 1)) return std::nullopt;
@@ -178,7 +178,7 @@ std::optional<Layout> layout_of(const Series& series, const PageAxes& axes, bool
 
 }  // namespace
 
-decltype(Decoder::start) series_starter(const Tiff& tiff, Series series, const PageAxes& axes,
+decltype(Decoder::start) series_starter(const Tiff& tiff, PageSeries series, const PageAxes& axes,
                                         const std::string& nodata) {
   const std::optional<Layout> layout = layout_of(series, axes, TIFFIsBigEndian(tiff.get()) != 0);
   if (axes.all_slices() * axes.groups > std::ssize(series.pages) && (series.pages.size() > 1 || !layout)) {
@@ -189,7 +189,7 @@ decltype(Decoder::start) series_starter(const Tiff& tiff, Series series, const P
   return std::bind_front(decode_series, tiff.source(), std::move(series), axes, nodata);
 }
 
-Decoding decode_series(const Source& source, Series series, const PageAxes& axes, const std::string& nodata,
+Decoding decode_series(const Source& source, PageSeries series, const PageAxes& axes, const std::string& nodata,
                        const Request& request) {
   // A strip inflates faster whole than by lines, but is then held as stored, as decoded and as planes.
   const Blocks& blocks = series.blocks;

@@ -15,7 +15,7 @@ struct Page {
   std::optional<i64> data_offset;
 };
 
-struct Series {
+struct PageSeries {
   PageKind kind;
   /// Previews and overviews are reduced.
   bool is_reduced = false;
@@ -33,18 +33,18 @@ struct Series {
   bool has_sparse_strips = false;
 
   bool is_auxiliary() const { return is_reduced || is_mask; }
-  void append(const Series& other);
+  void append(const PageSeries& other);
 };
 
 /// Each of the file's pages, as a series of one. A full image in a SubIFD takes the place of its preview.
-std::vector<Series> list_pages(Tiff& tiff);
+std::vector<PageSeries> list_pages(Tiff& tiff);
 
 /// How to read a series, in place if it is one uncompressed array. Throws Error if it has fewer pages than `axes`.
-decltype(Decoder::start) series_starter(const Tiff& tiff, Series series, const PageAxes& axes,
+decltype(Decoder::start) series_starter(const Tiff& tiff, PageSeries series, const PageAxes& axes,
                                         const std::string& nodata);
 
 /// Decodes the strips and tiles that a request touches. Those that the file leaves out are filled with `nodata`.
-Decoding decode_series(const Source& source, Series series, const PageAxes& axes, const std::string& nodata,
+Decoding decode_series(const Source& source, PageSeries series, const PageAxes& axes, const std::string& nodata,
                        const Request& request);
 
 }  // namespace sumac::io
