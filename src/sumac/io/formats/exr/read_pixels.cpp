@@ -125,11 +125,20 @@ class PartDecoder {
     decode_with_library(cover, targets);
   }
 
+  /// OpenEXR 3.3 keeps the routine that it chose for the first channels asked of a file, and crashes on fewer.
+  void open_for(const ExrChunks::Targets& targets) {
+    std::vector<std::string> names;
+    for (const auto& target : targets) names.push_back(target.first);
+    if (file_ && names == opened_for_) return;
+    if (threads_ > 0) start_pool();
+    file_.reset();
+    stream_.seekg(0);
+    file_.emplace(stream_, threads_, false);
+    opened_for_ = std::move(names);
+  }
+
   void decode_with_library(const Box& cover, const ExrChunks::Targets& targets) {
-    if (!file_) {
-      if (threads_ > 0) start_pool();
-      file_.emplace(stream_, threads_, false);
-    }
+    open_for(targets);
     const Imath::V2i least(static_cast<int>(cover.corner[0]), static_cast<int>(cover.corner[1]));
     const Imath::V2i most =
         least + Imath::V2i(static_cast<int>(cover.shape.width - 1), static_cast<int>(cover.shape.height - 1));
@@ -162,6 +171,7 @@ class PartDecoder {
   u64 working_bytes_ = 0;
   ExrStream stream_;
   std::optional<Imf::MultiPartInputFile> file_;
+  std::vector<std::string> opened_for_;
 };
 
 }  // namespace
