@@ -162,11 +162,14 @@ void Machine::write_strided(const Action& action, const View& plane, i64 first, 
   });
 }
 
-/// Uses the plane's own memory, unless reading whole blocks would pass its end.
+/// Uses the plane's own memory, unless reading whole blocks would pass its end, or the band's: a reader may be filling
+/// the layers after that.
 const std::byte* Machine::load(const Action& action, i64 first, i64 count) {
   const Buffer& held = frame_.slots[action.instruction.slot].memory;
   const std::byte* samples = sample_at(action.instruction.slot, action, first);
-  if (round_up(count, kBlock) * action.sample_bytes <= held.data() + held.size() - samples) return samples;
+  const i64 read = round_up(count, kBlock);
+  const bool is_settled = read == count || first + read <= shape_.pixels_in(frame_.band).end();
+  if (is_settled && read * action.sample_bytes <= held.data() + held.size() - samples) return samples;
   std::memcpy(register_of(action), samples, count * action.sample_bytes);
   return register_of(action);
 }
