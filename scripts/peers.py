@@ -302,7 +302,7 @@ def cc3d_peer(_device: str) -> Peer:
     return array_peer("cc3d", np, work)
 
 
-def torch_peer(device: str) -> Peer:
+def torch_peer(device: str, compiles: bool = False) -> Peer:
     torch = importlib.import_module("torch")
     functional = torch.nn.functional
 
@@ -338,9 +338,20 @@ def torch_peer(device: str) -> Peer:
             # PyTorch scatters by 64-bit keys.
             lambda array, dtype: array.to(torch.int64 if dtype == "int32" else getattr(torch, dtype)),
         )
-        return median_ms(lambda: work[case](*inputs), torch.cuda.synchronize if device == "cuda" else None)
+        run = work[case]
+        if compiles:
+            torch.compiler.reset()
+            run = torch.compile(run, dynamic=False)
+            run(*inputs)
+        return median_ms(lambda: run(*inputs), torch.cuda.synchronize if device == "cuda" else None)
 
-    return Peer(f"PyTorch {torch.__version__}", time_case)
+    return Peer("torch.compile" if compiles else f"PyTorch {torch.__version__}", time_case)
+
+
+def compiled_torch_peer(device: str) -> Peer:
+    # Without this, nonzero() would end the compiled part.
+    importlib.import_module("torch._dynamo").config.capture_dynamic_output_shape_ops = True
+    return torch_peer(device, compiles=True)
 
 
 def pcl_peer(_device: str) -> Peer:
@@ -371,8 +382,11 @@ def pcl_peer(_device: str) -> Peer:
 
 
 PEERS = {
-    "cpu": [opencv_peer, numexpr_peer, numpy_peer, torch_peer, pcl_peer, cc3d_peer, scipy_peer, skimage_peer],
-    "cuda": [torch_peer, cupy_peer, cucim_peer],
+    "cpu": [
+        *(opencv_peer, numexpr_peer, numpy_peer, torch_peer, compiled_torch_peer),
+        *(pcl_peer, cc3d_peer, scipy_peer, skimage_peer),
+    ],
+    "cuda": [torch_peer, compiled_torch_peer, cupy_peer, cucim_peer],
 }
 
 

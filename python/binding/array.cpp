@@ -19,19 +19,31 @@ Array::Array(const std::string& name, const Memory& memory, std::string letters)
     lengths_.at(role) = memory.lengths[axis];
     strides_.at(role) = memory.lengths[axis] > 1 ? memory.strides[axis] : 0;
   }
-  if (reinterpret_cast<std::uintptr_t>(first_) % size_of(memory.type) != 0)
-    throw UsageError("the samples of '{}' are not aligned for their type; give a copy", name);
   info_ = {fmt::format("the array '{}'", name),
            {lengths_[0], lengths_[1], lengths_[2]},
            memory.type,
            numbered_channel_names(lengths_[3]),
            {},
            {}};
+  require_aligned();
 }
 
 Array::Array(const v1::Image& of_file) : info_(v1::Term::of(of_file).info), file_(of_file) {
   letters_ = io::numpy_axes_for(info_);
   lengths_ = {info_.shape.width, info_.shape.height, info_.shape.depth, std::ssize(info_.channels), 1};
+}
+
+void Array::require_aligned() const {
+  if (reinterpret_cast<std::uintptr_t>(first_) % size_of(info_.dtype) != 0)
+    throw UsageError("the samples of {} are not aligned for their type; give a copy", info_.source);
+}
+
+Array Array::at(std::uintptr_t address) const {
+  Array moved = *this;
+  moved.first_ = reinterpret_cast<const std::byte*>(address);  // NOLINT(performance-no-int-to-ptr): from Python.
+  moved.keeper_.reset();
+  moved.require_aligned();
+  return moved;
 }
 
 v1::Image Array::wrapped(ImageInfo info, const std::byte* first, i64 z_stride, bool writable) const {

@@ -37,6 +37,9 @@ class Array {
   /// Of one image.
   const ImageInfo& info() const { return info_; }
 
+  /// Its layout at another address, whose memory the caller keeps.
+  Array at(std::uintptr_t address) const;
+
   /// A lone image serves for every number.
   v1::Image image(i64 number, bool writable = false) const;
   /// So many 2D images, as the slices of one volume.
@@ -48,6 +51,7 @@ class Array {
   Array safe_from(const Array& output) const;
 
  private:
+  void require_aligned() const;
   v1::Image wrapped(ImageInfo info, const std::byte* first, i64 z_stride, bool writable) const;
 
   std::string letters_;

@@ -185,6 +185,33 @@ struct Where {
   }
 };
 
+/// A job's fill, to be repeated on other arrays of the same layouts.
+class Call {
+ public:
+  Call(Handle handle, std::vector<Array> inputs, const Array& output, Where where)
+      : handle_(std::move(handle)), inputs_(std::move(inputs)), output_(output.at(0)), where_(std::move(where)) {
+    for (Array& input : inputs_) input = input.at(0);
+  }
+
+  void fill_at(const std::vector<std::uintptr_t>& inputs, std::uintptr_t output, std::uintptr_t stream,
+               nb::list remarks) const {
+    Where where = where_;
+    where.stream = stream;
+    where.run(handle_, remarks, [&](const Setting& setting) {
+      std::vector<Array> arrays;
+      arrays.reserve(inputs_.size());
+      for (const Array& input : inputs_) arrays.push_back(input.at(inputs.at(arrays.size())));
+      fill(*handle_.job, arrays, output_.at(output), setting);
+    });
+  }
+
+ private:
+  Handle handle_;
+  std::vector<Array> inputs_;
+  Array output_;
+  Where where_;
+};
+
 Shape shape_of(const Triple& sides) { return {sides[0], sides[1], sides[2]}; }
 
 nb::tuple outline_of(const Handle& handle, const std::vector<Array>& inputs) {
@@ -259,6 +286,9 @@ void define_job(nb::module_& module) {
       .def("row_test", [](const Handle& self, const std::vector<std::string>& columns, const Triple& extent) {
         return Handle{self.job->row_test(columns, shape_of(extent)), self.function};
       });
+  nb::class_<Call>(module, "Call")
+      .def(nb::init<Handle, std::vector<Array>, const Array&, Where>())
+      .def("fill", &Call::fill_at);
 }
 
 void define_files(nb::module_& module) {

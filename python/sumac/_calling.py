@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from sumac import _axes, _core
-from sumac._kinds import DTYPES, NUMPY, Kind, kind_of
+from sumac._kinds import DTYPES, NUMPY, Addressable, Kind, kind_of
 
 Table = dict[str, Any]
 _ONE_PIXEL = (1,) * len(_axes.LETTERS)
@@ -26,6 +26,9 @@ def opened(path: Any, options: tuple[tuple[str, str], ...], remarks: list[str]) 
 
 class Inputs:
     """The caller's arrays, lent to sumac. The first, or else `out`, gives the results' kind, device and stream."""
+
+    # The array that result() has filled.
+    written: _core.Array
 
     def __init__(self, arrays: Mapping[str, Any], axes: _axes.Axes, remarks: list[str], out: Any = None) -> None:
         self.remarks = remarks
@@ -71,10 +74,10 @@ class Inputs:
         new = self.kind.new(shape, dtype, self.like, self.lent[0].gpu if self.lent else None)
         if 0 in shape:
             return new, None
-        exported = self.kind.lend_to_own_stream(new) if self.kind.lends_results else new
+        exported = self.kind.lend_to_own_stream(new) if isinstance(self.kind, Addressable) else new
         return new, _core.array_of("the result", exported, letters)
 
-    def _where(self, gpu: int | None, device: Any, threads: Any) -> _core.Where:
+    def where(self, gpu: int | None, device: Any, threads: Any) -> _core.Where:
         if threads is not None and (not isinstance(threads, int) or not 0 < threads < 2**31):
             raise ValueError(f"threads= takes a whole number from 1, not {threads!r}")
         return _core.Where(gpu, self._stream, self._waits or gpu is None, str(device or "auto"), threads)
@@ -100,7 +103,7 @@ class Inputs:
         if target is None:
             if out is not None:
                 raise ValueError("the result is a list, so it cannot go to out=")
-            return self._lists(job, self._where(self.lent[0].gpu if self.lent else None, device, threads))
+            return self._lists(job, self.where(self.lent[0].gpu if self.lent else None, device, threads))
 
         letters, shape, dtype = target
         if out is None:
@@ -110,7 +113,8 @@ class Inputs:
         else:
             raise ValueError(f"the result's shape is {shape}, but that of out= is {tuple(out.shape)}")
         assert lent is not None
-        job.fill(self.lent, lent, self._where(lent.gpu, device, threads), self.remarks)
+        self.written = lent
+        job.fill(self.lent, lent, self.where(lent.gpu, device, threads), self.remarks)
         return self.kind.finished(new, self.like) if out is None else out
 
     def _lists(self, job: _core.Job, where: _core.Where) -> Table | tuple[Table, ...]:

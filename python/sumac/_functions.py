@@ -48,7 +48,7 @@ def _compute(command: str, arguments: tuple[Any, ...], given: dict[str, Any], re
     """The first argument is the expression, or else empty."""
     key, repeated = _repeats.key_of(command, (*arguments, *given.values()), given)
     if repeat := _repeats.known.get(key):
-        return repeat(repeated, remarks)
+        return repeat.again(repeated, remarks)
 
     keywords = dict(given)
     axes, out = keywords.pop("axes", None), keywords.pop("out", None)

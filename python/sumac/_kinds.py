@@ -1,8 +1,9 @@
 """The array libraries: how each lends its memory, names its stream and makes a result. None is imported but NumPy."""
 
 import sys
-from collections.abc import Hashable
-from functools import cache
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable
+from functools import cache, partial
 from typing import Any, cast
 
 import numpy as np
@@ -26,7 +27,6 @@ class Kind:
     """Any library with DLPack. It has no current stream and may not allow writes, so a call waits, in sumac's memory."""
 
     has_stream = False
-    lends_results = False
 
     def plain(self, array: Any) -> Any:
         """The same samples in a form that can be lent."""
@@ -55,8 +55,26 @@ class Kind:
         return like.__array_namespace__().from_dlpack(new)
 
 
-class _Writable(Kind):
-    lends_results = True
+class Addressable(Kind, ABC):
+    """A library whose arrays tell their addresses and may be written."""
+
+    @abstractmethod
+    def address(self, array: Any) -> int:
+        """Of its first sample."""
+
+    @abstractmethod
+    def layout(self, array: Any) -> Hashable:
+        """All else that a call depends on; None for an array without axes or strides."""
+
+    @abstractmethod
+    def maker(self, shape: tuple[int, ...], dtype: str, like: Any) -> Callable[[], Any]:
+        """It makes new arrays on the device of `like`."""
+
+    def is_plain(self, array: Any) -> bool:
+        return self.plain(array) is array
+
+    def new(self, shape: tuple[int, ...], dtype: str, like: Any, gpu: int | None) -> Any:
+        return self.maker(shape, dtype, like)()
 
     def is_writable(self, array: Any) -> bool:
         return True
@@ -65,7 +83,7 @@ class _Writable(Kind):
         return new
 
 
-class _NumPy(_Writable):
+class _NumPy(Addressable):
     def plain(self, array: Any) -> Any:
         if type(array) is not np.ndarray:
             if isinstance(array, np.ma.MaskedArray):
@@ -83,14 +101,20 @@ class _NumPy(_Writable):
         is_plain = isinstance(array, np.ndarray) and not isinstance(array, np.ma.MaskedArray)
         return is_plain and array.flags.behaved and array.dtype.isnative
 
-    def new(self, shape: tuple[int, ...], dtype: str, like: Any, gpu: int | None) -> Any:
-        return np.empty(shape, DTYPES[dtype])
+    def address(self, array: Any) -> int:
+        return int(array.ctypes.data)
+
+    def layout(self, array: Any) -> Hashable:
+        return (array.shape, array.strides, array.dtype, array.flags.num) if array.shape else None
+
+    def maker(self, shape: tuple[int, ...], dtype: str, like: Any) -> Callable[[], Any]:
+        return partial(np.empty, shape, DTYPES[dtype])
 
     def finished(self, new: Any, like: Any) -> Any:
         return new if new.ndim > 0 else new[()]
 
 
-class _Torch(_Writable):
+class _Torch(Addressable):
     has_stream = True
 
     def __init__(self) -> None:
@@ -104,7 +128,8 @@ class _Torch(_Writable):
         return array.resolve_neg()
 
     def stream(self, array: Any) -> int:
-        return int(self._torch.cuda.current_stream(array.device).cuda_stream) if array.is_cuda else 0
+        # Triton asks so too: torch.cuda.current_stream() takes as long as a small kernel.
+        return int(self._torch._C._cuda_getCurrentRawStream(array.get_device())) if array.is_cuda else 0
 
     def lend_to_own_stream(self, array: Any) -> object:
         return self._torch.utils.dlpack.to_dlpack(array)
@@ -112,20 +137,33 @@ class _Torch(_Writable):
     def is_writable(self, array: Any) -> bool:
         return not array.is_neg() and not (array.requires_grad and self._torch.is_grad_enabled())
 
-    def new(self, shape: tuple[int, ...], dtype: str, like: Any, gpu: int | None) -> Any:
+    def is_plain(self, array: Any) -> bool:
+        return not array.requires_grad and not array.is_neg()
+
+    def address(self, array: Any) -> int:
+        return int(array.data_ptr())
+
+    def layout(self, array: Any) -> Hashable:
+        try:
+            shape, strides = array.shape, array.stride()
+        except RuntimeError:
+            return None
+        return (shape, strides, array.dtype, array.device, array.requires_grad, array.is_neg()) if shape else None
+
+    def maker(self, shape: tuple[int, ...], dtype: str, like: Any) -> Callable[[], Any]:
         if not hasattr(self._torch, DTYPES[dtype]):
             raise ValueError(f'the result is {dtype}, which this PyTorch lacks; give dtype="i64"')
-        return self._torch.empty(shape, dtype=getattr(self._torch, DTYPES[dtype]), device=like.device)
+        return partial(self._torch.empty, shape, dtype=getattr(self._torch, DTYPES[dtype]), device=like.device)
 
 
-class _CuPy(_Writable):
+class _CuPy(Addressable):
     has_stream = True
 
     def __init__(self) -> None:
         self._cupy = sys.modules["cupy"]
 
     def stream(self, array: Any) -> int:
-        return int(self._cupy.cuda.get_current_stream(array.device.id).ptr)
+        return int(self._cupy.cuda.get_current_stream(array.data.device_id).ptr)
 
     def lend(self, array: Any, stream: int) -> object:
         with array.device:
@@ -134,9 +172,20 @@ class _CuPy(_Writable):
     def lend_to_own_stream(self, array: Any) -> object:
         return array.__dlpack__(stream=-1)
 
-    def new(self, shape: tuple[int, ...], dtype: str, like: Any, gpu: int | None) -> Any:
-        with like.device:
-            return self._cupy.empty(shape, DTYPES[dtype])
+    def address(self, array: Any) -> int:
+        return int(array.data.ptr)
+
+    def layout(self, array: Any) -> Hashable:
+        return (array.shape, array.strides, array.dtype, array.data.device_id) if array.shape else None
+
+    def maker(self, shape: tuple[int, ...], dtype: str, like: Any) -> Callable[[], Any]:
+        cupy, gpu, sample = self._cupy, like.data.device_id, np.dtype(DTYPES[dtype])
+
+        def make() -> Any:
+            with cupy.cuda.Device(gpu):
+                return cupy.ndarray(shape, sample)
+
+        return make
 
 
 class _Jax(Kind):

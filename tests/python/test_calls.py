@@ -6,6 +6,7 @@ import subprocess
 import sys
 import textwrap
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -26,6 +27,27 @@ def test_a_repeated_call_takes_its_own_arrays_and_numbers(library):
         found = sumac.calc("(a - c) / k", k=k, c=own if b is a else library.put(b), a=own)
         with np.errstate(all="ignore"):
             np.testing.assert_array_equal(library.get(found), (a - b) / np.float32(k))
+
+
+def test_a_repeated_call_follows_strides_and_offsets(writable):
+    whole = noise((17, 17))
+    own = writable.put(whole)
+    for cut in (np.s_[:8, :8], np.s_[1:9, 3:11], np.s_[:16:2, 1::2], np.s_[1::2, :16:2]) * 2:
+        assert_same_bytes(writable.get(sumac.calc("a + a", own[cut])), 2 * whole[cut])
+        assert_same_bytes(writable.get(sumac.calc("a + a", own[cut].T)), 2 * whole[cut].T.copy())
+    flat = own.reshape(-1)
+    for start in (0, 1, 2, 4):
+        out = writable.put(np.zeros(70, np.float32))[start : start + 64].reshape(8, 8)
+        sumac.calc("a + a", flat[start : start + 64].reshape(8, 8), out=out)
+        assert_same_bytes(writable.get(out).ravel(), 2 * whole.ravel()[start : start + 64])
+
+
+def test_a_repeated_call_keeps_no_array():
+    array, out = noise((4, 9)), np.zeros((4, 9))
+    sumac.calc("a - 7", array, out=out)
+    watched = weakref.ref(array), weakref.ref(out)
+    del array, out
+    assert [one() for one in watched] == [None, None]
 
 
 def test_a_repeated_call_checks_its_out():
@@ -127,23 +149,39 @@ def resident_bytes():
         return int(pages.read().split()[1]) * os.sysconf("SC_PAGESIZE")
 
 
+def free_on_gpu(library):
+    if library.name == "torch-cuda":
+        return library.module.cuda.mem_get_info()[0]
+    return library.module.cuda.Device().mem_info[0] if library.name == "cupy-cuda" else 0
+
+
 def test_memory_does_not_grow(writable):
     array = writable.put(noise((16, 16)))
-
-    def free_on_gpu():
-        if writable.name == "torch-cuda":
-            return writable.module.cuda.mem_get_info()[0]
-        return writable.module.cuda.Device().mem_info[0] if writable.name == "cupy-cuda" else 0
 
     def repeat(times):
         for count in range(times):
             sumac.calc("a + boxmax(a, 1)", array)
             if count % 20 == 0:
                 sumac.mask("a > k", array, k=count % 6000)
-        return resident_bytes() - free_on_gpu()
+        return resident_bytes() - free_on_gpu(writable)
 
     before = repeat(10_000)
     assert repeat(100_000) - before < 2 << 20
+
+
+@pytest.mark.parametrize("axes", ["cyx", "yxc"])
+def test_a_gpus_arrays_are_not_copied(with_streams, axes):
+    """A copy by sumac would stay in its pool, and one by the library in that library's."""
+    cuda = with_streams.module.cuda
+    shape = [{"c": 3, "y": 4000, "x": 4096}[axis] for axis in axes]
+    frame, out = (with_streams.put(np.ones(shape, np.float32)) for _ in range(2))
+    small = with_streams.put(np.ones([min(length, 8) for length in shape], np.float32))
+    sumac.calc("a + 1", small, axes=axes)
+    before = free_on_gpu(with_streams)
+    sumac.calc("a + 1", frame, axes=axes, out=out)
+    (cuda if "torch" in with_streams.name else cuda.Device()).synchronize()
+    assert before - free_on_gpu(with_streams) < 16 << 20
+    assert (with_streams.get(out) == 2).all()
 
 
 def side_stream(library):
