@@ -29,7 +29,7 @@ Command devices_command() {
   return {{.name = "devices",
            .summary = "List the CPU and the GPUs",
            .operands = "",
-           .description = "Gives the CPU's threads and vector level, and each GPU or why none is usable.",
+           .description = "Gives the CPU's threads and vector instructions, and each GPU or why none is usable.",
            .examples = {"sumac devices"}},
           list_devices};
 }

@@ -35,9 +35,11 @@ ExitStatus carry_out(const Command& command, Arguments& arguments) {
     return succeeded ? kDone : kFailed;
   } catch (const UsageError& error) {
     if (is_identifier(arguments.script) || !batch::path_exists(arguments.script)) throw;
-    return fail(kMisused, error.what(),
-                fmt::format("{0} is a file, but the {1} comes first; to read that from a file, write @{0}\n",
-                            batch::without_controls(arguments.script), command.script));
+    return fail(
+        kMisused, error.what(),
+        fmt::format(
+            "{0} is a file, but the {1} comes first, before the inputs; if this file holds the {1}, write @{0}\n",
+            batch::without_controls(arguments.script), command.script));
   }
 }
 

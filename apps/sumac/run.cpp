@@ -105,12 +105,12 @@ std::vector<ops::Stage> stages_of_pipeline(Arguments& job) {
 
 Command run_command() {
   return {{.name = "run",
-           .summary = "Several commands in one process, fused",
+           .summary = "Run a pipeline of commands in one process",
            .script = "PIPELINE",
            .description =
                "The pipeline is written as in a shell, without the word sumac; @FILE reads it from a file. Each\n"
-               "stage's a is the stage before, and named inputs are visible in all. The result equals the shell\n"
-               "pipe's, but nothing leaves the device in between. A list ends a pipeline.",
+               "command's a is the result of the one before, and all of them see the named inputs. The result equals\n"
+               "the shell pipe's, but no image is copied in between. Only the last command may give a list of rows.",
            .examples =
                {R"(sumac run 'calc "a - dark" | moments --radius 3 | mask "a[2] > 9"' frames/ dark=d.tif -o hits.csv)",
                 "sumac run @steps.txt scans/ -o 'clean/{stem}.png'"},

@@ -93,7 +93,7 @@ TEST_CASE("query doubts what is no longer marked as a table") {
   sh.ok(
       "sumac calc 1 --size 4x4x3 --format nrrd | sumac sat --pad -o padded.nrrd; sumac calc 1 --size 4x4 -o a.npy; "
       "sumac sat a.npy -o t.npy");
-  const auto doubts = mentions("not marked as a table");
+  const auto doubts = mentions("does not record that it is a table");
   for (const char* source :
        {"convert t.npy --crop 1,1,3,3", "convert padded.nrrd --crop 0,0,0,5,5,1", "calc 'sat(a)' a.npy --size 4x4x3"})
     CHECK_THAT(sh.run(fmt::format("sumac {} | sumac query --rect 0,0,0,2,2,1", source)).err, doubts);

@@ -144,7 +144,7 @@ TEST_CASE_METHOD(Inputs, "each mistake is a usage error that names its cause") {
                                        {"a[4]", "has 4 channels"},
                                        {"a[c]", "one number"},
                                        {"around(c)", "must be inside"},
-                                       {"boxmean(around(c), 1)", "must first be folded"},
+                                       {"boxmean(around(c), 1)", "must first be put inside"},
                                        {"count(c)", "use sum"},
                                        {"boxmean(c, -1)", "negative"},
                                        {"boxmean(c, 1.5)", "whole number"},

@@ -51,7 +51,7 @@ Destination::Destination(const OutputRequest& request, bool has_files, io::Each 
     const std::string slot = slot_for(each);
     per_member_ = path_.find(slot) != std::string::npos;
     if (path_.find(slot_for(each == io::Each::Frame ? io::Each::Slice : io::Each::Frame)) != std::string::npos)
-      throw UsageError("{}: with this --each, the name takes {}", path_, slot);
+      throw UsageError("{}: that placeholder does not go with this --each; write {}", path_, slot);
   }
   if (has_files && path_ != "-" && !is_template(path_)) {
     const bool folder = names_folder(path_) || (!has_extension && !path_exists(path_));

@@ -38,7 +38,7 @@ Items::Items(const Job& job, const std::vector<std::string>& output_folders, War
       shared_(job.inputs.size()),
       files_(std::max<std::size_t>(job.inputs.size(), 1)) {
   if (is_batch() && job.inputs.empty())
-    throw UsageError("a batch needs an input to name its items; give -o a file's name");
+    throw UsageError("a batch's outputs are named after its inputs, and there are none; give -o a file's name");
   for (std::size_t input = 0; input < job.inputs.size(); ++input) add_input(input, output_folders);
   choose_lead();
   for (std::size_t input = 0; input < job.inputs.size(); ++input) {
@@ -206,7 +206,7 @@ void Items::require_no_leftovers() const {
   const i64 frames = position_ + failed_upstream();
   for (std::size_t input = 0; input < shared_.size(); ++input) {
     if (std::cmp_greater(files_[input].size(), frames)) {
-      throw Error("'{}' has {} files, but only {} frames came from stdin to pair with them", job_.inputs[input].name,
+      throw Error("'{}' has {} files, but only {} images came from stdin to pair with them", job_.inputs[input].name,
                   files_[input].size(), frames);
     }
   }

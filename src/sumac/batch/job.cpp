@@ -42,9 +42,11 @@ std::vector<Destination> destinations_of(const Job& job, const Items& items) {
     return destination.is_per_item() || destination.is_per_file() || (destination.is_store() && !items.is_batch());
   };
   if ((job.batch.skip_existing || job.batch.shard) && !std::ranges::all_of(destinations, can_share)) {
-    throw UsageError("{} needs one output an item; give -o a folder/ or a name with {{{}}}, or write one image as Zarr",
-                     job.batch.shard ? "--shard" : "--skip-existing",
-                     items.is_batch() && !items.has_files() ? word_for(job.batch.each) : "stem");
+    throw UsageError(
+        "{} needs a separate output for each image; give -o a folder/ or a name with {{{}}}, or write one image as "
+        "Zarr",
+        job.batch.shard ? "--shard" : "--skip-existing",
+        items.is_batch() && !items.has_files() ? word_for(job.batch.each) : "stem");
   }
   if (job.chunks && !destinations.front().is_store())
     throw UsageError("--chunks is for Zarr; write to a name that ends in .zarr");

@@ -33,7 +33,7 @@ Pairing::Pairing(Pair rule, const Input& lead_input, const std::vector<ListedFil
     : rule_(rule), input_(input), files_(files) {
   if (rule == Pair::Order) {
     // An item that failed earlier in the pipe leaves no frame, and would shift all that follow.
-    if (leads.empty()) throw UsageError("the frames of a pipe pair up only by stem or number; leave out --pair order");
+    if (leads.empty()) throw UsageError("the images of a pipe pair up only by stem or number; leave out --pair order");
     if (files.size() != leads.size()) {
       throw Error("'{}' has {} files but '{}' has {}, so they cannot pair up in order", lead_input.name, leads.size(),
                   input.name, files.size());

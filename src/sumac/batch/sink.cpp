@@ -143,7 +143,8 @@ void Sink::claim(const Item& item) {
   const ListedFile frame = ListedFile::mirroring(item.name, item.mirrored_folders());
   require_inputs_spared({frame});
   if (!claimed_stems_.insert(item.stem).second)
-    throw Error("{}: an earlier frame has the same stem, so they would have one output; rename one", item.name);
+    throw Error("{}: an earlier image in the pipe has the same stem, so they would have one output; rename one",
+                item.name);
   claim_files(frame);
 }
 

@@ -61,12 +61,11 @@ class Sizer {
     const Footprint least = choose(1, 1);
     if (least.host > host + kLeeway) {
       throw MemoryLimitError(
-          "even in the thinnest bands the work needs {} of memory, but the limit is {}; raise --max-memory, or "
-          "take a part with --crop",
+          "the work needs at least {} of memory, but the limit is {}; raise --max-memory, or take a part with --crop",
           bytes_text(least.host), bytes_text(host));
     }
     if (!fits(least, least.host)) {
-      throw DeviceMemoryError("even in the thinnest bands the work needs {} of the GPU's memory, but there is {}",
+      throw DeviceMemoryError("the work needs at least {} of the GPU's memory, but there is {}",
                               bytes_text(least.device), bytes_text(static_cast<f64>(limits.device_bytes)));
     }
     for (i64 band = fastest;; band = thinner(band)) {

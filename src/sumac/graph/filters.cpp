@@ -64,7 +64,8 @@ Value box_percentile(Value value, f64 percent, const Triple& radius) {
   Triple box = how.radius;
   for (i64& side : box) side = 2 * side + 1;
   if (box[0] * box[1] * box[2] > kMostRankedSamples)
-    throw UsageError("a window to rank may hold {} samples at most", kMostRankedSamples);
+    throw UsageError("a median's or percentile's window may hold {} samples at most; give a smaller radius",
+                     kMostRankedSamples);
   return ordinals.samples_of(fold_plane(how, Fold::Kind::Min, ordinals.codes()));
 }
 

@@ -104,7 +104,7 @@ Keyed group_by(Value key, const std::string& source, const KeyOptions& options) 
 
 Crossed cross(const Grouping& first, const Grouping& second) {
   const auto row_of = [](const Grouping& one) { return convert(keep_if(one.takes_part, one.row, 0), DType::I64); };
-  forbid(first.count * second.count > kExactInF64, "the keys have too many combinations; cross fewer of them");
+  forbid(first.count * second.count > kExactInF64, "the keys have too many combinations; group by fewer of them");
   const Value pair = apply(Op::Add, {apply(Op::Multiply, {row_of(first), second.count}), row_of(second)});
   const auto [grouping, pairs] = group_by(stored(pair), "", {.where = first.takes_part && second.takes_part});
   const Value within = pairs % second.count;

@@ -191,7 +191,9 @@ void require_whole_keys(Value key, Value takes_part, const std::string& source, 
   if (!is_float(key.type())) return;
   const f64 exact = key.type() == DType::F16 ? 2048 : key.type() == DType::F32 ? kExactInF32 : kExactInF64;
   forbid(takes_part && not_equal(key, floor(key)),
-         fmt::format("{}: a key is fractional; keys must be whole numbers, so round them, as in floor(x / 8)", source),
+         fmt::format("{}: a key is fractional, but pixels are grouped by whole numbers; use a test, as in a > 100, or "
+                     "round, as in floor(x / 8)",
+                     source),
          beside);
   forbid(takes_part && abs(key) > exact,
          fmt::format("{}: a key is beyond {:.0f}, where {} cannot tell whole numbers apart; use an integer image or "

@@ -26,7 +26,7 @@ void note_saved_mask(Value key, const std::string& source) {
   const auto report = [source, white](std::span<const u64> counts, const Warn& warn) {
     if (counts[0] == 0 || counts[1] > 0) return;
     warn(
-        fmt::format("{}: every object's pixel is {}, so they are one key; to find each object of a mask, write "
+        fmt::format("{}: every object's pixel is {}, so they count as one object; to find each object of a mask, write "
                     "--objects 'a > 0', with your expression for a",
                     source, white));
   };

@@ -126,7 +126,8 @@ void require_shape(const Format& format, const ImageInfo& result) {
 
 DType table_type(const Format& format, DType type) {
   if (size_of(type) < 4) {
-    throw UsageError("a table is never saturated, so it cannot be {}. Use --dtype u32, i32 or f32", name_of(type));
+    throw UsageError("a table's sums are never clipped to fit, so it cannot be {}. Use --dtype u32, i32 or f32",
+                     name_of(type));
   }
   if (takes(*format.writer, type) || format.writer->splits_tables) return type;
   throw UsageError("{} cannot hold a table of {}. Write tif, exr, nrrd or npy", format.title, name_of(type));

@@ -78,7 +78,9 @@ std::vector<Scale> choose_scales(const Decoder& decoder, Meaning& chosen, const 
   if (!chosen.is_scaled() || options.raw) return scales;
   if (!options.scaled && !decoder.is_scaled_by_default) {
     if (options.note_scale)
-      options.note_scale("its scale and offset are not applied. Give --scaled to apply them, or --raw to say so");
+      options.note_scale(
+          "its scale and offset are not applied. Give --scaled to apply them, or --raw to use the stored numbers "
+          "without this warning");
     return scales;
   }
   for (std::size_t c = 0; c < scales.size(); ++c) scales[c] = whole.meaning.of(whole.channels[c]).scale;
@@ -233,10 +235,10 @@ class Selection {
 Decoder read_header(const Source& source, const ReadOptions& options) {
   const Format& format = format_of_source(source);
   if (!format.reader->takes_part && !options.part.empty() && options.part != "0") {
-    throw UsageError("--part is for files of several images, and this is {}", format.title);
+    throw UsageError("--part is for files of several images, and this is {}. Leave it out", format.title);
   }
   if (!format.reader->takes_axes && !options.axes.empty()) {
-    throw UsageError("--axes is for arrays and TIFF, and this is {}", format.title);
+    throw UsageError("--axes is for arrays and TIFF, and this is {}. Leave it out", format.title);
   }
   const bool streams = source.pipe && options.each == Each::Nothing && format.reader->streams != nullptr &&
                        format.reader->streams(source.text());
@@ -263,8 +265,10 @@ Box checked_crop(const ReadOptions& options, const Shape& whole) {
   }
   for (int axis = 0; axis < 3; ++axis) {
     if (box.corner[axis] >= 0 && box.shape[axis] > 0 && box.shape[axis] <= whole[axis] - box.corner[axis]) continue;
-    throw UsageError("--crop leaves the image, which is {}: along {} it takes {} from {}", to_string(whole),
-                     "xyz"[axis], box.shape[axis], box.corner[axis]);
+    throw UsageError(
+        "--crop leaves the image, which is {}: along {} it takes {} pixels, starting at {}. Give a box that fits "
+        "inside",
+        to_string(whole), "xyz"[axis], box.shape[axis], box.corner[axis]);
   }
   return box;
 }

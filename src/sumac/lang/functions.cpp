@@ -92,9 +92,11 @@ Channels maxval(const Call& call) {
 /// For functions that read their first `count` arguments at other pixels too.
 Channels of_planes(const Call& call, std::size_t count, const std::function<Value(Values)>& function) {
   if (std::ranges::any_of(call.arguments, awaits_fold)) {
-    throw UsageError("an around() in here must first be folded by any, all, count, sum, mean, min or max");
+    throw UsageError("an around() in here must first be put inside any, all, count, sum, mean, min or max");
   }
-  if (!call.scope.columns.empty()) throw UsageError("a test on rows sees one row at a time, so it cannot use this");
+  if (!call.scope.columns.empty())
+    throw UsageError(
+        "a test on rows sees one row at a time, so it cannot use this; compare the columns with numbers or each other");
   return pair_channels(call.arguments.first(count), [&](Values values) {
     std::vector<Value> planes(values.begin(), values.end());
     if (planes[0].is_number()) planes[0] = spread(planes[0], call.shape());
@@ -136,7 +138,7 @@ Builder over_channels(Op op) {
 
 void refuse_periodic(const Call& call) {
   if (call.scope.periodic != Periodic{})
-    throw UsageError("windows are clipped to the image, so they cannot be used with --periodic");
+    throw UsageError("windows stop at the image's border, so they cannot be used with --periodic");
 }
 
 Triple radius_of(const Call& call, std::size_t first) {
@@ -267,7 +269,8 @@ std::vector<Function> make_functions() {
        fold_or(NeighbourFold::Count,
                [](const Call&) -> Channels {
                  throw UsageError(
-                     "count folds an around(), and there is none in here; to count pixels, use sum, as in sum(a > 0)");
+                     "count counts neighbours, and there is no around() in here; "
+                     "to count pixels, use sum, as in sum(a > 0)");
                })},
       {"sum(e)", 1, 1, fold_or(NeighbourFold::Sum, of_plane(image_sum))},
       {"mean(e)", 1, 1, fold_or(NeighbourFold::Mean, of_plane(image_mean))},

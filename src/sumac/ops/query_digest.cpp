@@ -212,7 +212,8 @@ class QueryDigest final : public Digest {
     const std::string& source = table_.source;
     if (table_.is_noted) {
       warn_(fmt::format(
-          "{}: it is not marked as a table; if it was cropped or computed from one, the sums may be wrong", source));
+          "{}: it does not record that it is a table; if it was cropped or computed from one, the sums may be wrong",
+          source));
     }
     if (options_->pad == starts_with_zeros_) return;
     if (options_->pad) throw UsageError("{}: its first row and column are not zeros; leave out --pad", source);

@@ -70,7 +70,7 @@ const OptionGroup& expression_options() {
         .help = "Define a constant (repeatable)",
         .label = Option::Label::Always,
         .repeatable = true},
-       {"--size", Takes::Text, "WxH[xD]", "The extent, where there is no input"},
+       {"--size", Takes::Text, "WxH[xD]", "The image's size, if there is no input"},
        {.name = "--connectivity",
         .takes = Takes::Integer,
         .value = "N",

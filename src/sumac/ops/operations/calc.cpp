@@ -23,11 +23,12 @@ void set_up(const OptionValues& values, Stage& stage) {
 Operation calc_operation() {
   return {
       .name = "calc",
-      .summary = "Evaluate an expression over images",
+      .summary = "Filter, threshold or combine images with an expression",
       .script = "EXPR",
       .operands = "[INPUT...]",
       .description =
-          "A result that does not vary with position is printed as a number. @FILE reads EXPR from a file.\n\n"
+          "EXPR says what to compute at each pixel. A result that is the same everywhere, such as mean(a), is\n"
+          "printed as a number. @FILE reads EXPR from a file. Below, e is any expression, m a mask and k labels.\n\n"
           "  inputs       a b c ... in the order given (A is a), or NAME=PATH; constants by -D NAME=NUMBER\n"
           "  channels     a.R; the layer a.diffuse; a[0]; a[0:3], which is 0, 1 and 2; [e1, e2, e3] joins\n"
           "  position     x y z index width height depth; also pi nan inf; maxval(a) is 255 for u8, 1 for floats\n"
@@ -51,7 +52,7 @@ Operation calc_operation() {
           "               figure over the pixels with the same k\n"
           "  tables       sat(e); satsum(e, r) and satmean(e, r) are boxes whose r may differ for each pixel\n"
           "  statements   m = boxmean(a, 7); a - m  # a comment\n\n"
-          "Samples are taken as stored, and nothing wraps. Sums and extremes over pixels skip NaN.",
+          "Samples are not rescaled, and arithmetic never wraps around. Sums and extremes over pixels skip NaN.",
       .examples = {"sumac calc 'A + B + C' diffuse.exr specular.exr emission.exr -o beauty.exr",
                    "sumac calc 'a > boxmean(a, 15) - k' -D k=8 scans/ -o 'clean/{stem}.png'",
                    "sumac calc 'k = label(a > otsu(a)); keycount(k) >= 100 ? k : 0' scan.tif -o labels.tif",

@@ -27,11 +27,12 @@ void set_up(const OptionValues& values, Stage& stage) {
 
 Operation mask_operation() {
   return {.name = "mask",
-          .summary = "List the pixels or voxels where a predicate holds",
+          .summary = "List the pixels or voxels that pass a test",
           .script = "PREDICATE",
           .description =
-              "The rows are in raster order: x, y, (z,) then the first input's value, or the --emit columns in its\n"
-              "place. A format that holds only images gets the mask as an image. For the expressions, see\n"
+              "PREDICATE is a test, such as a > 100. Each pixel that passes gets a row: x, y, (z,) then the first\n"
+              "input's value, or the --emit columns in its place. The rows go left to right, then top to bottom.\n"
+              "A format that holds only images, such as PNG, gets the mask as an image. For the expressions, see\n"
               "'sumac calc --help'.",
           .examples = {"sumac mask 'a < 0 && !any(around(a) > 1)' fill.nrrd -o cells.csv",
                        "sumac mask 'all(a > around(a))' sky.tif --emit 'height=a - boxmean(a, 9)'",

@@ -17,7 +17,7 @@ void set_up(const OptionValues& values, Stage& stage) {
 
 Operation moments_operation() {
   return {.name = "moments",
-          .summary = "Second-order moment table, or each window's means and covariances",
+          .summary = "Tables for the means and covariances of any box, or those of each window",
           .description =
               "The table holds the summed-area tables of the count n, of each channel (sum_X) and of each product\n"
               "(sum_X_X, sum_X_Y, ...). A pixel counts only if all its channels are finite. Integers of up to 16 bits\n"

@@ -41,10 +41,10 @@ void set_up(const OptionValues& values, Stage& stage) {
 
 Operation query_operation() {
   return {.name = "query",
-          .summary = "Read boxes out of a stored table",
+          .summary = "Read the sums of boxes from a table that sat or moments made",
           .operands = "TABLE",
           .description =
-              "One row a box: the box, then its sum for each channel. EXR, TIFF and NRRD tables record their padding\n"
+              "Each box gets a row, with its sum for each channel. EXR, TIFF and NRRD tables record their padding\n"
               "and origin; for other formats, repeat --pad and --origin here.",
           .examples = {"sumac query table.npy --rect 10,20,64,64", "sumac query moments.exr --stats --rects cells.csv"},
           .own_options = {"Options",

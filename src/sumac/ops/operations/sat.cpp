@@ -16,9 +16,9 @@ Operation sat_operation() {
   return {.name = "sat",
           .summary = "Summed-area table of each channel",
           .description =
-              "Each entry is the sum of all samples at or before x, y (and z), without NaN and infinities. Integers\n"
-              "of up to 32 bits give exact i64, and all else f64. --dtype u32, i32 or f32 narrows; an integer table\n"
-              "that does not fit is refused.",
+              "Each entry is the sum of the box from the first pixel to that one, without NaN and infinities. From\n"
+              "those, query gets the sum of any box at once. Integers of up to 32 bits give exact i64, and all else\n"
+              "f64. --dtype u32, i32 or f32 gives a smaller table; an integer table that does not fit is refused.",
           .examples = {"sumac sat photo.png -o table.npy", "sumac sat photo.png --pad --dtype i32 -o like-opencv.tif"},
           .own_options = {"Options", {kPadOption}},
           .shared_options = {&result_options()},

@@ -42,24 +42,28 @@ void set_up(const OptionValues& values, Stage& stage) {
 }  // namespace
 
 Operation scan_operation() {
-  return {.name = "scan",
-          .summary = "Running sums, minima or maxima along an axis",
-          .description =
-              "Sums skip NaN and infinities, and have the type that sat gives. Extremes and percentiles skip NaN.",
-          .examples = {"sumac scan rain.npy --axis z -o total.npy",
-                       "sumac scan stack.tif --op max --axis z --last -o projection.tif",
-                       "sumac scan --stack frames/ --op median --axis z --last -o background.tif"},
-          .own_options = {"Options",
-                          {{"--op", Takes::Text, "OP",
-                            "sum, min or max; with --last also mean, std, median, or a percentile such as p90", "sum",
-                            "sum|min|max|mean|std|median"},
-                           {"--axis", Takes::Choice, "x|y|z|flat", "The lines' direction; flat is raster order", "x"},
-                           {"--init", Takes::Number, "V", "Start each line from this value"},
-                           {"--exclusive", Takes::Nothing, "", "Leave out each pixel's own sample"},
-                           {"--reverse", Takes::Nothing, "", "Run from the far end"},
-                           {"--last", Takes::Nothing, "", "Keep only each line's total"}}},
-          .shared_options = {&result_options()},
-          .set_up = set_up};
+  return {
+      .name = "scan",
+      .summary = "Running sums, minima or maxima along an axis, and projections",
+      .description =
+          "Each pixel gets the sum, minimum or maximum of its line so far. With --last only the end of each line\n"
+          "is kept, which along z is a projection. Sums skip NaN and infinities, and have the type that sat gives.\n"
+          "Minima, maxima and percentiles skip NaN.",
+      .examples = {"sumac scan rain.npy --axis z -o total.npy",
+                   "sumac scan stack.tif --op max --axis z --last -o projection.tif",
+                   "sumac scan --stack frames/ --op median --axis z --last -o background.tif"},
+      .own_options = {"Options",
+                      {{"--op", Takes::Text, "OP",
+                        "sum, min or max; with --last also mean, std, median, or a percentile such as p90", "sum",
+                        "sum|min|max|mean|std|median"},
+                       {"--axis", Takes::Choice, "x|y|z|flat", "The lines' direction; flat joins all rows into one",
+                        "x"},
+                       {"--init", Takes::Number, "V", "Start each line from this value"},
+                       {"--exclusive", Takes::Nothing, "", "Leave out each pixel's own sample"},
+                       {"--reverse", Takes::Nothing, "", "Run from the far end"},
+                       {"--last", Takes::Nothing, "", "Keep only each line's final result"}}},
+      .shared_options = {&result_options()},
+      .set_up = set_up};
 }
 
 }  // namespace sumac::ops

@@ -27,25 +27,25 @@ void set_up(const OptionValues& values, Stage& stage) {
 }  // namespace
 
 Operation split_operation() {
-  return {
-      .name = "split",
-      .summary = "The extreme pixel for each key, and the rest",
-      .operands = "--by KEY (--min EXPR | --max EXPR) INPUT...",
-      .description =
-          "The columns are key, x, y, (z,) value, then any --emit. The extremes are sorted by key, and the rest\n"
-          "are in raster order. A tie goes to the first pixel. Pixels with a NaN key or value are in neither list.\n"
-          "For the expressions, see 'sumac calc --help'.",
-      .examples = {"sumac split --by b --max a --where 'b > 0' nuclei.tif labels.tif -o brightest.csv",
-                   "sumac split --by y --min a depth.png -o nearest.csv --rest others.npy"},
-      .own_options = {"Options",
-                      {{"--by", Takes::Expression, "KEY", "An expression that gives each pixel's integer key"},
-                       {"--min", Takes::Expression, "EXPR", "Pick the pixel where this is least"},
-                       {"--max", Takes::Expression, "EXPR", "Pick the pixel where this is greatest"},
-                       {"--where", Takes::Expression, "PREDICATE", "Leave out the pixels where this fails"},
-                       {"--rest", Takes::OutputFile, "PATH", "Write the other pixels here"},
-                       kEmitOption}},
-      .shared_options = {&expression_options()},
-      .set_up = set_up};
+  return {.name = "split",
+          .summary = "Find the least or greatest pixel of each region",
+          .operands = "--by KEY (--min EXPR | --max EXPR) INPUT...",
+          .description =
+              "A region is the pixels that share a key, a whole number such as a label. Each gets a row, sorted by\n"
+              "key, with the columns key, x, y, (z,) value, then any --emit. A tie goes to the first pixel, counting\n"
+              "left to right and then top to bottom. Pixels with a NaN key or value are left out, of --rest too.\n"
+              "For the expressions, see 'sumac calc --help'.",
+          .examples = {"sumac split --by b --max a --where 'b > 0' nuclei.tif labels.tif -o brightest.csv",
+                       "sumac split --by y --min a depth.png -o nearest.csv --rest others.npy"},
+          .own_options = {"Options",
+                          {{"--by", Takes::Expression, "KEY", "An expression that gives each pixel's integer key"},
+                           {"--min", Takes::Expression, "EXPR", "Pick the pixel where this is least"},
+                           {"--max", Takes::Expression, "EXPR", "Pick the pixel where this is greatest"},
+                           {"--where", Takes::Expression, "PREDICATE", "Leave out the pixels where this fails"},
+                           {"--rest", Takes::OutputFile, "PATH", "Write a list of the other pixels to this file"},
+                           kEmitOption}},
+          .shared_options = {&expression_options()},
+          .set_up = set_up};
 }
 
 }  // namespace sumac::ops

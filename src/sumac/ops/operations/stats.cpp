@@ -29,8 +29,10 @@ Placement placement_in(const StageContext& context) {
   for (const Channels* image : inputs) {
     if (const std::optional<Placement> placement = placement_of(image->geometry, shape)) return *placement;
   }
-  throw Error("{}: --physical needs a spacing, directions or a georeference for every axis, and it records none",
-              inputs.empty() ? "the image" : inputs.front()->source);
+  throw Error(
+      "{}: --physical needs a spacing, directions or a georeference for every axis, and it records none; leave that "
+      "out to measure in pixels",
+      inputs.empty() ? "the image" : inputs.front()->source);
 }
 
 void set_up(const OptionValues& values, Stage& stage) {
@@ -74,10 +76,10 @@ Option named_expression(std::string_view name, std::string_view value, std::stri
 
 Operation stats_operation() {
   return {.name = "stats",
-          .summary = "Measure each object, region or key",
+          .summary = "Measure each object or region",
           .description =
-              "One row for each key, sorted by key; without --objects or --by, one row for the whole image. The "
-              "columns:\n\n"
+              "Each object or region gets a row, sorted by its key, which is its number or label. Without --objects\n"
+              "or --by, there is one row for the whole image. The columns:\n\n"
               "  key, n                   the key, and its number of pixels\n"
               "  x, y, (z)                their centroid\n"
               "  box_x ... box_w ...      their bounding box, which 'query --rects' takes\n"
@@ -95,8 +97,10 @@ Operation stats_operation() {
                        "sumac stats --objects b --of red=a.R --of green=a.G --with shape,cov photo.png labels.tif"},
           .own_options =
               {"Options",
-               {named_expression("--objects", "EXPR", "Label the objects of a test; or take labels, without 0"),
-                named_expression("--by", "[NAME=]KEY", "Each pixel's integer key; given again, it crosses them"),
+               {named_expression("--objects", "EXPR",
+                                 "A test, for a row for each connected object; or labels, of which 0 is left out"),
+                named_expression("--by", "[NAME=]KEY",
+                                 "A row for each whole value of this, 0 included; repeat it for combinations"),
                 named_expression("--of", "[NAME=]EXPR", "What to measure (repeatable; default: the first input)"),
                 {"--where", Takes::Expression, "PREDICATE", "Leave out the pixels where this fails"},
                 {"--weight", Takes::Expression, "EXPR", "Weigh the centroid and the shape by this"},
@@ -109,7 +113,7 @@ Operation stats_operation() {
                 {.name = "--having",
                  .takes = Takes::Expression,
                  .value = "PREDICATE",
-                 .help = "Keep the rows whose columns pass; write _ for a dot in a name",
+                 .help = "Keep the rows that pass this test on their columns; write _ for a dot in a name",
                  .repeatable = true},
                 {"--physical", Takes::Nothing, "", "Use the file's coordinates and units, and add the column size"}}},
           .shared_options = {&expression_options()},

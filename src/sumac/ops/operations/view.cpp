@@ -85,7 +85,7 @@ void set_up(const OptionValues& values, Stage& stage) {
 Operation view_operation() {
   return {
       .name = "view",
-      .summary = "A picture to look at",
+      .summary = "Draw any image as a picture to look at",
       .operands = "INPUT... -o PICTURE",
       .description =
           "One channel goes through a colour map, from dark violet to yellow, over its range without outliers.\n"
@@ -105,7 +105,8 @@ Operation view_operation() {
                        {"--points", Takes::InputFile, "FILE",
                         "Mark the x, y (and z) of a CSV list, such as mask, split or stats writes"},
                        {kLabels, Takes::InputImage, "FILE", "Outline each object of a label image or mask"},
-                       {"--colors", Takes::Choice, "map|labels", "A scale of values, or a colour for each key", "map"},
+                       {"--colors", Takes::Choice, "map|labels", "A scale of values, or a colour for each label",
+                        "map"},
                        {.name = "--range",
                         .takes = Takes::Numbers,
                         .value = "LOW,HIGH",

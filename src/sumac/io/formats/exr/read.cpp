@@ -97,12 +97,11 @@ bool comes_before(const Imf::ChannelList& all, std::string_view left, std::strin
 
 std::vector<std::string> channel_names(const Imf::Header& header) {
   if (header.hasType() && Imf::isDeepData(header.type()))
-    throw Error("it is a deep OpenEXR image, which has no single reading. Flatten it");
+    throw Error("it is a deep OpenEXR image, with several samples at a pixel, which is not read. Flatten it");
   std::vector<std::string> names;
   for (auto channel = header.channels().begin(); channel != header.channels().end(); ++channel) {
     if (channel.channel().xSampling != 1 || channel.channel().ySampling != 1) {
-      throw Error("its channel {} is subsampled, so it has no single reading. Convert it to RGB",
-                  excerpt(channel.name()));
+      throw Error("its channel {} is subsampled, which is not read. Convert it to RGB", excerpt(channel.name()));
     }
     names.emplace_back(channel.name());
   }

@@ -58,7 +58,8 @@ Buffer add_residual(const SplitPlane& parts, DType type, i64 count) {
   for_each_sample(type, count, [&]<class T>(T, i64 i) {
     const f64 sum = f64{parts.rounded.as<f32>()[i]} + parts.residual.as<f32>()[i];
     if (!is_value_of<T>(sum))
-      throw Error("it is noted as a table of {}, but holds {}. Another program has changed it", name_of(type), sum);
+      throw Error("its header says that it is a table of {}, but it holds {}. Another program has changed it",
+                  name_of(type), sum);
     samples.as<T>()[i] = static_cast<T>(sum);
   });
   return samples;

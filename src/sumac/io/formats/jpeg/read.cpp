@@ -89,8 +89,7 @@ u64 working_bytes(jpeg_decompress_struct& jpeg, const Source& source) {
 Decoder open_jpeg(const Source& source, const ReadOptions& options) {
   JpegSession<jpeg_decompress_struct> header;
   read_header(header.state, source.bytes);
-  if (header.state.out_color_space == JCS_CMYK)
-    throw Error("it is a CMYK JPEG, which has no single reading. Convert it to RGB");
+  if (header.state.out_color_space == JCS_CMYK) throw Error("it is a CMYK JPEG, which is not read. Convert it to RGB");
   Decoder decoder;
   decoder.info =
       checked_info({header.state.image_width, header.state.image_height}, header.state.num_components, DType::U8);

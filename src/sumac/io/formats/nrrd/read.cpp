@@ -140,7 +140,7 @@ bool is_big_endian(const NrrdHeader& header, const NrrdStorage& storage) {
 void apply_notes(const NrrdHeader& header, const Source& source, Decoder& decoder) {
   const Notes notes = Notes::parse(header.text);
   if (notes.get(kBatchFrameBytes) && !source.path.empty())
-    throw Error("it holds a batch of frames, which is read from stdin only");
+    throw Error("it holds a batch of images, which is read from stdin only. Pipe it in");
   if (!notes.apply_to(decoder.info, decoder.frames())) return;
   DType& dtype = decoder.info.dtype;
   if (dtype == DType::U8 && notes.get("dtype") == "bool") dtype = DType::Bool;

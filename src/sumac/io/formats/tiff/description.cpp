@@ -50,8 +50,8 @@ PageAxes from_axes(std::string_view letters, const std::vector<i64>& lengths) {
     if (lengths[axis] == 1) continue;
     const bool channels = letters[axis] == 'C';
     if ((channels ? axes.groups : axes.slices) > 1) {
-      throw Error("its pages run over the axes {} of {}, which have no single reading. Export one position", letters,
-                  lengths_text(lengths));
+      throw Error("its pages run over the axes {} of {}, which are too many for one image. Export one position",
+                  letters, lengths_text(lengths));
     }
     (channels ? axes.groups : axes.slices) = lengths[axis];
     (channels ? axes.group_step : axes.slice_step) = step;

@@ -52,13 +52,11 @@ DType PageKind::dtype() const {
 }
 
 void PageKind::require_single_reading() const {
-  if (photometric == PHOTOMETRIC_SEPARATED)
-    throw Error("it is a CMYK TIFF, which has no single reading. Convert it to RGB");
+  if (photometric == PHOTOMETRIC_SEPARATED) throw Error("it is a CMYK TIFF, which is not read. Convert it to RGB");
   const bool known =
       photometric <= PHOTOMETRIC_MASK || photometric == PHOTOMETRIC_YCBCR || photometric == PHOTOMETRIC_CFA;
   if (!known)
-    throw Error("it is a Lab, LogLuv or raw TIFF (photometric {}), which has no single reading. Convert it to RGB",
-                photometric);
+    throw Error("it is a Lab, LogLuv or raw TIFF (photometric {}), which is not read. Convert it to RGB", photometric);
   if (is_palette() && samples != 1)
     throw Error("it has a palette with further samples, which is not read. Convert it to RGBA");
   if (is_ycbcr() && bits != 8) throw Error("it has YCbCr of {} bits, which is not read. Convert it to RGB", bits);
@@ -115,7 +113,8 @@ PageDecoder::PageDecoder(const Tiff& tiff, bool as_stored, std::string_view noda
       compression_(tiff.field<u16>(TIFFTAG_COMPRESSION)) {
   TIFF* handle = tiff.get();
   blocks_.require_plausible(kind_.shape);
-  if (tiff.field<u32>(TIFFTAG_IMAGEDEPTH) > 1) throw Error("it has tiles in depth, which are not read");
+  if (tiff.field<u32>(TIFFTAG_IMAGEDEPTH) > 1)
+    throw Error("its tiles are several slices thick, which is not read. Save it as a stack of pages");
   parse_sample(nodata, kind_.dtype(), &absent_, 0);
   if (kind_.is_palette()) palette_ = colour_table_of(tiff, kind_);
   if (blocks_.is_picture) return;
