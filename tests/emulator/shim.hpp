@@ -54,6 +54,8 @@ inline unsigned __shfl_sync(unsigned /*mask*/, unsigned own, int from) {
   return sumac::test::emulator::exchange_in_warp(own)[from & 31];
 }
 
+inline void __syncwarp() { sumac::test::emulator::exchange_in_warp(0); }
+
 inline unsigned __ballot_sync(unsigned /*mask*/, bool own) {
   const unsigned* all = sumac::test::emulator::exchange_in_warp(own ? 1 : 0);
   unsigned votes = 0;
@@ -65,6 +67,7 @@ inline unsigned long long atomicAdd(unsigned long long* at, unsigned long long v
 inline void atomicMin(unsigned long long* at, unsigned long long value) { *at = value < *at ? value : *at; }
 inline void atomicMax(unsigned long long* at, unsigned long long value) { *at = value > *at ? value : *at; }
 inline unsigned atomicAdd(unsigned* at, unsigned value) { return (*at += value) - value; }
+inline void atomicMax(unsigned* at, unsigned value) { *at = value > *at ? value : *at; }
 inline void atomicOr(unsigned* at, unsigned value) { *at |= value; }
 inline unsigned atomicExch(unsigned* at, unsigned value) {
   const unsigned seen = *at;

@@ -17,6 +17,8 @@
 #include "sumac/backend/gpu/kernels/pick.cuh"
 #include "sumac/backend/gpu/kernels/rank.cuh"
 #include "sumac/backend/gpu/kernels/select.cuh"
+#include "sumac/backend/gpu/kernels/slice_groups.cuh"
 #include "sumac/backend/gpu/kernels/table.cuh"
 #include "sumac/backend/gpu/kernels/warp_sums.cuh"
 #include "sumac/backend/gpu/kernels/window.cuh"
+#include "sumac/backend/gpu/kernels/window_tiles.cuh"

@@ -18,6 +18,7 @@ class Poisoning final : public Backend {
   std::string name() const override { return inner_->name(); }
   bool is_host() const override { return inner_->is_host(); }
   SharingRule sharing_rule() const override { return inner_->sharing_rule(); }
+  std::optional<i64> least_joined_slice() const override { return inner_->least_joined_slice(); }
   Buffer allocate(std::size_t bytes) override {
     const Buffer garbage = Buffer::allocate(bytes);
     std::memset(garbage.data(), 0x5a, bytes);

@@ -222,6 +222,26 @@ TEST_CASE("split keeps the first extreme of each key, whether keys are dense, sp
   }
 }
 
+TEST_CASE("split finds extremes that come late, and those of keys that begin late") {
+  ON_EACH_BACKEND(backend);
+  const DType type = GENERATE(DType::F32, DType::F64);
+  const Shape shape{1100, 1000};
+  constexpr i64 kKeys = 3000;
+  std::mt19937_64 random(5);
+  const Grid keys = Grid::make(shape, DType::I32, [&](const Triple& at) { return random() % (at[1] < 900 ? kKeys - 40 : kKeys); });
+  const Grid values = Grid::make(shape, type, [&](const Triple& at) { return random() % 500 + (keys[at] > kKeys - 20 ? 900 : 0); });
+  std::vector<i64> least(kKeys, -1);
+  for (i64 i = 0; i < shape.pixels(); ++i) {
+    i64& holder = least[static_cast<i64>(keys.samples[i])];
+    if (holder < 0 || values.samples[i] < values.samples[holder]) holder = i;
+  }
+  const Outcome outcome = run(backend, {{values}, {keys}}, [&](Graph&, const Scope& scope) {
+    return as_channels(split({scope.inputs.at("b"), scope.inputs.at("a"), false, {}, {}}, shape).extremes);
+  });
+  CHECK_SAME(outcome[1], column(DType::I64, least, [&](i64 i) { return i % shape.width; }));
+  CHECK_SAME(outcome[2], column(DType::I64, least, [&](i64 i) { return i / shape.width; }));
+}
+
 TEST_CASE("a key that is fractional, or too large to be exact, is refused") {
   ON_EACH_BACKEND(backend);
   const auto split_by = [&](const std::string& keys) {

@@ -68,8 +68,26 @@ TEST_CASE("tables of images and volumes, padded or not, skip and count missing s
     REQUIRE(outcome.warnings.size() == (missing > 0 ? 1 : 0));
     if (missing > 0) CHECK_THAT(outcome.warnings[0], mentions(fmt::format("a.png: skipped {} ", missing)));
     // On a GPU, float tables that shared a step would round otherwise.
-    CHECK(outcome.steps == (backend.sharing_rule() == nullptr ? 1U : 2U) + (shape.is_volume() ? 1 : 0));
+    CHECK(outcome.steps == (backend.sharing_rule() == nullptr ? 1U : 2U) * (shape.is_volume() ? 2 : 1));
   }
+}
+
+TEST_CASE("a volume of large slices gives its table, in one step where the back end can") {
+  ON_EACH_BACKEND(backend);
+  const auto [shape, type, pad] = GENERATE(Catch::Generators::table<Shape, DType, bool>(
+      {{{260, 253, 11}, DType::F32, false}, {{300, 220, 2}, DType::U8, true}}));
+  std::mt19937_64 random(9);
+  const Grid volume = random_grid(random, shape, type, 0.01);
+  const Outcome outcome = table(backend, sat, {volume}, {pad, {}, {}});
+  require_table_of(volume, outcome[0], is_float(type) ? DType::F64 : DType::I64, pad);
+  CHECK(outcome.steps == (backend.least_joined_slice() ? 1U : 2U));
+  const auto missing = std::ranges::count_if(volume.samples, [](Real sample) { return !std::isfinite(sample); });
+  if (missing > 0) CHECK_THAT(outcome.warnings.at(0), mentions(fmt::format("skipped {} ", missing)));
+
+  const Outcome narrow = table(backend, sat, {volume}, {pad, is_float(type) ? DType::F32 : DType::U32, {}});
+  CHECK_SAME(narrow[0], Grid::make(outcome[0].shape, narrow[0].type, [&](const Triple& at) -> Real {
+               return narrow[0].type == DType::F32 ? static_cast<f32>(outcome[0][at]) : outcome[0][at];
+             }));
 }
 
 TEST_CASE("tables span many tiles on either axis") {

@@ -86,7 +86,8 @@ TEST_CASE("windows take any radius on each axis, even beyond the image") {
     Triple radius;
   };
   const Case given = GENERATE(Case{{1, 1}, {3, 3, 3}}, Case{{70, 9}, {0, 1, 0}}, Case{{90, 40}, {7, 0, 0}},
-                              Case{{19, 11}, {1000, 1000, 0}}, Case{{260, 150}, {45, 37, 0}},
+                              Case{{19, 11}, {1000, 1000, 0}}, Case{{260, 150}, {45, 37, 0}}, Case{{700, 290}, {100, 128, 0}}, Case{{290, 140}, {130, 20, 0}},
+ Case{{70, 80, 3}, {25, 33, 1}},
                               Case{{2600, 3}, {700, 1, 0}}, Case{{3, 2600}, {1, 900, 0}});
   std::mt19937_64 random(2);
   check_windows(backend, random, given.shape, DType::F32, given.radius);
@@ -96,7 +97,7 @@ TEST_CASE("windows of integers alone are exact at every pixel, near the edges an
   ON_EACH_BACKEND(backend);
   using Case = std::pair<Shape, Triple>;
   const auto [shape, radius] = GENERATE(Case{{150, 21}, {4, 3, 0}}, Case{{1, 140}, {0, 33, 0}}, Case{{9, 5}, {8, 9, 0}},
-                                        Case{{100, 7, 6}, {1, 1, 2}}, Case{{4200, 3}, {2, 1, 0}});
+                                        Case{{100, 7, 6}, {1, 1, 2}}, Case{{4200, 3}, {2, 1, 0}}, Case{{600, 50}, {3, 2, 0}});
   CAPTURE(to_string(shape));
   std::mt19937_64 random(6);
   const Grid a = random_grid(random, shape, DType::U8);

@@ -95,6 +95,8 @@ class Backend {
   /// If not: how much of its own is free.
   virtual u64 free_bytes() { return std::numeric_limits<u64>::max(); }
   virtual SharingRule sharing_rule() const { return nullptr; }
+  /// As in PlanOptions.
+  virtual std::optional<i64> least_joined_slice() const { return {}; }
 
   virtual Buffer allocate(std::size_t bytes) = 0;
   virtual Buffer zeros(std::size_t bytes) = 0;

@@ -86,16 +86,37 @@ struct Moments {
     return all;
   }
 
+  /// As then(), for a state that of() has made, whose sums are zeros.
+  SUMAC_INLINE Moments then_point(const Moments& next) const {
+    Moments all;
+    f64 offset[kChannels];
+    f64 moved[kChannels];
+    all.count = count + next.count;
+    for (int i = 0; i < kChannels; ++i) {
+      all.pivot[i] = count > 0 ? pivot[i] : next.pivot[i];
+      offset[i] = next.pivot[i] - all.pivot[i];
+      moved[i] = next.count * offset[i];
+      all.sum[i] = sum[i] + moved[i];
+    }
+    for (int i = 0, k = 0; i < kChannels; ++i) {
+      for (int j = i; j < kChannels; ++j, ++k) all.product[k] = multiply_add(offset[i], moved[j], product[k]);
+    }
+    return all;
+  }
+
   /// Value `index` of: the count, each mean, each covariance in upper-triangle order. Without points, 0 and NaNs.
   SUMAC_INLINE f64 statistic(int index) const {
     if (index == 0) return count;
     const f64 share = 1 / count;
     if (index <= kChannels) return pivot[index - 1] + sum[index - 1] * share;
-    const int k = index - 1 - kChannels;
-    int i = 0;
-    int j = k;
-    while (j >= kChannels) j -= kChannels - ++i;
-    return (product[k] - sum[i] * share * sum[j]) * share;
+    // These loops unroll, where a search for i and j would put the whole state in a GPU's slow memory.
+    f64 covariance = 0;
+    for (int i = 0, k = 0; i < kChannels; ++i) {
+      for (int j = i; j < kChannels; ++j, ++k) {
+        if (k == index - 1 - kChannels) covariance = (product[k] - sum[i] * share * sum[j]) * share;
+      }
+    }
+    return covariance;
   }
 };
 

@@ -8,6 +8,7 @@
 #include "sumac/plan/order.hpp"
 #include "sumac/plan/program_builder.hpp"
 #include "sumac/plan/staging.hpp"
+#include "sumac/plan/volume_tables.hpp"
 
 namespace sumac {
 namespace {
@@ -62,6 +63,7 @@ class Planner {
       steps.push_back(step_of(groups_.front()));
       phases.push_back(groups_.front().phase);
     }
+    if (options_.least_joined_slice) join_volume_tables(steps, phases, *options_.least_joined_slice);
     plan_.stages = in_order(std::move(steps), phases, plan_.slots.size());
     for (const Plan::Stage& stage : plan_.stages) {
       for (const Slot slot : stage.flow.outputs()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -59,6 +60,8 @@ struct PlanOptions {
   Target target = Target::Engine;
   /// If null, any may.
   SharingRule may_share_step = nullptr;
+  /// If set, a volume whose slices have so many pixels gets its table in one step.
+  std::optional<i64> least_joined_slice = {};
 
   bool operator==(const PlanOptions&) const = default;
 };

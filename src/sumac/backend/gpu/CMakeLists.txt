@@ -4,7 +4,7 @@ set(kernel_headers
   sumac/graph/scalar.hpp sumac/plan/chunks.hpp sumac/plan/percent_rank.hpp sumac/backend/flooding.hpp
   sumac/backend/runs.hpp sumac/backend/gpu/kernels/launch.hpp)
 foreach(skeleton common distance filter flood gauss histogram label lines lookback map measure order pick rank select
-    table warp_sums window)
+    slice_groups table warp_sums window window_tiles)
   list(APPEND kernel_headers sumac/backend/gpu/kernels/${skeleton}.cuh)
 endforeach()
 set(embedded "")

@@ -12,6 +12,8 @@ namespace {
 bool may_share_step(const Method& how, std::span<const Fold> folds) {
   if (!rounds(folds)) return true;
   if (std::holds_alternative<method::Table>(how)) return false;
+  // It may end a volume's table, which then becomes one step.
+  if (how == Method(method::Scan{{Axis::Z}})) return false;
   return state_words(folds) <=
          (std::holds_alternative<method::Window>(how) ? kRoundingWindowWords : kRoundingLineWords);
 }
@@ -26,6 +28,7 @@ std::span<const EmbeddedHeader> kernel_headers() {
 }
 
 SharingRule Device::sharing_rule() const { return may_share_step; }
+std::optional<i64> Device::least_joined_slice() const { return knob("JOIN", kLeastJoinedSlice); }
 
 Buffer Device::filled(std::size_t bytes, u8 byte) {
   Buffer buffer = allocate(bytes);

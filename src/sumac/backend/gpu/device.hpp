@@ -33,6 +33,7 @@ class Device : public Backend {
  public:
   bool is_host() const final { return false; }
   SharingRule sharing_rule() const final;
+  std::optional<i64> least_joined_slice() const final;
   Task prepare(const Step& step) final;
   Buffer zeros(std::size_t bytes) final { return filled(bytes, 0); }
 

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
+#include <utility>
 
 #include "sumac/backend/gpu/kernels/launch.hpp"
 #include "sumac/backend/gpu/source.hpp"
@@ -14,7 +16,7 @@ constexpr u64 kLowHalf = 0xffffffff;
 
 class PickTask {
  public:
-  PickTask(Device& device, const PickStep& step) : step_(&step), items_(pixels_in_flight(step.load.code.size())) {
+  PickTask(Device& device, const PickStep& step) : step_(&step), items_(knob("ITEMS", pixels_in_flight(step.load.code.size()))) {
     one_pass_ =
         step.load.code[step.load.results[2]].type == DType::U32 && static_cast<u64>(step.shape.pixels()) < kLowHalf;
     Source source("pick", step.shape);
@@ -22,9 +24,10 @@ class PickTask {
     source.add_program("Load", step.load, std::array<std::string, 3>{"takes_part", "key", "rank"});
     for (const char* offer :
          one_pass_ ? std::vector{"RankAndIndex", "Candidate"} : std::vector{"Rank", "Index", "Candidate"}) {
-      source.add_kernel(offer, kThreads, "PickLaunch",
+      source.add_kernel(offer, kKeyGroups, "PickLaunch",
                         fmt::format("offer_pixels<Entry, Offer::{}, {}, Load>", offer, items_));
     }
+    source.add_kernel("bound", kThreads, "PickLaunch", "bound_offers");
     source.add_kernel("move", kThreads, "CountLaunch", "add_first");
     kernels_ = source.compile(device);
   }
@@ -48,16 +51,26 @@ class PickTask {
 
  private:
   void offer(const char* kernel, const Arguments& arguments, const PickLaunch& launch) const {
-    kernels_.launch(kernel, divide_up(launch.pixels, i64{kThreads} * items_), arguments, launch);
+    kernels_.launch(kernel, divide_up(launch.pixels - launch.begin, i64{kKeyGroups} * items_), arguments, launch);
   }
 
   Buffer by_array(const Arguments& arguments, Band pixels, u64 lowest, u64 highest) const {
     Device& device = kernels_.device();
-    const std::size_t bytes = (highest - lowest + 1) * sizeof(u64);
+    const u64 keys = highest - lowest + 1;
+    const std::size_t bytes = keys * sizeof(u64);
     const Buffer indices = device.filled(bytes, 0xff);
     const Buffer ranks = one_pass_ ? Buffer{} : device.filled(bytes, 0xff);
-    const PickLaunch launch{pixels.first, pixels.count, lowest, nullptr, ranks.as<u64>(), indices.as<u64>()};
-    offer(one_pass_ ? "RankAndIndex" : "Rank", arguments, launch);
+    const Buffer bounds = device.allocate(kKeyGroups * sizeof(u32));
+    const auto shift = static_cast<u32>(std::bit_width((keys - 1) / kKeyGroups));
+    PickLaunch launch{pixels.first, 0, lowest, nullptr, ranks.as<u64>(), indices.as<u64>(), 0, nullptr, shift, keys};
+    for (i64 end = std::max(kFirstOffers, knob("FIRST", kFirstOffersForKey) * static_cast<i64>(keys));; end *= knob("GROW", kOffersGrowth)) {
+      launch.begin = std::exchange(launch.pixels, 2 * end < pixels.count ? end : pixels.count);
+      offer(one_pass_ ? "RankAndIndex" : "Rank", arguments, launch);
+      if (launch.pixels == pixels.count) break;
+      launch.bounds = bounds.as<u32>();
+      kernels_.launch("bound", kKeyGroups, arguments, launch);
+    }
+    launch.begin = 0;
     if (!one_pass_) offer("Index", arguments, launch);
     return device.compact(indices, one_pass_ ? kLowHalf : kNobody);
   }
@@ -68,7 +81,7 @@ class PickTask {
     const Buffer keys = device.allocate(bytes);
     const Buffer ranks = device.allocate(bytes);
     Buffer indices = device.allocate(bytes);
-    offer("Candidate", arguments, {pixels.first, pixels.count, 0, keys.as<u64>(), ranks.as<u64>(), indices.as<u64>()});
+    offer("Candidate", arguments, {pixels.first, pixels.count, 0, keys.as<u64>(), ranks.as<u64>(), indices.as<u64>(), 0, nullptr, 0, 0});
     indices = device.compact(indices, kNobody);
     return device.least_by_key(keys, ranks, indices);
   }

@@ -100,11 +100,14 @@ void Source::add_state(std::span<const Fold> folds) {
   std::string narrow;
   std::string nothing;
   std::string then;
+  std::string then_sample;
   for (std::size_t i = 0; i < folds.size(); ++i) {
     // With the wide members first, any padding is at the end.
     (size_of(folds[i].type) == 8 ? wide : narrow) += fmt::format("  {} f{};\n", fold_type(folds[i]), i);
     nothing += fmt::format("    state.f{} = {}::nothing();\n", i, fold_type(folds[i]));
     then += fmt::format("    state.f{0} = f{0}.then(next.f{0});\n", i);
+    then_sample += fmt::format("    state.f{0} = f{0}.{1}(next.f{0});\n", i,
+                               folds[i].kind == Fold::Kind::Moments ? "then_point" : "then");
   }
   body_ += fmt::format(R"(struct State {{
   static constexpr int kWords = {};
@@ -116,10 +119,14 @@ void Source::add_state(std::span<const Fold> folds) {
     State state;
 {}    return state;
   }}
+  SUMAC_INLINE State then_sample(const State& next) const {{
+    State state;
+{}    return state;
+  }}
 }};
 static_assert(sizeof(State) == {});
 )",
-                       state_words(folds), wide, narrow, nothing, then, state_bytes(folds));
+                       state_words(folds), wide, narrow, nothing, then, then_sample, state_bytes(folds));
 }
 
 void Source::add_load(const FoldStep& step) {
@@ -137,7 +144,9 @@ void Source::add_load(const FoldStep& step) {
   add_program("Load", step.load, results, {});
 }
 
-void Source::add_store(const FoldStep& step) { add_program("Store", step.store, "", step.folds); }
+void Source::add_store(const char* name, const Program& store, std::span<const Fold> folds) {
+  add_program(name, store, "", folds);
+}
 
 void Source::add_program(const char* name, const Program& program, std::span<const std::string> members) {
   std::string results;
@@ -286,13 +295,14 @@ Kernels Source::compile(Device& device) const {
   kernels.device_ = &device;
   kernels.module_ = &device.module_for(fmt::format(R"(#define SUMAC_COORDINATE {}
 #define SUMAC_WORDS {}
+#define KNOB_UNROLL {}
 #include "sumac/backend/gpu/kernels/{}.cuh"
 namespace sumac::gpu {{
 {}}}
 )",
 
                                                    longest_axis_ > kLongestNarrowAxis ? "i64" : "i32",
-                                                   kernels.overflows() ? 0 : kernels.words_.size(), skeleton_, body_));
+                                                   kernels.overflows() ? 0 : kernels.words_.size(), knob("UNROLL", 2), skeleton_, body_));
   return kernels;
 }
 

@@ -59,11 +59,12 @@ class Source {
   /// `skeleton` is a file in kernels/, without its extension.
   Source(std::string skeleton, const Shape& shape);
 
-  /// Defines `State`: one value of each fold.
+  /// Defines `State`: one value of each fold. Its then_sample() is a cheaper then() for what a load gives.
   void add_state(std::span<const Fold> folds);
   /// Define `Load` and `Store`, whose states are those of add_state().
   void add_load(const FoldStep& step);
-  void add_store(const FoldStep& step);
+  void add_store(const FoldStep& step) { add_store("Store", step.store, step.folds); }
+  void add_store(const char* name, const Program& store, std::span<const Fold> folds);
   /// Defines the program `name`. It assigns each of its results to that member of the state.
   void add_program(const char* name, const Program& program, std::span<const std::string> members = {});
   void add_text(const std::string& text) { body_ += text; }

@@ -6,7 +6,9 @@
 
 #include "sumac/core/samples.hpp"
 
+#include <cstdlib>
 namespace sumac::gpu {
+inline int knob(const char* name, int usual) { const char* t = std::getenv(name); return t ? std::atoi(t) : usual; }
 
 /// For every kernel but the tables' and the windows' tiles. 512 cost the scan along y a sixth.
 inline constexpr int kThreads = 256;
@@ -16,6 +18,11 @@ inline constexpr std::size_t kMostUnrolledInstructions = 256;
 /// Each warp ends with an atomic for each tally, so a map with tallies gets few warps that each take many pixels.
 inline constexpr i64 kMostTallyingBlocks = 4096;
 
+/// A pick first offers so many pixels, and at least so many for each key. Then it bounds what can still win, and
+/// does so again each time that the pixels offered have grown by this factor.
+inline constexpr i64 kFirstOffers = i64{1} << 19;
+inline constexpr i64 kFirstOffersForKey = 32;
+inline constexpr i64 kOffersGrowth = 4;
 /// How many pixels a thread of a pick loads before it uses the first.
 constexpr int pixels_in_flight(std::size_t instructions) { return instructions <= 24 ? 8 : instructions <= 96 ? 2 : 1; }
 /// Likewise for a select, whose results are single bits. It loads several pixels at a time where it can.
@@ -40,6 +47,11 @@ inline constexpr i64 kEnoughTiles = 1024;
 constexpr int table_rows_read(int words, int segments) { return words > 8 ? 2 : words > 2 || segments > 4 ? 4 : 8; }
 constexpr int table_rows_written(int words, int segments) { return words > 8 || segments > 4 ? 1 : 2; }
 
+/// A table through slices takes so many of them at once. Each group waits for the one before, so small slices are
+/// better left to a scan.
+inline constexpr int kSliceGroup = 8;
+inline constexpr i64 kLeastJoinedSlice = i64{1} << 16;
+
 /// A scan with far fewer threads than this cuts its lines into chunks, unless they take only a few rounds.
 inline constexpr i64 kEnoughLineThreads = i64{1} << 17;
 inline constexpr i64 kFewRounds = 8;
@@ -58,12 +70,16 @@ struct WindowTile {
   int down;
   int across;
 };
-constexpr WindowTile window_tile(int words) {
-  if (words <= 4) return {256, words <= 2 ? 16 : 8, 8};
+/// Wide margins need a wide tile, and a high one reads them less often.
+constexpr WindowTile window_tile(int words, i64 radius_x, i64 radius_y) {
+  if (words <= 4) return {radius_x <= 32 ? 256 : 512, words <= 2 || radius_y > 4 ? 16 : 8, 8};
   return words <= 9 ? WindowTile{256, 4, 4} : WindowTile{words <= 16 ? 256 : 128, 3, 3};
 }
+/// Beyond these radii, a tile takes the middle of a span from the totals of chunks.
+inline constexpr i64 kWidestPlainRadiusX = 24;
+inline constexpr i64 kWidestPlainRadiusY = 32;
 /// A tile's cost a pixel grows with the radius, and beyond this the passes through memory are the cheaper.
-constexpr int widest_tiled_radius(int words) { return 4 * window_tile(words).across; }
+constexpr int widest_tiled_radius(int words) { return words <= 4 ? 128 : words <= 9 ? 16 : 12; }
 constexpr WindowTile window_row(int words) { return {words <= 12 ? 256 : 96, 1, words <= 4 ? 8 : words <= 8 ? 4 : 3}; }
 /// The outputs that one thread makes in a pass along lines.
 constexpr int window_group(int words) { return words <= 4 ? 16 : words <= 16 ? 4 : 2; }

@@ -1,4 +1,4 @@
-// A window is one pass over tiles if its radii on x and y are small, and otherwise one pass for each axis.
+// A window is one pass over tiles unless its radius on x or y is very large, and then one pass for each axis.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -21,7 +21,7 @@ struct Pass {
 std::vector<Pass> passes_for(const Triple& radius, int words) {
   const auto [rx, ry, rz] = radius;
   std::vector<Pass> passes;
-  if (std::max(rx, ry) <= widest_tiled_radius(words) && (rx > 0 || ry > 0 || rz == 0)) {
+  if (std::max(rx, ry) <= knob("WIDEST", widest_tiled_radius(words)) && (rx > 0 || ry > 0 || rz == 0)) {
     passes.push_back({Pass::Kind::Tiles, Axis::X, "tiles"});
   } else {
     const WindowTile row = window_row(words);
@@ -33,13 +33,33 @@ std::vector<Pass> passes_for(const Triple& radius, int words) {
   return passes;
 }
 
+/// `words` decides the order of sums, and the state's own size only how many rows fit shared memory.
+WindowLayout layout_of(const WindowStep& step, int words) {
+  const auto [rx, ry, rz] = step.radius;
+  const auto [threads, down, across] = window_tile(words, rx, ry);
+  WindowLayout layout{.threads = knob("T", threads),
+                      .down = knob("D", down),
+                      .shared_rows = knob("R", knob("D", down)),
+                      .across = knob("A", across),
+                      .run = 1,
+                      .radius_x = static_cast<int>(rx),
+                      .radius_y = static_cast<int>(ry),
+                      .totals_x = rx > knob("TX", kWidestPlainRadiusX),
+                      .totals_y = ry > knob("TY", kWidestPlainRadiusY)};
+  const int states = shared_pitch(layout.threads, layout.across, layout.segments()) +
+                     (layout.totals_x ? shared_pitch(layout.threads / layout.across, 1, layout.segments()) : 0);
+  while (layout.shared_rows * states * state_words(step.folds) * sizeof(u32) >= kMostSharedBytes) layout.shared_rows /= 2;
+  return layout;
+}
+
 class WindowTask {
  public:
   WindowTask(Device& device, const WindowStep& step)
       : step_(&step),
         words_(std::max(state_words(step.folds), rounds(step.folds) ? kRoundingWindowWords : 0)),
         passes_(passes_for(step.radius, words_)) {
-    Source source("window", step.shape);
+    if (passes_.front().kind == Pass::Kind::Tiles) tiles_ = layout_of(step, words_);
+    Source source("window_tiles", step.shape);
     source.add_state(step.folds);
     source.add_load(step);
     source.add_store(step);
@@ -67,18 +87,7 @@ class WindowTask {
         launch.sink = sink.view;
         slide(pass.name, group_of(pass), arguments, launch);
       } else {
-        const WindowTile tile = tile_of(pass);
-        const i64 loaded = i64{tile.threads} * (pass.kind == Pass::Kind::Rows ? tile.across : 1);
-        const i64 tile_width = (loaded - 2 * step_->radius[0]) / tile.across * tile.across;
-        const Band rows = shape.is_volume() ? Band{0, shape.height} : made;
-        const Band slices = shape.is_volume() ? made : Band{0, 1};
-        const TileLaunch launch{divide_up(shape.width, tile_width),
-                                divide_up(rows.count, tile.down),
-                                rows.first,
-                                slices.first,
-                                source.view,
-                                sink.view};
-        kernels_.launch(pass.name.c_str(), launch.tiles_across * launch.tiles_down * slices.count, arguments, launch);
+        slide_tiles(pass, arguments, with_margins, made, source, sink);
       }
       source = sink;
     }
@@ -87,7 +96,7 @@ class WindowTask {
   /// A band must not cut a group of outputs, at any level of totals.
   i64 grain() const {
     const Pass& pass = step_->shape.is_volume() ? passes_.back() : passes_.front();
-    if (pass.kind == Pass::Kind::Tiles && !step_->shape.is_volume()) return tile_of(pass).down;
+    if (pass.kind == Pass::Kind::Tiles && !step_->shape.is_volume()) return tiles_.down;
     if (!crosses_layers(step_->shape, pass.axis)) return 1;
     int group = group_of(pass);
     i64 grain = group;
@@ -101,8 +110,9 @@ class WindowTask {
   /// For each pixel of a band and its margins.
   f64 scratch_bytes() const {
     const bool has_totals = std::ranges::count(passes_, Pass::Kind::Lines, &Pass::kind) > 0;
+    const f64 tile_totals = tiles_.totals_y ? 1.0 / tiles_.down : 0;
     const auto planes = std::min<std::size_t>(passes_.size() - 1, 2) + (has_totals ? 1 : 0);
-    return static_cast<f64>(planes * state_words(step_->folds) * sizeof(u32));
+    return (static_cast<f64>(planes) + tile_totals) * static_cast<f64>(state_words(step_->folds) * sizeof(u32));
   }
 
  private:
@@ -110,6 +120,29 @@ class WindowTask {
     Buffer memory;
     WordPlanes view{};
   };
+
+  /// For tiles, or for stretches of single rows.
+  void slide_tiles(const Pass& pass, const Arguments& arguments, Band with_margins, Band made, Planes source,
+                   const Planes& sink) const {
+    const Shape& shape = step_->shape;
+    const bool is_tiled = pass.kind == Pass::Kind::Tiles;
+    const WindowTile row = window_row(words_);
+    const i64 width = is_tiled ? tiles_.width() : (row.threads - divide_up(2 * step_->radius[0], row.across)) * row.across;
+    const Band rows = shape.is_volume() ? Band{0, shape.height} : made;
+    const Band slices = shape.is_volume() ? made : Band{0, 1};
+    const i64 down = divide_up(rows.count, is_tiled ? tiles_.down : 1);
+    i64 rows_of_totals = 0;
+    if (is_tiled && tiles_.totals_y) {
+      SlideLaunch totals = lines_of({Pass::Kind::Lines, Axis::Y, ""}, shape.is_volume() ? made : with_margins, made);
+      rows_of_totals = totals.coarse_length = down + whole_chunks(tiles_.down, totals.span);
+      const i64 count = slices.count * rows_of_totals * shape.width;
+      source = allocate({0, count});
+      totals.coarse = source.view;
+      kernels_.launch("total_tiles", divide_up(count, kThreads), arguments, totals);
+    }
+    const TileLaunch launch{divide_up(shape.width, width), down, rows.first, slices.first, source.view, rows_of_totals, sink.view};
+    kernels_.launch(pass.name.c_str(), launch.tiles_across * down * slices.count, arguments, launch);
+  }
 
   /// The layers `read` are taken for an image of their own, of which the layers `made` are wanted.
   SlideLaunch lines_of(const Pass& pass, Band read, Band made) const {
@@ -133,9 +166,6 @@ class WindowTask {
   i64 span_of(const Pass& pass) const { return 2 * step_->radius.at(static_cast<std::size_t>(pass.axis)) + 1; }
 
   int group_of(const Pass& pass) const { return static_cast<int>(std::min<i64>(window_group(words_), span_of(pass))); }
-  WindowTile tile_of(const Pass& pass) const {
-    return pass.kind == Pass::Kind::Tiles ? window_tile(words_) : window_row(words_);
-  }
 
   /// The chunks that lie wholly within what a group shares.
   static i64 whole_chunks(int group, i64 span) { return span / group - 1; }
@@ -154,15 +184,30 @@ class WindowTask {
     const char* store = is_last ? "Store" : "NoState";
     if (pass.kind == Pass::Kind::Lines) {
       add_line_kernels(source, pass.name, group_of(pass), load, store);
-      return;
+    } else if (pass.kind == Pass::Kind::Rows) {
+      const auto [threads, down, across] = window_row(words_);
+      source.add_kernel(pass.name, threads, "TileLaunch",
+                        fmt::format("slide_rows<State, {}, {}, {}, {}, {}, {}>", threads, step_->radius[0], across,
+                                    run_of(across, is_last), load, store));
+    } else {
+      add_tile_kernels(source, is_last);
     }
-    const auto [threads, down, across] = tile_of(pass);
-    const auto [rx, ry, rz] = step_->radius;
-    const std::string start = pass.kind == Pass::Kind::Tiles
-                                  ? fmt::format("slide_tiles<State, {}, {}, {}, {}", threads, rx, ry, down)
-                                  : fmt::format("slide_rows<State, {}, {}", threads, rx);
-    source.add_kernel(pass.name, threads, "TileLaunch",
-                      fmt::format("{}, {}, {}, {}, {}>", start, across, run_of(across, is_last), load, store));
+  }
+
+  void add_tile_kernels(Source& source, bool is_last) const {
+    const bool is_simpler_inside =
+        is_last && knob("INT", 1) &&
+        !std::ranges::equal(step_->store.code, step_->interior_store.code, {}, &Instruction::kind, &Instruction::kind);
+    if (is_simpler_inside) source.add_store("WholeStore", step_->interior_store, step_->folds);
+    const char* store = is_last ? "Store" : "NoState";
+    const WindowLayout& tiles = tiles_;
+    source.add_kernel("tiles", tiles.threads, "TileLaunch",
+                      fmt::format("WindowTile<State, WindowLayout{{{}, {}, {}, {}, {}, {}, {}, {}, {}}}, Load, {}, {}>::run",
+                                  tiles.threads, tiles.down, tiles.shared_rows, tiles.across, run_of(tiles.across, is_last),
+                                  tiles.radius_x, tiles.radius_y, tiles.totals_x, tiles.totals_y, store,
+                                  is_simpler_inside ? "WholeStore" : store), knob("B", 0));
+    if (tiles.totals_y)
+      source.add_kernel("total_tiles", kThreads, "SlideLaunch", fmt::format("total_chunks<State, {}, Load>", tiles.down));
   }
 
   static void add_line_kernels(Source& source, const std::string& name, int group, const char* load,
@@ -211,6 +256,7 @@ class WindowTask {
   /// What its tiles are chosen for.
   int words_;
   std::vector<Pass> passes_;
+  WindowLayout tiles_{};
   Kernels kernels_;
 };
 

@@ -56,7 +56,7 @@ TableStep make_step(const method::Table& /*table*/, StepParts parts) {
 
 Flow TableStep::flow() const { return flow_with({}); }
 f64 TableStep::cost() const { return cost_of_folds(kRunningFold) + store.cost(); }
-std::string TableStep::describe() const { return describe_as("table"); }
+std::string TableStep::describe() const { return describe_as(through_slices ? "table through slices" : "table"); }
 
 WindowStep make_step(const method::Window& window, StepParts parts) {
   Program interior = for_interior(parts.store, parts.shape, window.radius);

@@ -30,6 +30,8 @@ struct FoldStep {
 /// carries the columns' totals from band to band.
 struct TableStep : FoldStep {
   PointChannels points;
+  /// Whether it sums along z too. Only a back end that asks for it meets this, and then there is one fold.
+  bool through_slices = false;
 
   Flow flow() const;
   f64 cost() const;

@@ -65,6 +65,11 @@ struct TableLayout {
   int rows_written;
   /// Whether a run takes two stores, of which neighbouring lanes then trade one.
   bool trades_halves;
+  /// Whether runs lie unaligned in memory, because the image's width is no multiple of them.
+  bool is_ragged;
+  int skew;
+  /// Above 1, the table goes through the slices, and a tile lies in so many.
+  int slices;
 
   constexpr int width() const { return kWarp * run * segments; }
   constexpr int height() const { return warps * rows; }
@@ -93,6 +98,9 @@ struct TableLaunch {
   u64* column_posts;
   /// Rows of the column posts of earlier bands, by kept_place().
   u64* kept_posts;
+  /// For a table through slices: the band's end, and planes of each pixel's sum along z before each group of slices.
+  u32 end_z;
+  u64* slice_posts;
 };
 
 /// States that are kept as one plane for each of their 32-bit words, so that a warp's accesses coalesce.
@@ -101,13 +109,42 @@ struct WordPlanes {
   i64 stride;
 };
 
+/// How a block takes its tile of a window. It has a thread for each column of the tile and its margins.
+struct WindowLayout {
+  int threads;
+  /// The tile's rows, and how many of them pass through shared memory at a time.
+  int down;
+  int shared_rows;
+  /// The pixels of a row that one thread makes, and how many of them it writes in one access.
+  int across;
+  int run;
+  int radius_x;
+  int radius_y;
+  /// Whether the totals of chunks stand for the middle of a span. Those along y come from an earlier launch.
+  bool totals_x;
+  bool totals_y;
+
+  constexpr int segments() const { return (threads - 2 * radius_x) / across; }
+  constexpr int width() const { return segments() * across; }
+};
+
+/// In shared memory, an odd distance between threads' stretches spreads a warp over all the banks.
+constexpr int gap_after(int group) { return group % 2 == 0 ? 1 : 0; }
+/// The distance between rows that keeps it so where a warp goes on from the last of `stretches` to the next row.
+constexpr int shared_pitch(int count, int group, int stretches) {
+  const int least = count + gap_after(group) * count / group;
+  return stretches == 0 ? least : least + (stretches * (group + gap_after(group)) + least * (kWarp - 1)) % kWarp;
+}
+
 struct TileLaunch {
   i64 tiles_across;
   i64 tiles_down;
   /// Where the band begins.
   i64 first_y;
   i64 first_z;
+  /// For a tile, the totals of chunks along y, of which each slice has so many rows.
   WordPlanes source;
+  i64 rows_of_totals;
   WordPlanes sink;
 };
 
@@ -217,7 +254,14 @@ struct PickLaunch {
   u64* keys;
   u64* ranks;
   u64* indices;
+  /// The pixels before this one have been offered already.
+  i64 begin;
+  /// If set: for each of kKeyGroups groups of keys, a limit on the high half of any offer that can still win.
+  u32* bounds;
+  u32 group_shift;
+  u64 key_count;
 };
+inline constexpr int kKeyGroups = 256;
 
 struct MarkLaunch {
   i64 count;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "sumac/backend/gpu/kernels/lookback.cuh"
+#include "sumac/backend/gpu/kernels/slice_groups.cuh"
 #include "sumac/backend/gpu/kernels/warp_sums.cuh"
 
 namespace sumac::gpu {
@@ -21,11 +22,11 @@ class TableTile {
     TableTile tile(args, launch, memory);
     tile.sum_edges();
     __syncthreads();
-    tile.look_left(launch);
+    tile.look_left();
     __syncthreads();
     tile.join_left_to_first_column();
     __syncthreads();
-    tile.look_up(launch);
+    tile.look_up();
     __syncthreads();
     tile.write_entries();
   }
@@ -36,13 +37,17 @@ class TableTile {
   static constexpr int kSegments = kLayout.segments;
   static constexpr int kRows = kLayout.rows;
   static constexpr int kSums = sizeof(State) / sizeof(T);
-  using Samples = typename Load::template Samples<kRun>;
+  /// How many pixels of a run are read in one access.
+  static constexpr int kAccess = kLayout.is_ragged ? 1 : kRun;
+  struct Samples {
+    typename Load::template Samples<kAccess> part[kRun / kAccess];
+  };
   using Piece = typename Pack<Samples, 1>::Piece;
   static constexpr int kPieces = Pack<Samples, 1>::kPieces;
 
   /// How many of a warp's rows there is room to keep. The others are read again, mostly from the cache.
   static constexpr int kKeptRows = [] {
-    const int edges = (kLayout.height() + kLayout.warps * kLayout.width()) * sizeof(State) + sizeof(uint4);
+    const int edges = (kLayout.height() + kLayout.warps * kLayout.width()) * sizeof(State) + 2 * sizeof(uint4);
     const int room = kMostSharedBytes - edges < kTileBytes ? kMostSharedBytes - edges : kTileBytes;
     const int rows = room / (kThreads * kSegments * static_cast<int>(sizeof(Samples)));
     return rows < kRows ? rows : kRows;
@@ -61,18 +66,28 @@ class TableTile {
     Piece kept[kKeptPieces > 0 ? kKeptPieces : 1][kWarp];
     /// First the sum of each of the tile's rows; then of all the row to the tile's left.
     State rows[kLayout.height()];
-    /// First the sum of each of a warp's columns; then of all the column above the warp.
-    State columns[kLayout.warps][kLayout.width()];
+    /// First the sum of each of a warp's columns; then of all the column above the warp. In the end, ragged rows pass
+    /// through it.
+    alignas(uint4) State columns[kLayout.warps][kLayout.width()];
     u32 number;
   };
 
   SUMAC_INLINE TableTile(const Args& args, const TableLaunch& launch, Memory& memory)
       : args_(args),
+        launch_(launch),
         memory_(memory),
         tile_row_(memory.number / launch.tiles_across),
         across_(memory.number - tile_row_ * launch.tiles_across),
-        z_(launch.first_z + tile_row_ / launch.tiles_down),
+        z_(launch.first_z + tile_row_ / launch.tiles_down * kLayout.slices),
         down_(launch.first_down + tile_row_ % launch.tiles_down) {}
+
+  template <class Program>
+  SUMAC_INLINE Program program() const {
+    if constexpr (kLayout.slices > 1)
+      return Program(args_, launch_, z_);
+    else
+      return Program();
+  }
 
   static SUMAC_INLINE int warp() { return thread_in_block() / kWarp; }
   SUMAC_INLINE Coordinate x_of(int segment) const {
@@ -94,8 +109,8 @@ class TableTile {
   }
   /// Lanes past the right edge repeat the last columns, and rows past the bottom the last row. Nothing reads the sums
   /// that they spoil, since no pixel lies beyond them.
-  SUMAC_INLINE Site load_site(int row, int segment) const {
-    return site_at(lesser(x_of(segment), static_cast<Coordinate>(args_.width) - kRun),
+  SUMAC_INLINE Site load_site(int row, int segment, int k) const {
+    return site_at(lesser(x_of(segment) + k, static_cast<Coordinate>(args_.width) - kAccess),
                    lesser(y_of(row), static_cast<Coordinate>(args_.height) - 1));
   }
   SUMAC_INLINE State& row_sum(int row) const { return memory_.rows[warp() * kRows + row]; }
@@ -108,7 +123,22 @@ class TableTile {
   }
 
   SUMAC_INLINE Samples fetch(int row, int segment) const {
-    return Load::template fetch<kRun>(args_, load_site(row, segment).index);
+    Samples samples;
+#pragma unroll
+    for (int k = 0; k < kRun; k += kAccess)
+      samples.part[k] = program<Load>().template fetch<kAccess>(args_, load_site(row, segment, k).index);
+    return samples;
+  }
+  SUMAC_INLINE void load_run(Load& load, int row, int segment, const Samples& samples, State (&states)[kRun],
+                             bool tallies) const {
+#pragma unroll
+    for (int k = 0; k < kRun; k += kAccess) {
+      State part[kAccess];
+      load.run(args_, load_site(row, segment, k), samples.part[k], part,
+               tallies && is_inside(x_of(segment) + k, y_of(row)));
+#pragma unroll
+      for (int i = 0; i < kAccess; ++i) states[k + i] = part[i];
+    }
   }
   SUMAC_INLINE void keep(int row, int segment, const Samples& samples) const {
     if (!is_kept(row)) return;
@@ -141,7 +171,7 @@ class TableTile {
   }
 
   SUMAC_INLINE void sum_edges() const {
-    Load load;
+    Load load = program<Load>();
     State columns[kSegments * kRun];
 #pragma unroll
     for (State& column : columns) column = State::nothing();
@@ -166,7 +196,7 @@ class TableTile {
       const int segment = i % kSegments;
       keep(first + row, segment, samples[i]);
       State states[kRun];
-      load.run(args_, load_site(first + row, segment), samples[i], states, is_inside(x_of(segment), y_of(first + row)));
+      load_run(load, first + row, segment, samples[i], states, true);
 #pragma unroll
       for (int k = 0; k < kRun; ++k) {
         State& column = (kSumsApart ? apart : columns)[segment * kRun + k];
@@ -206,10 +236,10 @@ class TableTile {
     });
   }
 
-  SUMAC_INLINE void look_left(const TableLaunch& launch) const {
+  SUMAC_INLINE void look_left() const {
     constexpr int kCount = kLayout.height() * kSums;
-    u64* const posts = launch.row_posts + i64{tile_row_} * launch.tiles_across * kCount;
-    look_along<1, kCount>(memory_.rows, PlaceInLine{posts, kCount, across_, across_ + 1 == launch.tiles_across});
+    u64* const posts = launch_.row_posts + i64{tile_row_} * launch_.tiles_across * kCount;
+    look_along<1, kCount>(memory_.rows, PlaceInLine{posts, kCount, across_, across_ + 1 == launch_.tiles_across});
   }
 
   /// All that lies left of the tile is taken as part of its first column.
@@ -222,20 +252,20 @@ class TableTile {
     sum = scalar::add(sum, total);
   }
 
-  SUMAC_INLINE void look_up(const TableLaunch& launch) const {
+  SUMAC_INLINE void look_up() const {
     constexpr int kCount = kLayout.width() * kSums;
-    const i64 stride = i64{launch.tiles_across} * kCount;
+    const i64 stride = i64{launch_.tiles_across} * kCount;
     const i64 column = i64{across_} * kCount;
-    u64* const posts = launch.column_posts + (tile_row_ - (down_ - launch.first_down)) * stride + column;
+    u64* const posts = launch_.column_posts + (tile_row_ - (down_ - launch_.first_down)) * stride + column;
     look_along<kLayout.warps, kCount>(
         memory_.columns[0],
-        PlaceInLine{posts, stride, down_, down_ + 1 == launch.all_down, launch.first_down, launch.kept_posts + column});
+        PlaceInLine{posts, stride, down_, down_ + 1 == launch_.all_down, launch_.first_down, launch_.kept_posts + column});
   }
 
   SUMAC_INLINE void write_entries() const {
     constexpr int kBatch = kLayout.rows_written;
-    Load load;  // Never finished: its tallies are counted already.
-    Store store;
+    Load load = program<Load>();  // Never finished: its tallies are counted already.
+    Store store = program<Store>();
     State columns[kSegments * kRun];
 #pragma unroll
     for (int i = 0; i < kSegments * kRun; ++i) columns[i] = column_sum(i / kRun, i % kRun);
@@ -251,7 +281,7 @@ class TableTile {
         const int segment = i % kSegments;
         if (segment == 0 && lane() == 0) columns[0] = columns[0].then(row_sum(row));
         State entries[kRun];
-        load.run(args_, load_site(row, segment), samples[i], entries, false);
+        load_run(load, row, segment, samples[i], entries, false);
 #pragma unroll
         for (int k = 0; k < kRun; ++k) {
           State& column = columns[segment * kRun + k];
@@ -263,10 +293,39 @@ class TableTile {
 #pragma unroll
         for (State& entry : entries) entry = before.then(entry);
         if (segment + 1 < kSegments) carry = shuffle(entries[kRun - 1], kWarp - 1);
-        write_run(store, x_of(segment), y_of(row), entries);
+        if constexpr (kLayout.is_ragged)
+          write_ragged(store, segment, y_of(row), entries);
+        else
+          write_run(store, x_of(segment), y_of(row), entries);
       }
     }
     store.finish(args_);
+  }
+
+  /// The row goes through shared memory, and is written in stretches that begin at whole sectors.
+  SUMAC_INLINE void write_ragged(Store& store, int segment, Coordinate y, const State (&entries)[kRun]) const {
+    using Run = Pack<State, kRun>;
+    State* const row = memory_.columns[warp()];
+    if (segment == 0) __syncwarp();
+    typename Run::Piece pieces[Run::kPieces];
+    memcpy(pieces, entries, sizeof pieces);
+#pragma unroll
+    for (int i = 0; i < Run::kPieces; ++i)
+      reinterpret_cast<typename Run::Piece*>(row + (segment * kWarp + lane()) * kRun)[i] = pieces[i];
+    if (segment + 1 < kSegments) return;
+    __syncwarp();
+
+    const Site left = site_at(static_cast<Coordinate>(across_) * kLayout.width(), y);
+    const auto inside = static_cast<u32>(
+        is_inside(left.x, y) ? lesser<Coordinate>(kLayout.width(), static_cast<Coordinate>(args_.width) - left.x) : 0);
+    const int own = lane() - static_cast<int>(left.index & (kLayout.skew - 1));
+#pragma unroll
+    for (int first = 0; first < kLayout.width() + kLayout.skew - 1; first += kWarp) {
+      const int column = own + first;
+      if (static_cast<u32>(column) >= inside) continue;
+      State entry[1] = {row[column]};
+      store.run(args_, {left.index + own + first, left.x + column, y, left.z}, entry, true);
+    }
   }
 
   SUMAC_INLINE void write_run(Store& store, Coordinate x, Coordinate y, State (&entries)[kRun]) const {
@@ -294,6 +353,7 @@ class TableTile {
   }
 
   const Args& args_;
+  const TableLaunch& launch_;
   Memory& memory_;
   /// The number of its row of tiles, counted through the band's slices.
   u32 tile_row_;

@@ -6,18 +6,35 @@
 
 namespace sumac::gpu {
 
+/// The state of a single pixel.
+template <class State>
+struct OfSample : State {};
+
+template <class State>
+SUMAC_INLINE State joined(const State& state, const State& next) {
+  return state.then(next);
+}
+template <class State>
+SUMAC_INLINE State joined(const State& state, const OfSample<State>& next) {
+  return state.then_sample(next);
+}
+
 /// Sets outputs kFirst to kFirst + kCount, where output i folds the `span` items from i on. `shared` is the fold of
 /// the items that all of them hold: from the last one's first to the first one's last.
 template <int kFirst, int kCount, class State, int kAll, class Place, class Item>
 SUMAC_INLINE void extend_shared(State shared, Place span, const Item& item, State (&outputs)[kAll]) {
   outputs[kFirst + kCount - 1] = shared;
 #pragma unroll
-  for (int i = kFirst + kCount - 2; i >= kFirst; --i) outputs[i] = outputs[i + 1].then(item(i));
-  State prefix = shared;
+  for (int i = kFirst + kCount - 2; i >= kFirst; --i) outputs[i] = joined(outputs[i + 1], item(i));
+  if constexpr (kCount > 1) {
+    const auto first = item(span + kFirst);
+    outputs[kFirst + 1] = joined(outputs[kFirst + 1], first);
+    State prefix = first;
 #pragma unroll
-  for (int i = kFirst + 1; i < kFirst + kCount; ++i) {
-    prefix = i == kFirst + 1 ? item(span + i - 1) : prefix.then(item(span + i - 1));
-    outputs[i] = outputs[i].then(prefix);
+    for (int i = kFirst + 2; i < kFirst + kCount; ++i) {
+      prefix = joined(prefix, item(span + i - 1));
+      outputs[i] = outputs[i].then(prefix);
+    }
   }
 }
 
@@ -27,10 +44,21 @@ SUMAC_INLINE void slide_short(const Item& item, State (&outputs)[kAll]) {
   constexpr int kCount = kAll - kFirst < kSpan ? kAll - kFirst : kSpan;
   State shared = item(kFirst + kCount - 1);
   // Large states are not unrolled, or their loads would take every register.
-#pragma unroll(kWordsOf<State> <= 4 ? 32 : 2)
-  for (int i = kFirst + kCount; i < kFirst + kSpan; ++i) shared = shared.then(item(i));
+#pragma unroll(kWordsOf<State> <= 4 ? 32 : KNOB_UNROLL)
+  for (int i = kFirst + kCount; i < kFirst + kSpan; ++i) shared = joined(shared, item(i));
   extend_shared<kFirst, kCount>(shared, kSpan, item, outputs);
   if constexpr (kFirst + kCount < kAll) slide_short<kSpan, kFirst + kCount>(item, outputs);
+}
+
+/// The same for a longer span. Chunk c is the kAll items from c * kAll on.
+template <int kSpan, class State, int kAll, class Item, class Total>
+SUMAC_INLINE void slide_by_chunks(const Item& item, const Total& total_of_chunk, State (&outputs)[kAll]) {
+  State shared = item(kAll - 1);
+#pragma unroll 16
+  for (int chunk = 1; chunk < kSpan / kAll; ++chunk) shared = shared.then(total_of_chunk(chunk));
+#pragma unroll
+  for (int i = kSpan / kAll * kAll; i < kSpan; ++i) shared = joined(shared, item(i));
+  extend_shared<0, kAll>(shared, kSpan, item, outputs);
 }
 
 template <class State>
@@ -69,26 +97,43 @@ SUMAC_INLINE auto end_of(const Args& args, const WordPlanes& planes) {
     return Pixels<Program>{args, {}};
 }
 
-/// kCount states in shared memory, for threads that each read a stretch which begins at a multiple of kGroup.
-template <class State, int kCount, int kGroup>
-struct SharedRow {
-  /// An odd distance between the stretches spreads a warp over all the banks.
-  static constexpr int kGap = kGroup % 2 == 0 ? 1 : 0;
-
-  u32 word[kWordsOf<State>][kCount + kGap * kCount / kGroup];
-
-  SUMAC_INLINE void set(int place, const State& state) {
+/// Rows of kCount states in shared memory, for threads that each read a stretch which begins at a multiple of kGroup.
+/// They take kStretches of each row, one row after another.
+template <class State, int kRows, int kCount, int kGroup, int kStretches = 0>
+class SharedRows {
+ public:
+  SUMAC_INLINE void set(int row, int place, const State& state) {
     const Words<State> words = Words<State>::of(state);
+    const int at = row * kPitch + place + kGap * place / kGroup;
 #pragma unroll
-    for (int w = 0; w < kWordsOf<State>; ++w) word[w][place + kGap * place / kGroup] = words.word[w];
+    for (int i = 0; i < kPairs; ++i) {
+      uint2 pair;
+      memcpy(&pair, words.word + 2 * i, sizeof pair);
+      pairs_[i * kSize + at] = pair;
+    }
+    if constexpr (kHasOddWord) reinterpret_cast<u32*>(pairs_ + kPairs * kSize)[at] = words.word[2 * kPairs];
   }
-  SUMAC_INLINE State get(int group, int item) const {
+
+  SUMAC_INLINE State get(int row, int group, int item) const {
     Words<State> words;
+    const int at = row * kPitch + group * (kGroup + kGap) + item + kGap * item / kGroup;
 #pragma unroll
-    for (int w = 0; w < kWordsOf<State>; ++w)
-      words.word[w] = word[w][group * (kGroup + kGap) + item + kGap * item / kGroup];
+    for (int i = 0; i < kPairs; ++i) {
+      const uint2 pair = pairs_[i * kSize + at];
+      memcpy(words.word + 2 * i, &pair, sizeof pair);
+    }
+    if constexpr (kHasOddWord) words.word[2 * kPairs] = reinterpret_cast<const u32*>(pairs_ + kPairs * kSize)[at];
     return words.state();
   }
+
+ private:
+  static constexpr int kPairs = kWordsOf<State> / 2;
+  static constexpr bool kHasOddWord = kWordsOf<State> % 2 == 1;
+  static constexpr int kGap = gap_after(kGroup);
+  static constexpr int kPitch = shared_pitch(kCount, kGroup, kStretches);
+  static constexpr int kSize = kRows * kPitch;
+
+  uint2 pairs_[(kWordsOf<State> * kSize + 1) / 2];
 };
 
 /// Hands on those of the states, for the pixels from `at` on, that lie within the row.
@@ -103,70 +148,13 @@ SUMAC_INLINE void put_in_row(const Args& args, Sink& sink, const Site& at, const
   }
 }
 
-/// Both axes of a slice in one pass, for small radii. Each thread slides down one column into shared memory, and then
-/// along kAcross pixels of one row.
-template <class State, int kThreads, int kRadiusX, int kRadiusY, int kDown, int kAcross, int kRun, class Load,
-          class Store>
-SUMAC_INLINE void slide_tiles(const Args& args, const TileLaunch& launch) {
-  constexpr int kSegments = (kThreads - 2 * kRadiusX) / kAcross;
-  __shared__ SharedRow<State, kThreads, kAcross> columns[kDown];
-
-  const i64 tile_row = blockIdx.x / launch.tiles_across;
-  const i64 left = (blockIdx.x - tile_row * launch.tiles_across) * kSegments * kAcross;
-  const i64 slice = tile_row / launch.tiles_down;
-  const i64 top = launch.first_y + (tile_row - slice * launch.tiles_down) * kDown;
-  const i64 z = launch.first_z + slice;
-  {
-    Load load;
-    const i64 x = left - kRadiusX + thread_in_block();
-    const Site slice_top = site_at(args, clamped(x, args.width), 0, z);
-    const auto first_row = static_cast<Coordinate>(top - kRadiusY);
-    const auto height = static_cast<Coordinate>(args.height);
-    const auto sample = [&](Coordinate y) {
-      State one[1];
-      load.run(
-          args,
-          {slice_top.index + static_cast<i64>(y) * static_cast<Coordinate>(args.width), slice_top.x, y, slice_top.z},
-          one, true);
-      return one[0];
-    };
-    const auto inner_sample = [&](int i) { return sample(first_row + i); };
-    const auto any_sample = [&](int i) {
-      return only_if(first_row + i == clamped(first_row + i, height), sample(clamped(first_row + i, height)));
-    };
-    State sums[kDown];
-    // With small states the tests for the edge are much of the work, so tiles away from it get code without them.
-    if (kWordsOf<State> <= 4 && first_row >= 0 && first_row + kDown + 2 * kRadiusY <= height) {
-      slide_short<2 * kRadiusY + 1>(inner_sample, sums);
-    } else {
-      slide_short<2 * kRadiusY + 1>(any_sample, sums);
-    }
-#pragma unroll
-    for (int row = 0; row < kDown; ++row) columns[row].set(thread_in_block(), only_if(x == slice_top.x, sums[row]));
-  }
-  __syncthreads();
-
-  auto sink = end_of<State, Store>(args, launch.sink);
-#pragma unroll 1
-  for (int job = thread_in_block(); job < kSegments * kDown; job += kThreads) {
-    const int row = job / kSegments;
-    const int segment = job % kSegments;
-    const i64 x = left + static_cast<i64>(segment) * kAcross;
-    if (x >= args.width || top + row >= args.height) continue;
-    State sums[kAcross];
-    slide_short<2 * kRadiusX + 1>([&](int i) { return columns[row].get(segment, i); }, sums);
-    put_in_row<kRun>(args, sink, site_at(args, x, top + row, z), sums);
-  }
-  sink.finish();
-}
-
 /// Along x, for a span that fits half a block's stretch of the row. The totals of chunks stay in shared memory.
 template <class State, int kThreads, int kRadius, int kGroup, int kRun, class Load, class Store>
 SUMAC_INLINE void slide_rows(const Args& args, const TileLaunch& launch) {
   constexpr int kSpan = 2 * kRadius + 1;
   constexpr int kGroups = (kThreads * kGroup - 2 * kRadius) / kGroup;
-  __shared__ SharedRow<State, kThreads * kGroup, kGroup> items;
-  __shared__ SharedRow<State, kThreads, 1> totals;
+  __shared__ SharedRows<State, 1, kThreads * kGroup, kGroup> items;
+  __shared__ SharedRows<State, 1, kThreads, 1> totals;
 
   const i64 row = launch.first_z * args.height + launch.first_y + blockIdx.x / launch.tiles_across;
   const i64 left = blockIdx.x % launch.tiles_across * kGroups * kGroup;
@@ -177,27 +165,22 @@ SUMAC_INLINE void slide_rows(const Args& args, const TileLaunch& launch) {
     const i64 x = left - kRadius + place;
     State one[1];
     source.get(row * args.width + clamped(x, args.width), one, true);
-    items.set(place, only_if(x == clamped(x, args.width), one[0]));
+    items.set(0, place, only_if(x == clamped(x, args.width), one[0]));
   }
   __syncthreads();
   const int group = thread_in_block();
-  const auto item = [&](int i) { return items.get(group, i); };
+  const auto item = [&](int i) { return items.get(0, group, i); };
   State total = item(0);
 #pragma unroll
   for (int i = 1; i < kGroup; ++i) total = total.then(item(i));
-  totals.set(group, total);
+  totals.set(0, group, total);
   __syncthreads();
 
   auto sink = end_of<State, Store>(args, launch.sink);
   const i64 x = left + static_cast<i64>(group) * kGroup;
   if (group < kGroups && x < args.width) {
-    State shared = item(kGroup - 1);
-#pragma unroll 8
-    for (int chunk = 1; chunk < kSpan / kGroup; ++chunk) shared = shared.then(totals.get(group, chunk));
-#pragma unroll
-    for (int i = kSpan / kGroup * kGroup; i < kSpan; ++i) shared = shared.then(item(i));
     State sums[kGroup];
-    extend_shared<0, kGroup>(shared, kSpan, item, sums);
+    slide_by_chunks<kSpan>(item, [&](int chunk) { return totals.get(0, group, chunk); }, sums);
     put_in_row<kRun>(args, sink, site_of(args, row * args.width + x), sums);
   }
   sink.finish();
