@@ -34,7 +34,7 @@ void require_names_read(const cli::Command& command, const std::vector<ops::Stag
   std::set<std::string> read;
   for (const ops::Stage& stage : stages) {
     for (const std::string& name : stage.input_names(inputs.empty() ? "" : inputs.front())) read.insert(name);
-    for (const auto* expressions : {&stage.expressions, &stage.row_tests}) {
+    for (const auto* expressions : {&stage.expressions, &stage.row_tests, &stage.row_columns}) {
       for (const Expression& expression : *expressions) {
         for (const std::string& name : expression.free_names()) read.insert(name);
       }

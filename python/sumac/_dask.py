@@ -145,6 +145,8 @@ def result(
     for word in extras:
         if word != "edge":
             raise ValueError(f"with_= {word!r} cannot be done block by block. {_REMEDY}")
+    if any(flag == "--emit" for flag, _ in recipe.options):
+        raise ValueError("emit= cannot be done block by block; compute that column from the result")
     if any(image.dtype == bool for image in images.get("--objects", [])):
         raise ValueError(f"objects= of a test needs label, which cannot be done block by block. {_REMEDY}")
     table = _merging.stats(images, header)

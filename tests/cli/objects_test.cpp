@@ -207,6 +207,17 @@ TEST_CASE("--physical uses the file's own coordinates", "[device]") {
   CHECK(std::abs(numbers_below_header(ball).back() / 5026.5 - 1) < 0.02);
 }
 
+TEST_CASE("stats computes columns from its others", "[device]") {
+  const Shell sh(GENERATE(from_range(devices())));
+  sh.write_grid("a.npy", "4 8 0 3 0 5 5 5", DType::U8);
+  CHECK(sh.ok("sumac stats --objects 'a > 0' --emit 'range=max - min' --emit 'part=range / n' --emit one=k --emit 'wide=n > 2' -D k=1 "
+              "--having 'part > 1 || wide' a.npy | cut -d, -f1,15-") == "key,range,part,one,wide\n1,4,2,1,0\n3,0,0,1,1\n");
+  CHECK(sh.ok("sumac stats --emit 'twice=2 * sum' a.npy | cut -d, -f14") == "twice\n60\n");
+  sh.refuses("sumac stats --emit 'n=1' a.npy", 2, {"two columns"});
+  sh.refuses("sumac stats --emit 'long=major' a.npy", 2, {"no column 'major'", "--with"});
+  CHECK_THAT(sh.ok("sumac stats --objects '(a > 0) * (x > 0)' a.npy 2>&1"), mentions("all is one object"));
+}
+
 TEST_CASE("stats refuses what is wrong, and names the cause", "[device]") {
   const Shell sh(GENERATE(from_range(devices())));
   sh.write_grid("a.npy", "1 2.5 3");

@@ -56,7 +56,21 @@ std::vector<Values> spots() {
   return peaks;
 }
 
-TEST_CASE("each recipe on the page has a test below") { CHECK(recipes().size() == 18); }
+TEST_CASE("each recipe on the page has a test below") { CHECK(recipes().size() == 20); }
+
+TEST_CASE("recipe: the largest objects are shown", "[device]") {
+  const Shell sh(GENERATE(from_range(devices())));
+  follow(sh, "Grade objects, and show the largest");
+  CHECK(sh.read_image("largest.png").info.dtype == DType::U8);
+  CHECK(sh.ok("sumac stats --objects 'a > 0' largest.png | cut -d, -f2") == "n\n449\n747\n");
+}
+
+TEST_CASE("recipe: a ring is 3 pixels wide", "[device]") {
+  const Shell sh(GENERATE(from_range(devices())));
+  follow(sh, "Compare each object with a ring around it");
+  // A rectangle's ring has 3 pixels for each along its sides, and 4 at each corner.
+  CHECK(sh.ok("awk -F, 'NR > 1 { print $9, $15 - 6 * ($7 + $8 - 12), ($21 * $17 / $11 - 1) ^ 2 < 1e-9 }' rings.csv") == "1140 16 1\n600 16 1\n");
+}
 
 TEST_CASE("recipe: binarising finds exactly the ink", "[device]") {
   const Shell sh(GENERATE(from_range(devices())));

@@ -4,7 +4,6 @@ import json
 
 import numpy as np
 import pytest
-import zarr
 from support import ROOT, assert_same_bytes, noise
 
 import sumac
@@ -77,6 +76,8 @@ def test_a_file_as_an_input_keeps_its_geometry(tmp_path):
 
 
 def test_an_image_beyond_memory_has_a_header_but_does_not_load(tmp_path):
+    import zarr
+
     zarr.create_array(tmp_path / "vast.zarr", shape=(2_000_000, 2_000_000), chunks=(500, 500), dtype="u2")
     assert sumac.info(tmp_path / "vast.zarr", header=True)["width"] == 2_000_000
     assert sumac.load(tmp_path / "vast.zarr", crop=(9, 9, 3, 1)).tolist() == [[0, 0, 0]]

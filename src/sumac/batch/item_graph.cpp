@@ -46,7 +46,11 @@ void ItemGraph::take(Channels image, const io::TypeRequest& request, const Desti
   }
   if (destination.is_terminal() && (chosen == nullptr || !is_text(*chosen))) return take(summarise(image));
 
-  if (const io::Format* format = destination.format_for(Kind::Image)) image = as_stored(*format, image, request);
+  try {
+    if (const io::Format* format = destination.format_for(Kind::Image)) image = as_stored(*format, image, request);
+  } catch (const UsageError& error) {
+    throw UsageError("{}: {}", destination.path() == "-" ? "stdout" : destination.path(), error.what());
+  }
   values = image.values;
   results = {{image.info(), image.size()}};
 }

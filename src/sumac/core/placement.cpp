@@ -6,15 +6,19 @@
 namespace sumac {
 namespace {
 
+bool has_key(const Georeference& map, f64 key, f64 value) {
+  constexpr std::size_t kEntry = 4;
+  for (std::size_t at = kEntry; at + kEntry <= map.keys.size(); at += kEntry) {
+    if (map.keys[at] == key && map.keys[at + 3] == value) return true;
+  }
+  return false;
+}
+
 /// GeoTIFF's raster coordinates count from the first pixel's corner, unless its GTRasterTypeGeoKey says otherwise.
 f64 first_centre(const Georeference& map) {
   constexpr f64 kRasterTypeKey = 1025;
   constexpr f64 kPixelIsPoint = 2;
-  constexpr std::size_t kEntry = 4;
-  for (std::size_t at = kEntry; at + kEntry <= map.keys.size(); at += kEntry) {
-    if (map.keys[at] == kRasterTypeKey && map.keys[at + 3] == kPixelIsPoint) return 0;
-  }
-  return 0.5;
+  return has_key(map, kRasterTypeKey, kPixelIsPoint) ? 0 : 0.5;
 }
 
 std::optional<Placement> on_map(const Georeference& map) {
@@ -80,6 +84,12 @@ Placement Placement::flattened() const {
   const f64 along = std::sqrt(dot(steps[0], steps[0]));
   flat.steps = {{{along, 0, 0}, {dot(steps[0], steps[1]) / along, pixel_size() / along, 0}}};
   return flat;
+}
+
+bool is_in_degrees(const Geometry& geometry) {
+  constexpr f64 kModelTypeKey = 1024;
+  constexpr f64 kGeographic = 2;
+  return has_key(geometry.georeference, kModelTypeKey, kGeographic);
 }
 
 std::optional<Placement> placement_of(const Geometry& geometry, const Shape& shape) {

@@ -32,6 +32,9 @@ struct Placement {
   Placement flattened() const;
 };
 
+/// Whether a georeference gives longitude and latitude.
+bool is_in_degrees(const Geometry& geometry);
+
 /// From the georeference, or else the directions, or else the spacing. Nothing if they do not place every axis.
 std::optional<Placement> placement_of(const Geometry& geometry, const Shape& shape);
 

@@ -6,7 +6,7 @@
 namespace sumac {
 namespace {
 
-// docs/batches.md says how these were measured.
+// docs/benchmarks.md says how these were measured.
 
 // Nanoseconds a byte of memory traffic: for one core, and the least that all cores together reach.
 constexpr f64 kCoreByte = 0.06;

@@ -60,9 +60,12 @@ class Sizer {
 
     const Footprint least = choose(1, 1);
     if (least.host > host + kLeeway) {
+      const bool takes_all = std::ranges::any_of(pass_.members, [&](const Member& one) {
+        return one.kind == Kind::Compute && pass_.layers > 1 && one.grain >= pass_.layers;
+      });
       throw MemoryLimitError(
-          "the work needs at least {} of memory, but the limit is {}; raise --max-memory, or take a part with --crop",
-          bytes_text(least.host), bytes_text(host));
+          "the work needs at least {} of memory{}, but the limit is {}; raise --max-memory, or take a part with --crop",
+          bytes_text(least.host), takes_all ? " (steps such as distance and watershed hold the whole image)" : "", bytes_text(host));
     }
     if (!fits(least, least.host)) {
       throw DeviceMemoryError("the work needs at least {} of the GPU's memory, but there is {}",

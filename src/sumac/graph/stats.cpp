@@ -19,8 +19,14 @@ namespace {
 
 constexpr std::string_view kAxes = "xyz";
 
-/// A mask that was saved as 0 and 255 is one key, which is seldom what is meant.
-void note_saved_mask(Value key, const std::string& source) {
+/// A mask that arithmetic has made numbers, or that was saved as 0 and 255, is one key. That is seldom what is meant.
+void note_mask(Value key, const std::string& source) {
+  if (!key.is_labels() && key.range().low == 0 && key.range().high == 1) {
+    key.graph().add(Check{{}, [](auto, const Warn& warn) {
+      warn("--objects gives the numbers 0 and 1, so all is one object; to find each object, make it a test, as in (...) > 0");
+    }});
+    return;
+  }
   if (key.type() != DType::U8 && key.type() != DType::U16) return;
   const f64 white = highest_of(key.type());
   const auto report = [source, white](std::span<const u64> counts, const Warn& warn) {
@@ -66,6 +72,8 @@ class TableBuilder {
         case Extra::Kind::Edge: add("edge", convert(places_.touches_border(), DType::U8)); break;
       }
     }
+    for (const auto& [name, formula] : options_.emitted)
+      add(name, settled(only_channel(formula(columns_), "--emit", "give each its own --emit")));
     Value keep = options_.keys.empty() ? constant(graph(), 1, DType::Bool) : truth(places_.pixels());
     for (const auto& test : options_.having)
       keep = keep && truth(only_channel(test(columns_), "--having", "join its tests with && or ||"));
@@ -108,7 +116,7 @@ class TableBuilder {
                                         : only_channel(key.image, "the key", "pick one, as in b[0]"),
                          shape_);
     if (key.of_objects && plane.type() == DType::Bool) plane = label(plane, options_.neighbourhood);
-    if (key.of_objects) note_saved_mask(plane, key.image.source);
+    if (key.of_objects) note_mask(plane, key.image.source);
     return group_by(plane, key.image.source, {where, key.of_objects});
   }
 

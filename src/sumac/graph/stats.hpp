@@ -30,6 +30,8 @@ struct StatsKey {
   bool of_objects = false;
 };
 
+using RowFormula = std::function<Channels(const Columns&)>;
+
 struct StatsOptions {
   std::vector<StatsKey> keys;
   /// A name may be empty.
@@ -40,8 +42,10 @@ struct StatsOptions {
   std::vector<Extra> extras = {};
   /// Without it, positions are in pixels.
   std::optional<Placement> placement = {};
+  /// More columns, by name. Each is made from those before it.
+  std::vector<std::pair<std::string, RowFormula>> emitted = {};
   /// A row is kept if it passes all of these.
-  std::vector<std::function<Channels(const Columns&)>> having = {};
+  std::vector<RowFormula> having = {};
 };
 
 Columns stats(const StatsOptions& options, const Shape& shape);

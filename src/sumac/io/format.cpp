@@ -148,7 +148,10 @@ const Format& format_of_output(const std::filesystem::path& path) {
   throw UsageError(
       "{}: {}. Give --format, or end the name in one of {}", path.native(),
       format != nullptr ? fmt::format("{} is read but not written", format->title) : "the extension names no format",
-      formats_that(is_written));
+      formats_that([](const Format& one) {
+        // These two are only names for --format.
+        return is_written(one) && one.writer != &kImagejWriter && one.writer != &kZarr2Writer;
+      }));
 }
 
 bool is_batch_input(const std::filesystem::path& path) {

@@ -24,6 +24,7 @@ namespace {
 const std::vector<std::string> kPositions = {"x", "y", "z", "index"};
 const std::vector<std::string> kLengths = {"width", "height", "depth"};
 const std::vector<std::string> kSpacings = {"xspacing", "yspacing", "zspacing"};
+const std::vector<std::string> kOrigins = {"xorigin", "yorigin", "zorigin"};
 const std::map<std::string, f64> kConstants = {{"pi", std::numbers::pi}, {"nan", NAN}, {"inf", INFINITY}};
 
 /// Folds over neighbours multiply an expression's size, so the limit on its text does not bound its graph.
@@ -40,6 +41,7 @@ std::string unknown_name(const std::string& name, std::vector<std::string> known
   known.insert(known.end(), kPositions.begin(), kPositions.end());
   known.insert(known.end(), kLengths.begin(), kLengths.end());
   known.insert(known.end(), kSpacings.begin(), kSpacings.end());
+  known.insert(known.end(), kOrigins.begin(), kOrigins.end());
   for (const auto& [constant, value] : kConstants) known.push_back(constant);
   const std::string nearest = suggestion(name, known);
   if (!nearest.empty()) return fmt::format("unknown name '{}'{}", name, nearest);
@@ -79,11 +81,26 @@ f64 spacing_along(int axis, const Scope& scope) {
                                                                                       : 1;
 }
 
+f64 origin_on(int coordinate, const Scope& scope) {
+  const auto first = scope.inputs.find(scope.first_input);
+  if (first == scope.inputs.end()) return 0;
+  return placement_of(first->second.geometry, first->second.shape()).value_or(Placement{}).origin.at(coordinate);
+}
+
+void note_degrees(Graph& graph, const Scope& scope) {
+  const auto first = scope.inputs.find(scope.first_input);
+  if (first == scope.inputs.end() || !is_in_degrees(first->second.geometry)) return;
+  const std::string remark = first->second.source + ": xspacing and yspacing are in degrees; for metres, multiply by 111195, and xspacing also by the cosine of the latitude";
+  graph.add(Check{{}, [remark](auto, const Warn& warn) { warn(remark); }});
+}
+
 std::string unknown_column(const std::string& name, const Scope& scope) {
   std::vector<std::string> names;
   names.reserve(scope.columns.size());
   for (const auto& [column, values] : scope.columns) names.push_back(column);
-  return fmt::format("there is no column '{}' among {}{}", name, fmt::join(names, ", "), suggestion(name, names));
+  const std::string similar = suggestion(name, names);
+  return fmt::format("there is no column '{}' among {}{}", name, fmt::join(names, ", "),
+                     similar.empty() ? "; --with, --of and --emit add more" : similar);
 }
 
 /// The phrase that a statement gives to this name, or to one that differs only as A does from a.
@@ -168,7 +185,7 @@ bool is_builtin_value(const std::string& name) {
   return place_in(kPositions, name) || place_in(kLengths, name) || kConstants.contains(name);
 }
 
-bool has_default_value(const std::string& name) { return place_in(kSpacings, name).has_value(); }
+bool has_default_value(const std::string& name) { return place_in(kSpacings, name) || place_in(kOrigins, name); }
 
 Expression::Expression(std::string text) : syntax_(std::make_shared<Syntax>(parse(std::move(text)))) {}
 
@@ -252,7 +269,12 @@ class Expression::Builder {
           &other == &text ? std::nullopt : phrase_named(*other.syntax, canonical_name(name.name));
       if (phrase) return build(other, *phrase);
     }
-    if (const auto axis = place_in(kSpacings, name.name)) return single(literal(graph_, spacing_along(*axis, scope_)));
+    if (const auto axis = place_in(kSpacings, name.name)) {
+      note_degrees(graph_, scope_);
+      return single(literal(graph_, spacing_along(*axis, scope_)));
+    }
+    // A map's coordinates have more digits than f32 holds.
+    if (const auto axis = place_in(kOrigins, name.name)) return single(constant(graph_, origin_on(*axis, scope_), DType::F64));
     std::vector<std::string> known = names_in(scope_);
     for (const auto& [variable, value] : text.syntax->variables) known.push_back(variable);
     fail_at(text.syntax->text, name.at,

@@ -1,5 +1,7 @@
 #include "sumac/ops/describe.hpp"
 
+#include "sumac/core/placement.hpp"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -95,6 +97,7 @@ Json extras(const ImageInfo& info) {
   add("pixel_scale", geometry.georeference.pixel_scale);
   add("tie_points", geometry.georeference.tie_points);
   add("transformation", geometry.georeference.transformation);
+  if (is_in_degrees(geometry)) json["map_unit"] = "degree";
   add("sensor_pose", geometry.sensor_pose);
   const Contents& contents = info.meaning.contents;
   if (contents.frames > 1) json["frames"] = contents.frames;

@@ -44,6 +44,7 @@ struct Stage {
   std::vector<std::string> expression_options;
   /// For the rows of its list. They read columns and constants, but no inputs.
   std::vector<Expression> row_tests;
+  std::vector<Expression> row_columns;
   std::function<Product(const StageContext&)> build;
   /// Its result is text of its own, whatever the output is called.
   bool gives_text = false;
@@ -79,7 +80,7 @@ struct Built {
 /// The job's first input comes first.
 using NamedInputs = std::vector<std::pair<std::string, Channels>>;
 
-/// A test on the rows of the list for an image of `extent`.
+/// An expression on the rows of the list for an image of `extent`.
 Channels test_rows(const Expression& test, const Columns& columns, const std::map<std::string, Literal>& constants,
                    const Shape& extent);
 

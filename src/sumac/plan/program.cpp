@@ -11,7 +11,7 @@ namespace {
 
 using Kind = Instruction::Kind;
 
-// docs/batches.md says how these, and the costs of the steps, were measured.
+// docs/benchmarks.md says how these, and the costs of the steps, were measured.
 constexpr f64 kSimpleOperation = 0.06;
 constexpr f64 kDivisionOrRoot = 0.15;
 constexpr f64 kLibraryFunction = 5;

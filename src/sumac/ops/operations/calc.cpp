@@ -32,6 +32,7 @@ Operation calc_operation() {
           "  inputs       a b c ... in the order given (A is a), or NAME=PATH; constants by -D NAME=NUMBER\n"
           "  channels     a.R; the layer a.diffuse; a[0]; a[0:3], which is 0, 1 and 2; [e1, e2, e3] joins\n"
           "  position     x y z index width height depth; also pi nan inf; maxval(a) is 255 for u8, 1 for floats\n"
+          "               xorigin yorigin zorigin: the first pixel's centre, in the first input's own coordinates\n"
           "  operators    + - * / % ^ (a power)  < <= == != >= >  && || !  c ? e1 : e2\n"
           "  of a sample  abs sign floor ceil round sqrt exp log log2 log10 sin cos tan asin acos atan isnan isfinite\n"
           "  of several   pow(base, exponent) atan2(y, x) hypot(e1, e2) min(e1, e2, ...) max(e1, e2, ...)\n"

@@ -27,7 +27,13 @@ Placement placement_in(const StageContext& context) {
   for (const auto& [name, image] : context.scope.inputs)
     inputs.insert(name == context.scope.first_input ? inputs.begin() : inputs.end(), &image);
   for (const Channels* image : inputs) {
-    if (const std::optional<Placement> placement = placement_of(image->geometry, shape)) return *placement;
+    const std::optional<Placement> placement = placement_of(image->geometry, shape);
+    if (!placement) continue;
+    if (is_in_degrees(image->geometry)) {
+      const std::string remark = image->source + ": its coordinates are degrees of longitude and latitude, so --physical measures in degrees, not metres";
+      context.graph.add(Check{{}, [remark](auto, const Warn& warn) { warn(remark); }});
+    }
+    return *placement;
   }
   throw Error(
       "{}: --physical needs a spacing, directions or a georeference for every axis, and it records none; leave that "
@@ -44,8 +50,13 @@ void set_up(const OptionValues& values, Stage& stage) {
   const Emits measured(stage, values, "--of");
   for (const Setting* test : values.all("--having"))
     stage.row_tests.push_back(parsed_expression(std::get<std::string>(test->value)));
+  std::vector<std::string> emitted;
+  for (const Setting* emit : values.all("--emit")) {
+    emitted.push_back(emit->label);
+    stage.row_columns.push_back(parsed_expression(std::get<std::string>(emit->value)));
+  }
 
-  stage.build = [=, tests = stage.row_tests, extras = extras_of(values),
+  stage.build = [=, tests = stage.row_tests, columns = stage.row_columns, extras = extras_of(values),
                  physical = values.has("--physical")](const StageContext& context) {
     const Shape shape = context.extent();
     StatsOptions options{{}, measured.evaluate(context), context.scope.neighbourhood(shape)};
@@ -56,9 +67,11 @@ void set_up(const OptionValues& values, Stage& stage) {
     if (weight) options.weight = weight->evaluate(context);
     options.extras = extras;
     if (physical) options.placement = placement_in(context);
-    for (const Expression& test : tests)
-      options.having.emplace_back(
-          [&](const Columns& columns) { return test_rows(test, columns, context.scope.constants, shape); });
+    const auto on_rows = [&](const Expression& formula) -> RowFormula {
+      return [&](const Columns& rows) { return test_rows(formula, rows, context.scope.constants, shape); };
+    };
+    for (std::size_t i = 0; i < columns.size(); ++i) options.emitted.emplace_back(emitted[i], on_rows(columns[i]));
+    for (const Expression& test : tests) options.having.push_back(on_rows(test));
     return Lists{stats(options, shape)};
   };
 }
@@ -91,7 +104,8 @@ Operation stats_operation() {
               "ellipse\n"
               "  perimeter                by Crofton's formula; in a volume, the surface\n"
               "  edge                     1 if it touches the image's border\n\n"
-              "For the expressions, see 'sumac calc --help'. A name that one of them defines serves in the others.",
+              "--emit and --having compute on a row's columns. The other expressions compute on pixels, as in 'sumac calc\n"
+              "--help', and share the values that they define: --objects 'm = a > 9; m' --of 'inside=m ? a : nan'.",
           .examples = {"sumac stats --objects 'a > otsu(a)' --having 'n >= 20' plate/ -o cells.csv",
                        "sumac stats --by b --with median,p90 --physical brain.nrrd atlas.nrrd",
                        "sumac stats --objects b --of red=a.R --of green=a.G --with shape,cov photo.png labels.tif"},
@@ -109,6 +123,12 @@ Operation stats_operation() {
                  .value = "LIST",
                  .help = "More columns: median, pNN, cov, shape, perimeter, edge",
                  .choices = "median|cov|shape|perimeter|edge",
+                 .repeatable = true},
+                {.name = "--emit",
+                 .takes = Takes::Expression,
+                 .value = "NAME=EXPR",
+                 .help = "One more column, computed from the row's others, as in 'diameter=2*sqrt(n/pi)' (repeatable)",
+                 .label = Option::Label::Always,
                  .repeatable = true},
                 {.name = "--having",
                  .takes = Takes::Expression,
