@@ -101,9 +101,12 @@ std::vector<Case> all_cases() {
     add(fmt::format("boxmean-r{}", radius), kSquare, {Uniform}, calc(fmt::format("boxmean(a, {})", radius)),
         [radius](const Outcome& outcome) { return is_box_mean(outcome, radius); });
   }
-  add("sauvola", kSquare, {Bytes},
-      calc(fmt::format("a > boxmean(a, {0}) * (0.8 + 0.4 * boxstd(a, {0}) / maxval(a))", kSauvolaRadius)),
-      [](const Outcome& outcome) { return is_sauvola(outcome, kSauvolaRadius); });
+  for (const auto& [name, data] : {std::pair{"sauvola", Bytes}, {"sauvola-rgb", Colours}}) {
+    add(name, kSquare, {data},
+        calc(
+            fmt::format("g = luma(a); g > boxmean(g, {0}) * (0.8 + 0.4 * boxstd(g, {0}) / maxval(a))", kSauvolaRadius)),
+        [](const Outcome& outcome) { return is_sauvola(outcome, kSauvolaRadius); });
+  }
   add("scan-x", kSquare, {Uniform}, running(Fold::Kind::Max, Axis::X), is_running_max_along_x);
   add("scan-y", kSquare, {Uniform}, running(Fold::Kind::Sum, Axis::Y), is_running_sum_along_y);
   add("split", kSquare, {Uniform, Keys}, least_of_each_key, is_least_of_each_key);

@@ -105,11 +105,14 @@ bool is_box_mean(const Outcome& outcome, i64 radius) {
 }
 
 bool is_sauvola(const Outcome& outcome, i64 radius) {
-  const Plane& in = outcome.in[0];
-  return holds_at_samples(outcome.shape, box_area(radius), [&](i64 index) {
-    const f64 mean = box_mean(outcome.shape, index, radius, [&](i64 i) { return in[i]; });
-    const f64 variance = box_mean(outcome.shape, index, radius, [&](i64 i) { return (in[i] - mean) * (in[i] - mean); });
-    const f64 margin = in[index] - mean * (0.8 + 0.4 * std::sqrt(variance) / 255);
+  const auto& in = outcome.in;
+  const auto grey = [&](i64 i) {
+    return in.size() == 1 ? in[0][i] : 0.2126 * in[0][i] + 0.7152 * in[1][i] + 0.0722 * in[2][i];
+  };
+  return holds_at_samples(outcome.shape, std::ssize(in) * box_area(radius), [&](i64 index) {
+    const f64 mean = box_mean(outcome.shape, index, radius, grey);
+    const f64 variance = box_mean(outcome.shape, index, radius, [&](i64 i) { return std::pow(grey(i) - mean, 2); });
+    const f64 margin = grey(index) - mean * (0.8 + 0.4 * std::sqrt(variance) / 255);
     return std::abs(margin) < 1e-3 || outcome.out.at(0)[index] == (margin > 0 ? 1 : 0);
   });
 }

@@ -116,6 +116,9 @@ Image make_image(Data data, const Shape& shape, u64 seed) {
     case Data::Bytes: return generate(DType::U8, {"Y"}, [](u64 bits, i64, int) { return static_cast<u8>(bits); });
     case Data::SmallBytes:
       return generate(DType::U8, {"Y"}, [](u64 bits, i64, int) { return static_cast<u8>(bits % 60); });
+    case Data::Colours:
+      return generate(DType::U8, {"R", "G", "B"},
+                      [](u64 bits, i64, int channel) { return static_cast<u8>(bits >> 8 * channel); });
     case Data::Uniform: return generate(DType::F32, {"Y"}, [](u64 bits, i64, int) { return uniform(bits); });
     case Data::Normal: return generate(DType::F32, {"Y"}, [](u64 bits, i64, int) { return normal(bits); });
     case Data::Keys:

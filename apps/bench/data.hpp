@@ -8,6 +8,7 @@ namespace sumac::bench {
 enum class Data : u8 {
   Bytes,       ///< u8, any value.
   SmallBytes,  ///< u8 below 60, so that a large table fits in u32.
+  Colours,     ///< u8 R, G and B, any values.
   Uniform,     ///< f32 from 0 to 1.
   Normal,      ///< f32, normally distributed.
   Keys,        ///< i32 below kKeys.
