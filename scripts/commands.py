@@ -88,6 +88,9 @@ class Bench:
         call(sys.executable, PARTS / "samples.py", self.job.sample, str(seed), array, *map(str, self.job.shape))
         call(self.sumac, "convert", array, *options.split(), "-o", sample)
         array.unlink()
+        if self.job.repeats:
+            part = sample.rename(self.folder / f"part.{extension}")
+            call("vips", "replicate", part, f"{sample}[tile]", str(self.job.repeats), str(self.job.repeats))
         return sample
 
     def output_of(self, program: str) -> Path:
@@ -127,7 +130,10 @@ class Bench:
         if file.suffix == ".npy":
             return file
         array = file.parent.parent / f"{file.parent.name}.npy"
-        call(self.sumac, "convert", file, *(["--channels", channels] if channels else []), "-o", array)
+        options = ["--channels", channels] if channels else []
+        if self.job.repeats:
+            options += ["--crop", "0,0,{1},{0}".format(*self.job.shape)]
+        call(self.sumac, "convert", file, *options, "-o", array)
         return array
 
     def require_agreement(self, peer: Peer) -> None:
@@ -164,6 +170,7 @@ def measure(job: Job, folder: Path, arguments: argparse.Namespace) -> Result:
             if peer.same_result:
                 bench.require_agreement(peer)
             peers.append(timing)
+            shutil.rmtree(bench.output_of(peer.name).parent)
         except Failure as failure:
             print(f"commands: {peer.name} on {job.name}: {failure}", file=sys.stderr)
             failed.append(peer.name)
@@ -176,7 +183,9 @@ def measure(job: Job, folder: Path, arguments: argparse.Namespace) -> Result:
         smaller = Bench(tenth, folder / "tenth", arguments.sumac, arguments.threads)
         slowdown = ours.seconds / smaller.time_sumac(arguments.device).seconds
     ratio = peers[0].seconds / ours.seconds if peers else None
-    return Result(job.name, job.target, ours, peers, failed, ratio, bench.memory_bound_mb(), slowdown)
+    vips_mb = [peer.peak_mb for peer in peers if peer.program.startswith("vips")]
+    bound = min(vips_mb) + job.mb_over_vips if vips_mb and job.mb_over_vips is not None else bench.memory_bound_mb()
+    return Result(job.name, job.target, ours, peers, failed, ratio, bound, slowdown)
 
 
 def table_row(result: Result) -> str:
@@ -207,7 +216,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--sumac", type=Path, default=next(filter(Path.is_file, built), built[0]))
     parser.add_argument("--device", default="cpu", help="for sumac; the peers use the CPU")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("--folder", type=Path, default="/dev/shm", help="where up to 1 GB of files go: a tmpfs")
+    parser.add_argument("--folder", type=Path, default="/dev/shm", help="where up to 6 GB of files go: a tmpfs")
     parser.add_argument("--json", action="store_true", help="print one object a line")
     arguments = parser.parse_args()
     arguments.sumac = arguments.sumac.resolve()
@@ -223,6 +232,9 @@ def main() -> int:
     jobs = [job for job in JOBS if job.name in arguments.jobs or not arguments.jobs]
     if absent := {peer.name for job in jobs for peer in job.peers if not is_installed(peer)}:
         print(f"commands: not installed: {', '.join(sorted(absent))}", file=sys.stderr)
+    if not shutil.which("vips") and any(job.repeats for job in jobs):
+        print("commands: without vips, jobs on tiled TIFFs are left out", file=sys.stderr)
+        jobs = [job for job in jobs if not job.repeats]
     if not arguments.json:
         print(
             "| job | sumac: seconds / peak MB / MB written | peers | ahead of the best | target | memory bound, MB "

@@ -20,7 +20,7 @@ RULES: dict[str, Callable[[Any, Any], Any]] = {
     # Some peers scale integers to 0..1 and back, and some round a half after each addition.
     "close": lambda ours, theirs: np.allclose(ours, theirs, rtol=2e-3 if ours.dtype == np.float16 else 1e-6, atol=0),
     # A pixel within rounding of its threshold may fall either way.
-    "threshold": lambda ours, theirs: np.mean(ours[INSIDE] != theirs[INSIDE]) < 1e-4,
+    "threshold": lambda ours, theirs: np.mean((ours[INSIDE] != 0) != (theirs[INSIDE] != 0)) < 1e-4,
     "normals": same_normals,
     # OpenCV numbers objects in another order, and each peer has its own columns after the second.
     "areas": lambda ours, theirs: np.array_equal(np.sort(ours[:, 1]), np.sort(theirs[:, 1])),

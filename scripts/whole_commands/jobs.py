@@ -1,6 +1,6 @@
 """What is timed: each job's inputs, sumac's command, and its peers' commands."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 SAUVOLA = "calc 'a > boxmean(a, 15) * (0.8 + 0.4 * boxstd(a, 15) / maxval(a))' {inputs}"
 MASK = "mask 'a < 0 && !any(around(a) > 1)' {inputs} -o {output}"
@@ -38,6 +38,10 @@ class Job:
     batch: int = 0
     # The output's channels to compare, where it or a peer's has others.
     channels: str = ""
+    # If not 0, vips repeats the sample so often on each axis, into a tiled TIFF. Only a corner of it is compared.
+    repeats: int = 0
+    # If set, the bound on sumac's memory is the peak of vips plus this.
+    mb_over_vips: float | None = None
 
 
 def program(name: str, function: str, *modules: str) -> Peer:
@@ -58,7 +62,7 @@ GMIC_ADD = Peer("G'MIC", ("gmic",), "gmic -v -1 {inputs} -add -o {output}")
 SAT = "sat {inputs} -o {output}"
 
 JOBS = [
-    Job("sat", "photo", SQUARE, PNG, SAT, "npy", "exact", [OPENCV_SAT], target=3),
+    Job("sat", "photo", SQUARE, PNG, SAT, "npy", "exact", [OPENCV_SAT], target=4.5),
     Job(
         "add-tiff",
         "rgb16",
@@ -74,8 +78,9 @@ JOBS = [
             Peer("vips", ("vips",), "vips sum '{0} {1} {2}' {output}"),
             oiiotool("--mulc 65535 -d float --compression none"),
         ],
-        target=1.5,
+        target=2,
         inputs=3,
+        mb_over_vips=0,
     ),
     Job(
         "add-exr",
@@ -86,7 +91,7 @@ JOBS = [
         "exr",
         "close",
         [oiiotool("-d half --compression zip"), GMIC_ADD],
-        target=1.5,
+        target=3.4,
         inputs=3,
         channels="R,G,B",
     ),
@@ -99,7 +104,7 @@ JOBS = [
         "png",
         "threshold",
         [program("OpenCV", "opencv_sauvola", "cv2"), program("vips", "vips_sauvola", "pyvips")],
-        target=3,
+        target=5,
     ),
     Job("mask-2d", "noise", SQUARE, NPY, MASK, "npy", "exact", [program("OpenCV", "opencv_mask", "cv2"), SCIPY_MASK], 8),
     Job("mask-3d", "noise", (256, 256, 256), NPY, MASK, "npy", "exact", [SCIPY_MASK], target=8),
@@ -112,7 +117,7 @@ JOBS = [
         "png",
         "threshold",
         [program("OpenCV", "opencv_sauvola_batch", "cv2")],
-        target=2,
+        target=2.5,
         batch=200,
     ),
     Job(
@@ -125,6 +130,22 @@ JOBS = [
         "areas",
         [program("OpenCV", "opencv_objects", "cv2"), program("scikit-image", "skimage_objects", "skimage", "tifffile")],
         target=4,
+    ),
+    Job(
+        "gauss-tiled",
+        "photo",
+        (4000, 4000),
+        ("tif", "--compression none"),
+        "calc 'gauss(a, 2) > 127.5' {inputs} --compression none -o {output}",
+        "tif",
+        "threshold",
+        [
+            program("vips", "vips_gauss", "pyvips"),
+            replace(program("vips in 8 bits", "vips_rough_gauss", "pyvips"), same_result=False),
+        ],
+        target=2,
+        repeats=10,
+        mb_over_vips=64,
     ),
     Job(
         "start-up",

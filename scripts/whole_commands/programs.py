@@ -81,6 +81,21 @@ def vips_sauvola(_threads: int, output: str, image: str) -> None:
     (grey > mean * (deviation * (0.4 / 255) + 0.8)).write_to_file(output, compression=1)
 
 
+def vips_gauss(_threads: int, output: str, image: str) -> None:
+    import pyvips
+
+    grey = pyvips.Image.new_from_file(image, access="sequential")
+    # The weights end at four sigmas, as sumac's do.
+    (grey.gaussblur(2, min_ampl=3e-4, precision="float") > 127.5).write_to_file(output)
+
+
+def vips_rough_gauss(_threads: int, output: str, image: str) -> None:
+    """By default its weights are small integers, and end below two sigmas."""
+    import pyvips
+
+    (pyvips.Image.new_from_file(image, access="sequential").gaussblur(2) > 127.5).write_to_file(output)
+
+
 def save_matches(output: str, values: "Any", matches: "Any") -> None:
     import numpy as np
 
