@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <csignal>
 #include <cstdlib>
 #include <exception>
@@ -40,11 +41,13 @@ void reserve_if_closed(int descriptor) {
   _exit(kFailed);
 }
 
-/// The thread was only reading samples, so it holds no lock that this needs.
+std::atomic<const void*> unreadable_address = nullptr;
+
 void on_bus_error(int number, siginfo_t* cause, void* /*context*/) {
-  if (const auto message = io::failure_of_mapping(cause->si_addr)) end_with(*message);
-  std::signal(number, SIG_DFL);
-  std::raise(number);
+  unreadable_address = cause->si_addr;
+  io::end_from_handler(number, [] {
+    if (const auto message = io::failure_of_mapping(unreadable_address)) end_with(*message);
+  });
 }
 
 /// oneTBB's threads start one another, and throw where nothing catches it if they cannot.
@@ -82,11 +85,11 @@ void set_up_process() {
     mallopt(M_ARENA_MAX, static_cast<int>(std::min<u64>(1 + space / kRoomForHeap, most_threads())));
 
   std::set_terminate(on_uncaught_exception);
+  io::guard_outputs_against_signals();
   struct sigaction action{};
   action.sa_sigaction = on_bus_error;
   action.sa_flags = SA_SIGINFO;
   sigaction(SIGBUS, &action, nullptr);
-  io::guard_outputs_against_signals();
 }
 
 int most_threads() {

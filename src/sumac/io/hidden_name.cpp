@@ -30,12 +30,14 @@ Unfinished& unfinished() {
 
 std::atomic<bool> guarded = false;
 std::atomic<int> caught_signal = 0;
+std::atomic<void (*)()> explain_signal = nullptr;
 sem_t signal_caught;
 
 /// A handler may not take a lock, so it wakes this thread.
 void clean_up_after_signal() {
   while (sem_wait(&signal_caught) != 0) {
   }
+  if (const auto explain = explain_signal.load()) explain();
   abandon_unfinished_files();
   std::signal(caught_signal, SIG_DFL);
   std::raise(caught_signal);
@@ -47,6 +49,12 @@ void on_signal(int number) {
 }
 
 }  // namespace
+
+void end_from_handler(int signal, void (*explain)()) {
+  explain_signal = explain;
+  on_signal(signal);
+  for (;;) pause();
+}
 
 void abandon_unfinished_files() {
   unfinished().mutex.lock();

@@ -10,6 +10,10 @@ namespace sumac::io {
 /// a closed pipe or a file size limit makes the write throw.
 void guard_outputs_against_signals();
 
+/// For the handler of another fatal signal, and safe there. A thread that the guard started calls `explain`, which may
+/// do anything, and then ends the process as for SIGTERM.
+[[noreturn]] void end_from_handler(int signal, void (*explain)());
+
 /// For a process that is about to end. Any thread that goes on to create or rename one, or to call this, waits for
 /// ever.
 void abandon_unfinished_files();
