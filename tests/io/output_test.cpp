@@ -2,6 +2,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <tbb/global_control.h>
+#include <tbb/task_arena.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -82,6 +84,24 @@ TEST_CASE("a nameless output is gone after SIGKILL, and a hidden one after a sig
 TEST_CASE("a full device is an error that names the output and the remedy") {
   CHECK_THROWS_WITH(io::Output("/dev/full").write("x"),
                     mentions("/dev/full: cannot write: No space left on device. Free some space"));
+}
+
+TEST_CASE("threads append large blocks to a file in memory, or say why they cannot") {
+  if (access("/dev/shm", W_OK) != 0) return report_skip("there is no /dev/shm");
+  const Tmpdir in_memory("/dev/shm");
+  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, 5);
+  const std::string block = noise((9 << 20) + 123);
+  const auto write = [&](io::Output& output) {
+    tbb::task_arena(5).execute([&] {
+      for (const std::string_view part : {"head", "middle"}) {
+        output.write(part);
+        output.write(block);
+      }
+    });
+  };
+  CHECK((filed(write) == "head" + block + "middle" + block));
+  const FileSizeLimit full(12 << 20);
+  CHECK_THROWS_WITH(filed(write), mentions("out: cannot write: File too large"));
 }
 
 TEST_CASE("a header can be replaced by a shorter or a longer one") {

@@ -54,7 +54,7 @@ set(writing_sources
   formats/point_cloud/write_lzf.cpp formats/text/write.cpp formats/tiff/write.cpp formats/tiff/write_handle.cpp
   formats/tiff/write_tags.cpp array_encoder.cpp store_draft.cpp formats/fits/write.cpp formats/fits/write_header.cpp
   formats/hdf5/write.cpp formats/nifti/write.cpp formats/npz/write.cpp formats/zarr/write.cpp
-  formats/zarr/write_metadata.cpp)
+  formats/zarr/write_metadata.cpp parallel_append.cpp run_deflate.cpp)
 
 add_library(sumac_io STATIC ${reading_sources} ${shared_sources} ${writing_sources})
 target_link_libraries(sumac_io

@@ -11,22 +11,20 @@
 #include <new>
 
 #include "sumac/io/bytes.hpp"
+#include "sumac/io/run_deflate.hpp"
 
 namespace sumac::io {
 namespace {
 
 /// libdeflate is the faster library, but only zlib can end on a byte boundary without ending the stream.
-void append_deflated(std::string_view bytes, Compression compression, bool is_predicted, bool last,
-                     std::string& compressed) {
+void append_deflated(std::string_view bytes, Compression compression, bool last, std::string& compressed) {
   constexpr int kRawWindow = -15;
   constexpr int kMemoryLevel = 8;
   constexpr std::size_t kStep = std::size_t{1} << 30U;  // zlib counts in 32 bits.
   const int level = compression == Compression::None ? 0 : compression == Compression::Fast ? 1 : 7;
   z_stream stream{};
-  if (deflateInit2(&stream, level, Z_DEFLATED, kRawWindow, kMemoryLevel,
-                   compression == Compression::Fast && is_predicted ? Z_RLE : Z_DEFAULT_STRATEGY) != Z_OK) {
+  if (deflateInit2(&stream, level, Z_DEFLATED, kRawWindow, kMemoryLevel, Z_DEFAULT_STRATEGY) != Z_OK)
     throw std::bad_alloc();
-  }
   const std::unique_ptr<z_stream, decltype(&deflateEnd)> guard(&stream, deflateEnd);
   std::array<char, 1 << 15> block;
   do {
@@ -50,7 +48,11 @@ void DeflateStream::compress(std::string_view bytes, bool first, bool last, std:
   part.clear();
   part.reserve(most_deflated(bytes.size()));
   if (first) part = gzip_ ? "\x1f\x8b\x08\0\0\0\0\0\0\x03"sv : "\x78\x01"sv;
-  append_deflated(bytes, compression_, is_predicted_, last, part);
+  if (compression_ == Compression::Fast && is_predicted_) {
+    append_run_deflated(bytes, last, part);
+  } else {
+    append_deflated(bytes, compression_, last, part);
+  }
   const Checksum checksum{
       gzip_ ? libdeflate_crc32(0, bytes.data(), bytes.size()) : libdeflate_adler32(1, bytes.data(), bytes.size()),
       std::ssize(bytes)};

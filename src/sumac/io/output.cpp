@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "sumac/core/error.hpp"
+#include "sumac/io/parallel_append.hpp"
 #include "sumac/io/system_calls.hpp"
 
 namespace sumac::io {
@@ -105,9 +106,9 @@ void Output::allow_seeking() {
 }
 
 void Output::write_at(u64 offset, const void* bytes, std::size_t size) {
-  size_ = std::max(size_, offset + size);
+  const bool appends = std::exchange(size_, std::max(size_, offset + size)) == offset;
   if (spool_) return spool_->write_at(offset, bytes, size);
-  require(write_all_at(descriptor_, offset, bytes, size));
+  require((appends ? append_in_parallel : write_all_at)(descriptor_, offset, bytes, size));
 }
 
 void Output::read_at(u64 offset, void* bytes, std::size_t size) const {
