@@ -208,6 +208,48 @@ TEST_CASE("a window finds a missing sample late in a tile") {
   CHECK(first_difference(run(input, calc("boxmean(a, 3)")).samples, run(input, calc("satmean(a, 3)")).samples) == -1);
 }
 
+TEST_CASE("a window has the same bytes whether or not its tile misses a sample") {
+  const Shape shape{300, 70};
+  const Input input = random_input(shape, Numbers::Spread, 0);
+  const Input holed = random_input(shape, Numbers::Spread, 0);
+  holed[0] = NAN;
+  for (const i64 radius : {1, 3, 4, 15}) {
+    for (const char* form : {"boxmean(a, {})", "boxvar(a * 1e30, {})", "boxcov(a * 1e30, x * a, {})"}) {
+      const std::string text = fmt::format(fmt::runtime(form), radius);
+      const Build build = calc(fmt::format("x > {0} || y > {0} ? {1} : 0", radius, text));
+      INFO(text);
+      CHECK(first_difference(run(holed, build).samples, run(input, build).samples) == -1);
+    }
+  }
+}
+
+TEST_CASE("a division by one number is rounded as any other") {
+  const Input input = random_input({4096, 16}, Numbers::Whole, 0);
+  std::mt19937 random(1);
+  for (i64 i = 0; i < input.shape.pixels(); ++i) input[i] = bits_as<f32>(static_cast<u32>(random()));
+  for (i64 i = 0; i < 4096; ++i) input[i] = bits_as<f32>(static_cast<u32>(i / 2 | i << 31U));
+  input[4096] = INFINITY;
+  input[4097] = -INFINITY;
+  input[4098] = std::numeric_limits<f32>::max();
+  for (const f64 divisor : {1.0, 3.0, 6.0, 25.0, 255.0, 961.0, 1048575.0, 16777215.0, 0.75, -3.0}) {
+    // In f64, the factors reach its subnormals and its infinities.
+    for (const f64 factor : {1.0, 0x1.3456789abcdefp-930, 0x1.fedcba9876543p900, 0x1.123456789abcdp30}) {
+      for (const DType type : {DType::F32, DType::F64}) {
+        std::vector<f64> expected = samples_of(input);
+        for (f64& sample : expected) {
+          sample = factor == 1 ? static_cast<f32>(sample) / static_cast<f32>(divisor) : sample * factor / divisor;
+          if (type == DType::F32) sample = static_cast<f32>(sample);
+        }
+        const auto quotient = [&](const Channels& image) {
+          return convert((factor == 1 ? image.values[0] : image.values[0] * factor) / divisor, type);
+        };
+        CAPTURE(divisor, factor);
+        CHECK(first_difference(run(input, quotient).samples, expected) == -1);
+      }
+    }
+  }
+}
+
 TEST_CASE("neighbours found by bits are those found pixel by pixel, across chunks and joined edges") {
   const Shape shape = GENERATE(Shape{701, 203}, Shape{67, 41, 53}, Shape{1, 140000}, Shape{3, 2, 23000});
   const bool joined = GENERATE(false, true);
@@ -233,6 +275,7 @@ TEST_CASE("every instruction set that this processor has gives the same exact re
       calc("sat(a) + sum(a) + boxmean(a, 4) + boxmin(a, 2) + max(a)"),
       calc("boxcov(a, a * a, 1) > 0.5"),
       calc("boxmean(a > 0, 3)"),
+      calc("a > 0 ? a / 7 : boxmean(a, 1)"),
       [](const Channels& image) {
         const Channels table = moments(image);
         return table.values[0] + table.values[1] + table.values[2];

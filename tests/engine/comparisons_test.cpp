@@ -1,4 +1,4 @@
-// Comparisons of 64-bit integers, against those of long double, which holds them all.
+// Comparisons of integers, against those of long double, which holds them all.
 #include <cmath>
 
 #include "engine/harness.hpp"
@@ -42,6 +42,47 @@ TEST_CASE("integers of 64 bits compare exactly with every wide type") {
   for (std::size_t op = 0; op < kOperators.size(); ++op) {
     INFO(name_of(first) << kOperators[op] << name_of(second));
     CHECK_SAME(outcome[op], Grid::make(shape, DType::Bool, [&](const Triple& at) { return holds(op, a[at], b[at]); }));
+  }
+}
+
+TEST_CASE("small integers compare with each other, and so do the opposites") {
+  ON_EACH_BACKEND(backend);
+  using enum DType;
+  const auto [first, second] = GENERATE(table<DType, DType>({{U8, U8}, {U16, U16}, {I16, I16}, {U16, I16}}));
+  std::mt19937_64 random(1);
+  const Grid a = random_grid(random, {75, 2}, first);
+  const Grid other = random_grid(random, a.shape, second);
+  const Grid b = Grid::make(a.shape, second, [&](const Triple& at) { return at[0] % 3 == 0 ? a[at] : other[at]; });
+  std::vector<std::string> texts;
+  for (const char* sign : {"", "!"}) {
+    for (const std::string& op : kOperators) texts.push_back(fmt::format("{}(a {} b)", sign, op));
+  }
+  const Outcome outcome = calc_each(backend, texts, {{a}, {b}});
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    const auto expected = [&](const Triple& at) {
+      return holds(i % kOperators.size(), a[at], b[at]) == (i < kOperators.size());
+    };
+    INFO(texts[i]);
+    CHECK_SAME(outcome[i], Grid::make(a.shape, DType::Bool, expected));
+  }
+}
+
+TEST_CASE("coordinates compare with numbers inside the image and beyond it") {
+  ON_EACH_BACKEND(backend);
+  const int axis = GENERATE(0, 1, 2);
+  const Grid a = Grid::make({37, 6, 5}, DType::U8, [](const Triple&) { return 0; });
+  const std::vector<Real> limits{-3, 0, 2, 2.5, 1e30};
+  std::vector<std::string> texts;
+  for (const Real limit : limits) {
+    for (const std::string& op : kOperators) texts.push_back(fmt::format("{} {} {}", "xyz"[axis], op, limit));
+  }
+  const Outcome outcome = calc_each(backend, texts, {{a}});
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    const auto expected = [&](const Triple& at) {
+      return holds(i % kOperators.size(), at.at(axis), limits[i / kOperators.size()]);
+    };
+    INFO(texts[i]);
+    CHECK_SAME(outcome[i], Grid::make(a.shape, DType::Bool, expected));
   }
 }
 

@@ -92,6 +92,20 @@ TEST_CASE("windows take any radius on each axis, even beyond the image") {
   check_windows(backend, random, given.shape, DType::F32, given.radius);
 }
 
+TEST_CASE("windows of floats that miss no sample keep their digits far from 0") {
+  ON_EACH_BACKEND(backend);
+  const i64 radius = GENERATE(3, 9);
+  std::mt19937_64 random(8);
+  const Grid noise = random_grid(random, {83, 37}, DType::F64);
+  const Grid a = Grid::make(noise.shape, DType::F64, [&](const Triple& at) { return 1e8 + noise[at]; });
+  const Grid expected = Grid::make(a.shape, DType::F64, [&](const Triple& at) {
+    const Reals samples = reference::samples_at(a, reference::box(a.shape, at, {radius, radius, 0}));
+    return reference::covariance(samples, samples);
+  });
+  CHECK_SAME(calc(backend, fmt::format("boxvar(a, {})", radius), {{a}})[0], expected,
+             [&](i64 index) { return 1e-10 * expected.samples[index]; });
+}
+
 TEST_CASE("windows of integers alone are exact at every pixel, near the edges and away from them") {
   ON_EACH_BACKEND(backend);
   using Case = std::pair<Shape, Triple>;

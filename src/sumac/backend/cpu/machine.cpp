@@ -225,7 +225,17 @@ void Machine::write_positions(const Action& action, i64 first, i64 count) {
   }
   for_each_row(shape_, first, count, [&](const Triple& position, i64 done, i64 part) {
     std::byte* out = register_of(action) + done * action.sample_bytes;
-    action.strips.coordinates(out, position[static_cast<int>(axis)], axis == Axis::X, part);
+    const i64 at = position[static_cast<int>(axis)];
+    if (action.instruction.type != DType::Bool) return action.strips.coordinates(out, at, axis == Axis::X, part);
+    // How many of the pixels lie before a coordinate.
+    const auto before = [&](i64 limit) {
+      return axis == Axis::X ? std::clamp<i64>(limit - at, 0, part) : at < limit ? part : 0;
+    };
+    const i64 begin = before(action.passing.first);
+    const i64 end = before(action.passing.end());
+    std::fill(out, out + begin, std::byte{0});
+    std::fill(out + begin, out + end, std::byte{1});
+    std::fill(out + end, out + part, std::byte{0});
   });
 }
 

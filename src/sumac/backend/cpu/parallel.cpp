@@ -52,8 +52,6 @@ int thread_count() {
   return static_cast<int>(std::min<std::size_t>(allowed, tbb::this_task_arena::max_concurrency()));
 }
 
-int thread_number() { return std::max(tbb::this_task_arena::current_thread_index(), 0); }
-
 void parallel_ranges(i64 count, i64 grain, const std::function<void(i64 begin, i64 end)>& body) {
   if (count <= grain) {
     if (count > 0) body(0, count);

@@ -9,8 +9,6 @@
 namespace sumac::cpu {
 
 int thread_count();
-/// A small number that differs among the threads of one parallel loop.
-int thread_number();
 
 /// Runs parallel work apart from the caller's own, as all below do. A failure there cannot cancel it and leave an
 /// output silently unfinished, and a thread that waits for it takes up nothing else meanwhile.

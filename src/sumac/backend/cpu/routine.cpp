@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <map>
 #include <utility>
 
@@ -51,6 +52,58 @@ std::vector<bool> values_read_whole(const Program& program) {
   return whole;
 }
 
+/// Compares small integers as they are, and not as the floats that they were widened to. They are never NaN, so the
+/// opposite of one comparison is another.
+void narrow_comparisons(Program& program) {
+  const auto small_source = [&](int value) {
+    const Instruction& wide = program.code[value];
+    if (wide.kind != Kind::Scalar || wide.op != Op::Convert || !is_float(wide.type)) return -1;
+    const DType type = program.code[wide.operands[0]].type;
+    return type == DType::U8 || type == DType::U16 || type == DType::I16 ? wide.operands[0] : -1;
+  };
+  const auto compares = [](const Instruction& one) {
+    return one.kind == Kind::Scalar && traits_of(one.op).signature == Signature::Compare;
+  };
+  for (Instruction& instruction : program.code) {
+    const auto [first, second, none] = instruction.operands;
+    if (compares(instruction)) {
+      const int a = small_source(first);
+      const int b = small_source(second);
+      if (a >= 0 && b >= 0 && program.code[a].type == program.code[b].type) instruction.operands = {a, b, none};
+    } else if (instruction.kind == Kind::Scalar && instruction.op == Op::Not) {
+      const Instruction& test = program.code[first];
+      if (!compares(test) || is_float(program.code[test.operands[0]].type)) continue;
+      instruction.operands = {test.operands[1], test.operands[0], none};
+      instruction.op = test.op == Op::Less        ? Op::LessEqual
+                       : test.op == Op::LessEqual ? Op::Less
+                       : test.op == Op::Equal     ? Op::NotEqual
+                                                  : Op::Equal;
+    }
+  }
+}
+
+/// Turns each comparison of a coordinate with a number into a position of type bool, and gives where it holds.
+std::vector<Band> take_position_tests(Program& program) {
+  constexpr f64 kFar = 0x1p60;
+  std::vector<Band> passing(program.code.size());
+  for (std::size_t value = 0; value < program.code.size(); ++value) {
+    Instruction& test = program.code[value];
+    if (test.kind != Kind::Scalar || (test.op != Op::Less && test.op != Op::LessEqual)) continue;
+    const bool above = program.code[test.operands[0]].kind == Kind::Constant;
+    const Instruction& limit = program.code[test.operands[above ? 0 : 1]];
+    const Instruction& at = program.code[test.operands[above ? 1 : 0]];
+    if (limit.kind != Kind::Constant || at.kind != Kind::Position || at.axis == Axis::Flat) continue;
+    const f64 number = limit.type == DType::F32 ? static_cast<f32>(limit.constant) : limit.constant;
+    if (!(std::abs(number) < kFar)) continue;
+    const bool passes_equal = test.op == Op::LessEqual;
+    const auto turn = static_cast<i64>(above == passes_equal ? std::ceil(number) : std::floor(number) + 1);
+    passing[value] = above ? Band::between(turn, 2 * static_cast<i64>(kFar)) : Band{0, std::max<i64>(turn, 0)};
+    test = at;
+    test.type = DType::Bool;
+  }
+  return passing;
+}
+
 /// Folds each instruction that only one other reads into that one, where a kernel does both; a pass over a strip costs
 /// its stores, not its arithmetic. Gives those kernels, and leaves the folded instructions dead.
 std::vector<PointwiseKernel> pair_up(Program& program, const std::vector<bool>& is_uniform,
@@ -71,14 +124,17 @@ std::vector<PointwiseKernel> pair_up(Program& program, const std::vector<bool>& 
       const Instruction& inner = program.code[operand];
       const bool alone = readers[operand] == 1 && !read_whole[operand] && kernels[operand] == nullptr;
       if (inner.kind != Kind::Scalar || !alone || is_uniform[operand]) continue;
-      kernels[value] = paired_kernel(inner.op, outer.op, side == 1, outer.type);
+      const bool narrows_quotient = outer.op == Op::Convert && inner.op == Op::Divide && is_uniform[inner.operands[1]];
+      kernels[value] = narrows_quotient ? uniform_division_kernel(inner.type, outer.type)
+                                        : paired_kernel(inner.op, outer.op, side == 1, outer.type);
       if (kernels[value] != nullptr) outer.operands = {inner.operands[0], inner.operands[1], outer.operands[1 - side]};
     }
   }
   return kernels;
 }
 
-Routine::Action action_for(const Program& program, int value, PointwiseKernel pair) {
+Routine::Action action_for(const Program& program, int value, PointwiseKernel pair,
+                           const std::vector<bool>& is_uniform) {
   Routine::Action action;
   Instruction& instruction = action.instruction = program.code[value];
   action.value = value;
@@ -91,6 +147,8 @@ Routine::Action action_for(const Program& program, int value, PointwiseKernel pa
     for (const int i : {1, 2}) operands[i] = operands[i] < 0 ? operands[i - 1] : operands[i];
     action.kernel =
         pair != nullptr ? pair : pointwise_kernel(instruction.op, program.code[operands[2]].type, instruction.type);
+    if (instruction.op == Op::Divide && is_uniform[operands[1]])
+      action.kernel = uniform_division_kernel(instruction.type, instruction.type);
   }
   return action;
 }
@@ -147,6 +205,8 @@ void share_prefetching(std::vector<Routine::Action>& actions, i64 strip) {
 
 Routine::Routine(Program program)
     : results(program.results), tallies(program.tallies), values(static_cast<int>(program.code.size())) {
+  narrow_comparisons(program);
+  const std::vector<Band> passing = take_position_tests(program);
   const std::vector<bool> is_uniform = uniform_values(program);
   const std::vector<bool> read_whole = values_read_whole(program);
   const std::vector<PointwiseKernel> pairs = pair_up(program, is_uniform, read_whole);
@@ -154,7 +214,8 @@ Routine::Routine(Program program)
 
   std::vector<Action> actions(values);
   for (int value = 0; value < values; ++value) {
-    if (last[value] != kDead) actions[value] = action_for(program, value, pairs[value]);
+    if (last[value] != kDead) actions[value] = action_for(program, value, pairs[value], is_uniform);
+    actions[value].passing = passing[value];
   }
   for (const auto& write : program.writes) {
     actions[write.value].writes.push_back(write);

@@ -24,6 +24,8 @@ struct Routine {
     i64 sample_bytes = 0;
     /// For a value that is the same everywhere: a block of it, or a strip if more than kernels read it.
     i64 uniform_samples = 0;
+    /// For a position of type bool: the coordinates at which it holds.
+    Band passing;
     StripKernels strips{};
     std::vector<Program::Write> writes;
     /// Places in `tallies`.

@@ -48,10 +48,16 @@ inline constexpr i64 kRowsInRegisters = 2;
 /// Its terms are written in turn, this many pixels of each. Runs of one or two cache lines take a third longer.
 inline constexpr i64 kPointRun = 128;
 
-/// Windows slide along x over this many rows at once, one row a lane.
-inline constexpr i64 kWindowLanes = 8;
+/// Sums and extremes of boxes up to this radius join each sample in turn. They take this many rows at once, and pad
+/// each with this many bytes.
+inline constexpr i64 kWidestDirectRadius = 3;
+inline constexpr i64 kDirectRows = 4;
+inline constexpr i64 kWindowPadding = 4 * kCacheLine;
 /// A window tile is as wide as keeps its rows in this much of L2.
 inline constexpr i64 kWindowBytes = 256 << 10;
+/// It takes up to this much, to be this many times as wide as its margins.
+inline constexpr i64 kMostWindowBytes = 1 << 20;
+inline constexpr i64 kLikedTileToMargin = 16;
 /// But on each axis it is at least this many times its margins, which neighbouring tiles compute again.
 inline constexpr i64 kTileToMargin = 4;
 inline constexpr i64 kWindowTileRows = 256;
@@ -84,7 +90,9 @@ inline constexpr Triple kDeepFloodTile{64, 24, 16};
 /// one for this many pixels.
 inline constexpr i64 kDenseKeys = 1 << 20;
 inline constexpr i64 kPixelsPerDenseKey = 8;
-/// Beyond that, each task remembers the best pixel of this many recent keys, to shorten the sort.
+/// Each thread has its own array if it has this many pixels for each key.
+inline constexpr i64 kPixelsPerOwnKey = 2;
+/// Without an array, each task remembers the best pixel of this many recent keys, to shorten the sort.
 inline constexpr int kRecentKeyBits = 15;
 
 /// A histogram of up to so many bins is kept four times, so that equal samples side by side do not wait for each other.

@@ -1,6 +1,5 @@
-// Windows, one axis after another within each tile: a queue of slices, a queue of rows, then along x on batches of
-// rows. Each costs three joins a pixel at any radius, and floats are never subtracted. Tiles do not change the
-// results.
+// Windows, one axis after another within each tile: a queue of slices, then along y and x on batches of rows. Each
+// costs three joins a pixel at any radius, and floats are never subtracted. Tiles do not change the results.
 #include <algorithm>
 #include <cstring>
 #include <utility>
@@ -15,13 +14,28 @@
 namespace sumac::cpu {
 namespace {
 
+/// The interior store, for boxes that miss no sample: their counts are constants too.
+Program with_full_counts(const WindowStep& step, const WindowLayout& layout) {
+  Program store = step.interior_store;
+  f64 pixels = 1;
+  for (const i64 radius : step.radius) pixels *= static_cast<f64>(2 * radius + 1);
+  for (Instruction& instruction : store.code) {
+    const auto is_read = [&](const auto& core) { return core.counts && core.first_result == instruction.core; };
+    if (instruction.kind != Instruction::Kind::Core || std::ranges::none_of(layout.cores, is_read)) continue;
+    instruction.kind = Instruction::Kind::Constant;
+    instruction.constant = pixels;
+  }
+  return store;
+}
+
 struct Window {
   explicit Window(const WindowStep& step)
       : shape(step.shape),
         load(step, FedLoad::Tallies::Dropped),
         layout(step, load),
         store(step.store),
-        interior_store(step.interior_store) {}
+        interior_store(step.interior_store),
+        full_store(with_full_counts(step, layout)) {}
 
   Shape shape;
   FedLoad load;
@@ -29,6 +43,7 @@ struct Window {
   Routine store;
   /// For the pixels whose boxes are whole.
   Routine interior_store;
+  Routine full_store;
 };
 
 /// A band, cut into tiles.
@@ -75,14 +90,14 @@ class TileWorker {
         load_(window.load.routine, window.shape, frame),
         store_(window.store, window.shape, frame),
         interior_store_(window.interior_store, window.shape, frame),
+        full_store_(window.full_store, window.shape, frame),
         slices_(layout_, 2, layout_.radius[2] > 0 ? layout_.reach(1) : 0),
-        rows_(layout_, 1, 1),
+        sums_(layout_, 1, layout_.subtracts ? 1 : 0),
+        ring_(zeroed(layout_.subtracts ? 0 : (layout_.ring_rows() + 1) * layout_.row_bytes)),
         batch_(zeroed(layout_.batch_rows * layout_.row_bytes)),
-        scratch_(zeroed(layout_.scratch_bytes)),
+        scratch_(Buffer::allocate(layout_.scratch_bytes)),
         sizes_(layout_.tile[0]) {
-    load_.look_ahead(layout_.length[0]);
-    store_.look_ahead(layout_.length[0]);
-    interior_store_.look_ahead(layout_.length[0]);
+    for (Machine* machine : {&load_, &store_, &interior_store_, &full_store_}) machine->look_ahead(layout_.length[0]);
   }
 
   void run(const std::array<Band, 3>& tile) {
@@ -97,7 +112,11 @@ class TileWorker {
 
  private:
   i64 raster_index(i64 x, i64 y, i64 z) const { return (z * layout_.length[1] + y) * layout_.length[0] + x; }
-  i64 box_length(int axis, i64 at) const { return widened({at, 1}, layout_.radius[axis], layout_.length[axis]).count; }
+  WindowLine line(int axis, Band centres) const { return {centres, layout_.radius[axis], layout_.length[axis]}; }
+  i64 box_length(int axis, i64 at) const { return line(axis, {}).size_at(at); }
+  const WindowKernels& kernels_of(const WindowLayout::Core& core) const {
+    return counting_ ? core.kernels : core.full_kernels;
+  }
 
   /// Fails if it is not counting, and should be.
   bool run_slices() {
@@ -121,20 +140,21 @@ class TileWorker {
     const auto fetch_row = [&](i64 y, std::byte* row) {
       across_slices ? slices_.read(y - outer_[1].first, row) : load_row(y, z, row);
     };
-    const bool slides_running_row = layout_.subtracts && layout_.radius[0] > 0;
-    rows_.restart(inner_[1].first, 1, outer_[0].count, counting_);
-    for (i64 done = 0; done < inner_[1].count; done += layout_.batch_rows) {
-      const i64 y = inner_[1].first + done;
-      const i64 rows = std::min(layout_.batch_rows, inner_[1].count - done);
-      for (i64 i = 0; i < rows; ++i) {
-        rows_.move_to(y + i, fetch_row);
-        if (!slides_running_row) rows_.read(0, batch_row(i));
+    sums_.restart(inner_[1].first, 1, outer_[0].count, counting_);
+    i64 fetched = outer_[1].first;
+    bool resumes = false;
+    for (i64 y = inner_[1].first; y < inner_[1].end(); y += layout_.batch_rows) {
+      const WindowLine rows = line(1, {y, std::min(layout_.batch_rows, inner_[1].end() - y)});
+      if (layout_.subtracts) {
+        sums_.move_to(y, fetch_row);
+      } else {
+        for (; fetched < rows.reach().end(); ++fetched) fetch_row(fetched, ring_row(fetched));
       }
       if (found_false_ && !counting_) return false;
-      rows_reached_ += rows;
+      rows_reached_ += rows.centres.count;
       if (rows_reached_ <= rows_stored_) continue;
-      if (layout_.radius[0] > 0) slide_batch(slides_running_row ? rows_.running() : batch_.data(), rows);
-      for (i64 i = 0; i < rows; ++i) store_row(y + i, z, batch_row(i));
+      layout_.subtracts ? slide_sums() : fold_batch(rows, std::exchange(resumes, true), upcoming(fetched, z));
+      for (i64 i = 0; i < rows.centres.count; ++i) store_row(y + i, z, batch_.data() + i * layout_.row_bytes);
       rows_stored_ = rows_reached_;
     }
     return true;
@@ -150,7 +170,8 @@ class TileWorker {
     return sizes_.data();
   }
 
-  std::byte* batch_row(i64 index) const { return batch_.data() + index * layout_.row_bytes; }
+  /// The running row comes before these.
+  std::byte* ring_row(i64 y) const { return ring_.data() + (1 + y % layout_.ring_rows()) * layout_.row_bytes; }
 
   void load_row(i64 y, i64 z, std::byte* row) {
     for (i64 done = 0; done < outer_[0].count; done += window_.load.routine.strip) {
@@ -159,29 +180,47 @@ class TileWorker {
       for (std::size_t fold = 0; fold < layout_.cores.size(); ++fold) {
         const WindowLayout::Core& core = layout_.cores[fold];
         const FedLoad::Source& source = window_.load.sources[fold];
-        if (core.counts) found_false_ |= std::memchr(load_.result(source.result), 0, count) != nullptr;
+        if (core.likes_full) found_false_ |= std::memchr(load_.result(source.result), 0, count) != nullptr;
         if (core.counts && !counting_) continue;
         std::array<const std::byte*, 4> operands{nullptr, source.in(load_).factors};
         for (int i = 0; i < core.fold.operands(); ++i) operands[i] = load_.result(source.result + i);
-        core.kernels.enter(row + core.offset + done * core.value_bytes, operands.data(), core.pitch, count);
+        kernels_of(core).enter(row + core.offset + done * core.value_bytes, operands.data(), core.pitch, count);
       }
     }
   }
 
-  void slide_batch(const std::byte* source, i64 rows) {
+  void slide_sums() {
     for (const WindowLayout::Core& core : layout_.cores) {
       if (core.counts && !counting_) continue;
-      core.kernels.slide({.source = source + core.offset,
-                          .rows = batch_.data() + core.offset,
-                          .height = rows,
-                          .pitch = core.pitch,
-                          .row_bytes = layout_.row_bytes,
-                          .count = outer_[0].count,
-                          .radius = layout_.radius[0],
-                          .first = inner_[0].first - outer_[0].first,
-                          .windows = inner_[0].count,
-                          .x = inner_[0].first,
-                          .scratch = scratch_.data()});
+      core.kernels.slide(batch_.data() + core.offset, sums_.running() + core.offset, line(0, inner_[0]));
+    }
+  }
+
+  /// The next batch's samples, from row `y` on, if they come straight from a plane.
+  Upcoming upcoming(i64 y, i64 z) const {
+    const FedLoad::Source& source = window_.load.sources.front();
+    if (source.plane == kNoSlot || layout_.radius[2] > 0 || y == outer_[1].end()) return {};
+    return {load_.frame().slots[source.plane].origin + raster_index(outer_[0].first, y, z) * source.sample_bytes,
+            source.sample_bytes, layout_.length[0], std::min(layout_.batch_rows, outer_[1].end() - y)};
+  }
+
+  void fold_batch(const WindowLine& rows, bool resumes, Upcoming next) {
+    reached_.clear();
+    for (i64 y = rows.reach().first; y < rows.reach().end(); ++y) reached_.push_back(ring_row(y));
+    for (const WindowLayout::Core& core : layout_.cores) {
+      if (core.counts && !counting_) continue;
+      kernels_of(core).fold({.x = line(0, inner_[0]),
+                             .y = rows,
+                             .rows = reached_.data(),
+                             .offset = core.offset,
+                             .pitch = core.pitch,
+                             .running = ring_.data(),
+                             .resumes = resumes,
+                             .results = batch_.data(),
+                             .row_bytes = layout_.row_bytes,
+                             .wanted = core.wanted,
+                             .scratch = scratch_.data(),
+                             .upcoming = std::exchange(next, {})});
     }
   }
 
@@ -193,7 +232,7 @@ class TileWorker {
     const i64 begin = is_inner_row ? std::clamp(round_up(layout_.radius[0], kBlock) - left, i64{0}, width) : width;
     const i64 end = std::clamp((layout_.length[0] - layout_.radius[0]) / kBlock * kBlock - left, begin, width);
     store_part(store_, {0, begin}, y, z, row);
-    store_part(interior_store_, {begin, end - begin}, y, z, row);
+    store_part(counting_ ? interior_store_ : full_store_, {begin, end - begin}, y, z, row);
     store_part(store_, {end, width - end}, y, z, row);
   }
 
@@ -207,7 +246,6 @@ class TileWorker {
           continue;
         }
         std::byte* parts = row + core.offset + done * core.value_bytes;
-        core.kernels.leave(parts, core.pitch, count);
         for (int i = 0; i < core.fold.results(); ++i) results_.push_back(parts + i * core.pitch);
       }
       store.run(raster_index(inner_[0].first + done, y, z), count, results_);
@@ -219,8 +257,13 @@ class TileWorker {
   Machine load_;
   Machine store_;
   Machine interior_store_;
+  Machine full_store_;
   WindowQueue slices_;
-  WindowQueue rows_;
+  /// The rows that the windows cover: in a queue if the layout subtracts, and otherwise in a ring.
+  WindowQueue sums_;
+  Buffer ring_;
+  std::vector<std::byte*> reached_;
+  /// The results.
   Buffer batch_;
   Buffer scratch_;
   std::vector<u32> sizes_;

@@ -1,10 +1,26 @@
 #include "sumac/backend/cpu/window_layout.hpp"
 
 #include <cstring>
+#include <utility>
 
 #include "sumac/backend/cpu/tuning.hpp"
 
 namespace sumac::cpu {
+namespace {
+
+WindowLayout::Core core_for(const Fold& fold, Feed feed, const Triple& radius) {
+  const bool across_slices = radius[2] > 0;
+  WindowLayout::Core core{};
+  core.fold = fold;
+  core.kernels = window_kernels(fold, feed, across_slices ? WindowRows::Folds : WindowRows::Samples, radius);
+  core.full_kernels = across_slices ? core.kernels : window_kernels(fold, feed, WindowRows::FullSamples, radius);
+  core.value_bytes = static_cast<i64>(size_of(fold.kind == Fold::Kind::Moments ? DType::F64 : fold.type));
+  core.counts = fold == Fold{Fold::Kind::Sum, DType::U32} && feed.kind == Feed::Kind::Plain && feed.type == DType::Bool;
+  core.likes_full = core.counts || core.full_kernels.fold != core.kernels.fold;
+  return core;
+}
+
+}  // namespace
 
 WindowLayout::WindowLayout(const WindowStep& step, const FedLoad& load) {
   for (int axis = 0, kept = 0; axis < 3; ++axis) {
@@ -14,20 +30,26 @@ WindowLayout::WindowLayout(const WindowStep& step, const FedLoad& load) {
     radius[kept++] = step.radius[axis];
   }
   i64 pixel_bytes = 0;
-  for (const Fold& fold : step.folds) {
-    const i64 value_bytes = static_cast<i64>(size_of(fold.kind == Fold::Kind::Moments ? DType::F64 : fold.type));
-    const Feed feed = load.sources[cores.size()].feed;
-    const bool counts =
-        fold == Fold{Fold::Kind::Sum, DType::U32} && feed.kind == Feed::Kind::Plain && feed.type == DType::Bool;
-    cores.push_back({fold, window_kernels(fold, feed), value_bytes, 0, 0, counts});
-    pixel_bytes += cores.back().kernels.parts * value_bytes;
-    subtracts &= cores.back().kernels.exchange != nullptr;
+  for (int first_result = 0; const Fold& fold : step.folds) {
+    cores.push_back(core_for(fold, load.sources[cores.size()].feed, radius));
+    Core& core = cores.back();
+    core.first_result = std::exchange(first_result, first_result + fold.results());
+    for (const Instruction& instruction : step.store.code) {
+      const bool is_own = instruction.core >= core.first_result && instruction.core < first_result;
+      if (instruction.kind == Instruction::Kind::Core && is_own)
+        core.wanted |= 1U << (instruction.core - core.first_result);
+    }
+    subtracts &= core.kernels.exchange != nullptr;
+    batch_rows = std::max(batch_rows, core.kernels.batch_rows);
+    if (!core.counts) pixel_bytes += core.full_kernels.parts * core.value_bytes;
   }
 
-  batch_rows = subtracts ? 1 : kWindowLanes;
-  const i64 rows_kept = 2 * radius[1] + 1 + 2 * batch_rows;
-  const Triple liked = radius[2] > 0 ? Triple{kWindowTileEdge, kWindowTileEdge, kWindowTileEdge}
-                                     : Triple{kWindowBytes / (pixel_bytes * rows_kept), kWindowTileRows, 1};
+  if (subtracts) batch_rows = 1;
+  const i64 column_bytes = std::max<i64>(pixel_bytes, sizeof(u32)) * (2 * radius[1] + 3 * batch_rows);
+  const i64 columns =
+      std::clamp(kLikedTileToMargin * 2 * radius[0], kWindowBytes / column_bytes, kMostWindowBytes / column_bytes);
+  const Triple liked =
+      radius[2] > 0 ? Triple{kWindowTileEdge, kWindowTileEdge, kWindowTileEdge} : Triple{columns, kWindowTileRows, 1};
   for (int axis = 0; axis < 3; ++axis) {
     const i64 least = std::max({liked[axis], kTileToMargin * 2 * radius[axis], axis == 0 ? kFewestColumns : 1});
     tile[axis] = divide_up(length[axis], std::max<i64>(length[axis] / least, 1));
@@ -38,14 +60,17 @@ WindowLayout::WindowLayout(const WindowStep& step, const FedLoad& load) {
     core.offset = row_bytes;
     core.pitch = round_up(round_up(reach(0), kBlock) * core.value_bytes, 2 * kCacheLine) + kCacheLine;
     row_bytes += core.kernels.parts * core.pitch;
-    const i64 places = tile[0] + 2 * (radius[0] + kWindowLanes);
-    scratch_bytes = std::max(scratch_bytes, places * kWindowLanes * core.kernels.parts * core.value_bytes);
+    if (!subtracts)
+      scratch_bytes =
+          std::max(scratch_bytes, core.kernels.batch_rows * core.kernels.parts * (core.pitch + kWindowPadding));
   }
+  // An odd number of cache lines spreads a column over all the cache's sets.
+  row_bytes |= kCacheLine;
 }
 
 i64 WindowLayout::worker_bytes() const {
-  const auto items = [&](int axis) { return std::min(2 * radius[axis] + 2, length[axis]) + 2; };
-  return ((radius[2] > 0 ? items(2) * reach(1) : 0) + items(1) + batch_rows) * row_bytes + scratch_bytes;
+  const i64 slices = radius[2] > 0 ? std::min(2 * radius[2] + 2, length[2]) + 2 : 0;
+  return (slices * reach(1) + ring_rows() + batch_rows + 3) * row_bytes + scratch_bytes;
 }
 
 Buffer zeroed(i64 bytes) {

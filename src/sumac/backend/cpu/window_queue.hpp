@@ -11,7 +11,7 @@ namespace sumac::cpu {
 /// The fold of a window that slides over items, each of which is some rows. The older items hold the fold from
 /// themselves to the newest of them, and one running fold covers the newer ones; when the older run out, the newer
 /// take their place. That happens at the same centres wherever it started, so floats round alike in any tile or band.
-/// Sums of integers need only the running fold.
+/// Sums of integers need only the running fold. Other folds use it only across slices.
 class WindowQueue {
  public:
   WindowQueue(const WindowLayout& layout, int axis, i64 rows)

@@ -1,8 +1,11 @@
 #include "sumac/backend/cpu/kernels/windows.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <array>
+#include <bit>
 #include <numeric>
+#include <span>
+#include <utility>
 
 #include "sumac/backend/cpu/tuning.hpp"
 #include "sumac/graph/folds.hpp"
@@ -12,27 +15,13 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "sumac/backend/cpu/kernels/folds-inl.hpp"
+#include "sumac/backend/cpu/kernels/window_folds-inl.hpp"
+
+#define SUMAC_INLINED HWY_ATTR __attribute__((always_inline))
 
 HWY_BEFORE_NAMESPACE();
 namespace sumac::cpu::HWY_NAMESPACE {
 namespace {
-
-/// A sum or an extreme. Here and in MomentParts, `pitch` counts values, and join() takes kWindowLanes folds.
-template <class F>
-struct SinglePart {
-  using T = ValueOf<F>;
-  static constexpr int kParts = 1;
-
-  static T nothing() { return F::nothing().value; }
-  static HWY_INLINE void join(T* out, const T* first, const T* next, i64 /*pitch*/) {
-    const Tag<T> d;
-    for (i64 i = 0; i < kWindowLanes; i += kLanes<T>) {
-      hn::StoreU(then(F{}, hn::LoadU(d, first + i), hn::LoadU(d, next + i)), d, out + i);
-    }
-  }
-  static void leave(T* /*row*/, i64 /*pitch*/, i64 /*count*/) {}
-};
 
 template <class T, class Source>
 void enter_samples(std::byte* out, const std::byte* const* operands, i64 /*pitch*/, i64 count) {
@@ -41,83 +30,6 @@ void enter_samples(std::byte* out, const std::byte* const* operands, i64 /*pitch
     write(samples.group(first), reinterpret_cast<T*>(out) + first, false);
   }
 }
-
-/// fold::Moments on vectors, since compilers do not vectorise its loops. The parts are its members, in order.
-template <int kChannels>
-struct MomentParts {
-  using T = f64;
-  using V = hn::Vec<Tag<f64>>;
-  static constexpr int kPivots = 1;
-  static constexpr int kSums = kPivots + kChannels;
-  static constexpr int kProducts = kSums + kChannels;
-  static constexpr int kParts = kProducts + fold::Moments<kChannels>::kProducts;
-
-  static f64 nothing() { return 0; }
-
-  static void enter(std::byte* row, const std::byte* const* operands, i64 pitch, i64 count) {
-    const Tag<f64> d;
-    enter_samples<f64, Reader<f64, u8>>(row, operands, pitch, count);
-    for (i64 i = 0; i < round_up(count, kWindowLanes); i += kLanes<f64>) {
-      const auto part = [&](int index) { return reinterpret_cast<f64*>(row + index * pitch) + i; };
-      const V number = hn::LoadU(d, part(0));
-      for (int c = 0; c < kChannels; ++c) {
-        const V point = hn::LoadU(d, reinterpret_cast<const f64*>(operands[1 + c]) + i);
-        hn::StoreU(hn::IfThenElseZero(hn::Lt(hn::Zero(d), number), point), d, part(kPivots + c));
-      }
-      for (int index = kSums; index < kParts; ++index) hn::StoreU(hn::Zero(d), d, part(index));
-    }
-  }
-
-  static HWY_INLINE void join(f64* out, const f64* first, const f64* next, i64 pitch) {
-    const Tag<f64> d;
-    for (i64 i = 0; i < kWindowLanes; i += kLanes<f64>, out += kLanes<f64>, first += kLanes<f64>, next += kLanes<f64>) {
-      const V count = hn::LoadU(d, first);
-      const V next_count = hn::LoadU(d, next);
-      hn::StoreU(hn::Add(count, next_count), d, out);
-      V offset[kChannels];
-      V moved[kChannels];
-      V next_sum[kChannels];
-      for (int c = 0; c < kChannels; ++c) {
-        const i64 pivots = (kPivots + c) * pitch;
-        const i64 sums = (kSums + c) * pitch;
-        const V next_pivot = hn::LoadU(d, next + pivots);
-        const V pivot = hn::IfThenElse(hn::Lt(hn::Zero(d), count), hn::LoadU(d, first + pivots), next_pivot);
-        offset[c] = hn::Sub(next_pivot, pivot);
-        next_sum[c] = hn::LoadU(d, next + sums);
-        moved[c] = hn::MulAdd(next_count, offset[c], next_sum[c]);
-        hn::StoreU(hn::Add(hn::LoadU(d, first + sums), moved[c]), d, out + sums);
-        hn::StoreU(pivot, d, out + pivots);
-      }
-      for (int k = 0; k < kParts - kProducts; ++k) {
-        const i64 products = (kProducts + k) * pitch;
-        const V unmoved = hn::Add(hn::LoadU(d, first + products), hn::LoadU(d, next + products));
-        const V half_moved =
-            hn::MulAdd(offset[second_factor<kChannels>(k)], next_sum[first_factor<kChannels>(k)], unmoved);
-        hn::StoreU(hn::MulAdd(offset[first_factor<kChannels>(k)], moved[second_factor<kChannels>(k)], half_moved), d,
-                   out + products);
-      }
-    }
-  }
-
-  /// The means replace the pivots, and the covariances follow them.
-  static void leave(f64* row, i64 pitch, i64 count) {
-    const Tag<f64> d;
-    for (f64* parts = row; parts < row + count; parts += kLanes<f64>) {
-      const V share = hn::Div(hn::Set(d, 1), hn::LoadU(d, parts));
-      V sum[kChannels];
-      for (int c = 0; c < kChannels; ++c) {
-        f64* const pivot = parts + (kPivots + c) * pitch;
-        sum[c] = hn::LoadU(d, parts + (kSums + c) * pitch);
-        hn::StoreU(hn::Add(hn::LoadU(d, pivot), hn::Mul(sum[c], share)), d, pivot);
-      }
-      for (int k = 0; k < kParts - kProducts; ++k) {
-        const V of_means = hn::Mul(hn::Mul(sum[first_factor<kChannels>(k)], share), sum[second_factor<kChannels>(k)]);
-        const V centred = hn::Sub(hn::LoadU(d, parts + (kProducts + k) * pitch), of_means);
-        hn::StoreU(hn::Mul(centred, share), d, parts + (kSums + k) * pitch);
-      }
-    }
-  }
-};
 
 #if HWY_TARGET != HWY_SCALAR
 /// 128 bits of one row, and beside them, if the vector has room, those of the row that a transpose pairs with it.
@@ -132,12 +44,12 @@ HWY_INLINE auto load_blocks(D d, const T* in, i64 pitch) {
 }
 #endif
 
-/// Transposes a square of kWindowLanes values a side.
-template <class T>
+/// Transposes a square of kSide values a side.
+template <i64 kSide, class T>
 HWY_INLINE void transpose_square(T* out, i64 out_pitch, const T* in, i64 in_pitch) {
   constexpr i64 kColumns = HWY_TARGET == HWY_SCALAR ? 1 : 16 / sizeof(T);
-  for (i64 row = 0; row < kWindowLanes; row += kLanes<T>) {
-    for (i64 column = 0; column < kWindowLanes; column += kColumns) {
+  for (i64 row = 0; row < kSide; row += kLanes<T>) {
+    SUMAC_UNROLLED for (i64 column = 0; column < kSide; column += kColumns) {
       const T* from = in + row * in_pitch + column;
       T* to = out + column * out_pitch + row;
 #if HWY_TARGET == HWY_SCALAR
@@ -166,84 +78,179 @@ HWY_INLINE void transpose_square(T* out, i64 out_pitch, const T* in, i64 in_pitc
   }
 }
 
-template <class Parts>
-struct Kernels {
-  using T = typename Parts::T;
-  static constexpr i64 kSize = sizeof(T);
-  /// The values at one place along x, once the rows are transposed.
-  static constexpr i64 kPlace = Parts::kParts * kWindowLanes;
+/// Calls `emit(centre, state)` with each window of a line, whose items are at `at(place)`. The centres are cut into
+/// blocks as long as a window, at the same places in any tile or band. All the windows of a block hold one item, its
+/// anchor; each is a suffix up to that, joined to a prefix of what follows (van Herk; Gil and Werman). The suffixes
+/// replace the items. With a `running` state, the next centres may resume where these end.
+template <class Window, class At, class Emit>
+HWY_INLINE void fold_line(const Window& window, const WindowLine& line, i64 pitch, typename Window::T* running,
+                          bool resumes, At at, Emit emit) {
+  const i64 radius = line.radius;
+  const i64 length = line.length;
+  const i64 span = 2 * radius + 1;
+  const i64 end = line.centres.end();
+  i64 centre = line.centres.first;
+  for (i64 block = centre - centre % span; block < end; block += span) {
+    const i64 last = std::min(block + radius, length - 1);
+    auto* const anchor = at(last);
+    typename Window::State state;
+    if (resumes && centre > block) {
+      state = window.load(running, pitch);
+    } else {
+      state = window.item(anchor, pitch);
+      window.store_suffix(state, anchor, pitch);
+      for (i64 place = last - 1, first = std::max<i64>(centre - radius, 0); place >= first; --place) {
+        state = window.prepended(state, window.item(at(place), pitch));
+        window.store_suffix(state, at(place), pitch);
+      }
+      state = window.nothing_after(anchor, pitch);
+      for (i64 place = last + 1; place < std::min(centre + radius, length); ++place)
+        state = window.appended(state, window.item(at(place), pitch), anchor);
+    }
+    for (const i64 stop = std::min(block + span, end); centre < stop; ++centre) {
+      if (centre > block && centre + radius < length)
+        state = window.appended(state, window.item(at(centre + radius), pitch), anchor);
+      emit(centre, window.joined(window.load(at(std::max<i64>(centre - radius, 0)), pitch), state));
+    }
+    if (running != nullptr && centre == end) window.store(state, running, pitch);
+  }
+}
 
-  static void join(std::byte* out, const std::byte* first, const std::byte* next, i64 pitch, i64 count) {
-    for (i64 i = 0; i < count; i += kWindowLanes) {
-      Parts::join(reinterpret_cast<T*>(out) + i, reinterpret_cast<const T*>(first) + i,
-                  reinterpret_cast<const T*>(next) + i, pitch / kSize);
+HWY_INLINE void prefetch(const Upcoming& next, i64 row, Band columns) {
+  if (row >= next.rows) return;
+  const std::byte* const first = next.samples + (row * next.width + columns.first) * next.sample_bytes;
+  for (i64 i = 0; i < columns.count * next.sample_bytes; i += kCacheLine) __builtin_prefetch(first + i, 0, 2);
+}
+
+/// Folds along y with a column in each lane, and leaves the results in the scratch with a row in each lane.
+template <class Window>
+HWY_NOINLINE void fold_down(const WindowBatch& batch, const WindowLine y, bool resumes) {
+  using T = typename Window::T;
+  constexpr i64 kWidth = Window::kWidth;
+  constexpr i64 kPlace = Window::kParts * kWidth;
+  const Window window{};
+  const Upcoming next = batch.upcoming;
+  std::byte* const* const rows = batch.rows;
+  const i64 top = batch.y.reach().first;
+  const i64 pitch = batch.pitch / i64{sizeof(T)};
+  const i64 columns = batch.x.reach().count;
+  HWY_ALIGN T square[kWidth * kPlace]{};
+  for (i64 x = 0; x < columns; x += kWidth) {
+    const i64 offset = batch.offset + x * i64{sizeof(T)};
+    fold_line(
+        window, y, pitch, reinterpret_cast<T*>(batch.running + offset), resumes,
+        [&](i64 row) SUMAC_INLINED { return reinterpret_cast<T*>(rows[row - top] + offset); },
+        [&](i64 row, const auto& state)
+            SUMAC_INLINED { window.store(state, square + (row - y.centres.first) * kPlace, kWidth); });
+    for (i64 row = y.centres.first; row < y.centres.end(); ++row)
+      prefetch(next, row - batch.y.centres.first, {x, kWidth});
+    T* const places = reinterpret_cast<T*>(batch.scratch) + x * kPlace;
+    for (i64 part = 0; part < kPlace; part += kWidth)
+      transpose_square<kWidth>(places + part, kPlace, square + part, kPlace);
+  }
+}
+
+/// Folds the scratch along x, and turns the results back into rows.
+template <class Window>
+HWY_NOINLINE void fold_along(const WindowBatch& batch, const WindowLine& y) {
+  using T = typename Window::T;
+  constexpr i64 kWidth = Window::kWidth;
+  constexpr i64 kPlace = Window::kResults * kWidth;
+  Window window{};
+  window.set_heights(y, y.centres.first);
+  const WindowLine x = batch.x;
+  auto* const places = reinterpret_cast<T*>(batch.scratch);
+  const i64 left = x.reach().first;
+  const i64 pitch = batch.pitch / i64{sizeof(T)};
+  const i64 row_pitch = batch.row_bytes / i64{sizeof(T)};
+  T* out = reinterpret_cast<T*>(batch.results + batch.offset) + (y.centres.first - batch.y.centres.first) * row_pitch;
+  HWY_ALIGN T square[kWidth * kPlace]{};
+  i64 filled = 0;
+  const auto flush = [&]() SUMAC_INLINED {
+    for (u32 rest = batch.wanted; rest != 0; rest &= rest - 1) {
+      const int result = std::countr_zero(rest);
+      transpose_square<kWidth>(out + result * pitch, row_pitch, square + result * kWidth, kPlace);
+    }
+    out += std::exchange(filled, 0);
+  };
+  fold_line(
+      window, x, kWidth, nullptr, false,
+      [&](i64 column) SUMAC_INLINED { return places + (column - left) * Window::kParts * kWidth; },
+      [&](i64 column, const auto& state) SUMAC_INLINED {
+        window.finish(state, x.size_at(column), square + filled * kPlace, kWidth);
+        if (++filled == kWidth) flush();
+      });
+  if (filled > 0) flush();
+}
+
+template <class Window>
+void fold_batch(const WindowBatch& batch) {
+  const auto [top, rows] = batch.y.centres;
+  for (i64 done = 0; done < rows; done += Window::kWidth) {
+    const WindowLine y{{top + done, std::min(Window::kWidth, rows - done)}, batch.y.radius, batch.y.length};
+    fold_down<Window>(batch, y, batch.resumes || done > 0);
+    fold_along<typename Window::Next>(batch, y);
+  }
+}
+
+/// Small boxes join all their samples in turn, which takes less than turning rows into lanes.
+template <class Window>
+void fold_directly(const WindowBatch& batch) {
+  using T = typename Window::T;
+  constexpr i64 kWidth = Window::kWidth;
+  const Window window{};
+  const WindowLine x = batch.x;
+  const WindowLine y = batch.y;
+  const Upcoming next = batch.upcoming;
+  const Band columns = x.reach();
+  const i64 offset = batch.offset;
+  // The columns' folds start on a cache line, with nothing on each side of them.
+  const auto totals = [scratch = batch.scratch, pitch = batch.pitch + kWindowPadding](i64 row) {
+    return reinterpret_cast<T*>(scratch + row * pitch + kCacheLine);
+  };
+  for (i64 done = 0; done < y.centres.count; done += kDirectRows) {
+    const i64 height = std::min(kDirectRows, y.centres.count - done);
+    std::array<std::span<std::byte* const>, kDirectRows> boxes;
+    for (i64 row = 0; row < height; ++row) {
+      const Band rows = widened({y.centres.first + done + row, 1}, y.radius, y.length);
+      boxes[row] = {batch.rows + (rows.first - y.reach().first), static_cast<std::size_t>(rows.count)};
+    }
+    // A few rows at a time, which find most of their samples in L1.
+    for (i64 column = 0; column < columns.count; column += kWidth) {
+      const auto load = [&](const std::byte* row)
+                            SUMAC_INLINED { return window.load(reinterpret_cast<const T*>(row + offset) + column, 0); };
+      for (i64 row = 0; row < height; ++row) {
+        auto state = load(boxes[row].front());
+        for (const std::byte* const samples : boxes[row].subspan(1)) state = window.joined(state, load(samples));
+        window.store(state, totals(row) + column, 0);
+      }
+    }
+    for (i64 row = 0; row < height; ++row) {
+      std::fill_n(totals(row) - x.radius, x.radius, window.copies[0].nothing());
+      std::fill_n(totals(row) + columns.count, x.radius, window.copies[0].nothing());
+      const T* const first = totals(row) + (x.centres.first - x.radius - columns.first);
+      T* const out = reinterpret_cast<T*>(batch.results + (done + row) * batch.row_bytes + offset);
+      for (i64 column = 0; column < x.centres.count; column += kWidth) {
+        prefetch(next, done + row, {column, kWidth});
+        auto state = window.load(first + column, 0);
+        for (i64 i = 1; i <= 2 * x.radius; ++i) state = window.joined(state, window.load(first + column + i, 0));
+        window.store(state, out + column, 0);
+      }
     }
   }
-  static void leave(std::byte* row, i64 pitch, i64 count) {
-    Parts::leave(reinterpret_cast<T*>(row), pitch / kSize, round_up(count, kWindowLanes));
-  }
+}
 
-  static HWY_INLINE void join_places(T* out, const T* first, const T* next) {
-    Parts::join(out, first, next, kWindowLanes);
+template <class Window>
+void join_rows(std::byte* out, const std::byte* first, const std::byte* next, i64 pitch, i64 count) {
+  using T = typename Window::T;
+  const Window window{};
+  pitch /= i64{sizeof(T)};
+  for (i64 i = 0; i < count; i += Window::kWidth) {
+    window.store(window.joined(window.load(reinterpret_cast<const T*>(first) + i, pitch),
+                               window.load(reinterpret_cast<const T*>(next) + i, pitch)),
+                 reinterpret_cast<T*>(out) + i, pitch);
   }
-  static HWY_INLINE void copy_place(T* out, const T* in) {
-    for (i64 i = 0; i < kPlace; i += kLanes<T>) hn::StoreU(hn::LoadU(Tag<T>{}, in + i), Tag<T>{}, out + i);
-  }
-
-  /// Replaces each of the first `windows` places by the fold of the `span` from it on. The places are cut into blocks
-  /// of `span`; a window is the end of one block and the start of the next (van Herk; Gil and Werman). The first block
-  /// began `skipped` places earlier.
-  static void fold_spans(T* places, i64 windows, i64 span, i64 skipped) {
-    HWY_ALIGN T running[kPlace];
-    for (i64 start = -skipped; start < windows; start += span) {
-      const auto block = [&](i64 i) { return places + (start + i) * kPlace; };
-      const T* const next_block = block(span);
-      const i64 first = std::max<i64>(-start, 0);
-      copy_place(running, next_block - kPlace);
-      for (i64 i = span - 2; i >= first; --i) {
-        join_places(running, block(i), running);
-        copy_place(block(i), running);
-      }
-      const i64 wanted = std::min(span, windows - start);
-      copy_place(running, next_block);
-      for (i64 i = 1; i < first; ++i) join_places(running, running, next_block + i * kPlace);
-      for (i64 i = std::max<i64>(first, 1); i < wanted; ++i) {
-        join_places(block(i), block(i), running);
-        join_places(running, running, next_block + i * kPlace);
-      }
-    }
-  }
-
-  static void slide(const RowBatch& batch) {
-    auto* const rows = reinterpret_cast<T*>(batch.rows);
-    auto* const places = reinterpret_cast<T*>(batch.scratch);
-    const i64 pitch = batch.pitch / kSize;
-    const i64 row_pitch = batch.row_bytes / kSize;
-    const i64 count = batch.count;
-    const i64 windows = batch.windows;
-    const i64 before = batch.radius - batch.first;
-
-    for (i64 x = 0; x < count; x += kWindowLanes) {
-      for (i64 part = 0; part < Parts::kParts; ++part) {
-        transpose_square(places + (before + x) * kPlace + part * kWindowLanes, kPlace, rows + part * pitch + x,
-                         row_pitch);
-      }
-    }
-    std::fill(places, places + before * kPlace, Parts::nothing());
-    std::fill(places + (before + count) * kPlace, places + (windows + 2 * batch.radius) * kPlace, Parts::nothing());
-    // Blocks begin at the same x whatever the tile, so that floats round alike.
-    fold_spans(places, windows, 2 * batch.radius + 1, batch.x % (2 * batch.radius + 1));
-    for (i64 x = 0; x < windows; x += kWindowLanes) {
-      for (i64 part = 0; part < Parts::kParts; ++part) {
-        transpose_square(rows + part * pitch + x, row_pitch, places + x * kPlace + part * kWindowLanes, kPlace);
-      }
-    }
-  }
-
-  static WindowKernels with(decltype(WindowKernels::enter) enter) {
-    return {Parts::kParts, enter, join, nullptr, slide, leave};
-  }
-};
+}
 
 void exchange_sums(std::byte* sums, const std::byte* entering, const std::byte* leaving, i64 count) {
   const Tag<u32> d;
@@ -256,12 +263,14 @@ void exchange_sums(std::byte* sums, const std::byte* entering, const std::byte* 
 }
 
 /// Each window's sum is the one before it, plus what enters and less what leaves.
-void slide_sum_row(const RowBatch& batch, const u32* in, u32* out) {
+void slide_sums(std::byte* sums, const std::byte* row, const WindowLine& line) {
   const Tag<u32> d;
-  const i64 entering = batch.first + batch.radius;
-  const i64 leaving = batch.first - batch.radius - 1;
-  const i64 count = batch.count;
-  const i64 windows = batch.windows;
+  const auto* const in = reinterpret_cast<const u32*>(row);
+  auto* const out = reinterpret_cast<u32*>(sums);
+  const i64 entering = line.centres.first - line.reach().first + line.radius;
+  const i64 leaving = entering - 2 * line.radius - 1;
+  const i64 count = line.reach().count;
+  const i64 windows = line.centres.count;
   u32 sum = std::reduce(in, in + std::min(entering, count), u32{0});
   i64 x = 0;
   const auto step_to = [&](i64 end) {
@@ -279,34 +288,41 @@ void slide_sum_row(const RowBatch& batch, const u32* in, u32* out) {
   step_to(windows);
 }
 
-void slide_sums(const RowBatch& batch) {
-  for (i64 offset = 0; offset < batch.height * batch.row_bytes; offset += batch.row_bytes) {
-    const void* in = batch.source + offset;
-    if (batch.source == batch.rows) in = std::memcpy(batch.scratch, in, batch.count * sizeof(u32));
-    slide_sum_row(batch, static_cast<const u32*>(in), reinterpret_cast<u32*>(batch.rows + offset));
-  }
+template <class One, int kCopies>
+WindowKernels kernels_of(decltype(WindowKernels::enter) enter = One::enter) {
+  using Window = Abreast<One, kCopies>;
+  return {Window::kParts, Window::kWidth, enter, join_rows<typename Window::Next>, fold_batch<Window>};
 }
 
 template <int kChannels>
-WindowKernels moment_kernels() {
-  return Kernels<MomentParts<kChannels>>::with(MomentParts<kChannels>::enter);
+WindowKernels moment_kernels(WindowRows rows) {
+  // More channels fill the registers by themselves.
+  constexpr int kCopies = kChannels == 1 ? 2 : 1;
+  if (rows == WindowRows::Folds) return kernels_of<MomentWindow<kChannels, false, false>, kCopies>();
+  if (rows == WindowRows::Samples) return kernels_of<MomentWindow<kChannels, false, true>, kCopies>();
+  return kernels_of<MomentWindow<kChannels, true, true>, kCopies>();
 }
 
 }  // namespace
 
-WindowKernels find_window_kernels(const Fold& fold, Feed feed) {
+WindowKernels find_window_kernels(const Fold& fold, Feed feed, WindowRows rows, const Triple& radius) {
   if (fold.kind == Fold::Kind::Moments) {
-    return fold.channels == 1 ? moment_kernels<1>() : fold.channels == 2 ? moment_kernels<2>() : moment_kernels<3>();
+    if (fold.channels == 1) return moment_kernels<1>(rows);
+    return fold.channels == 2 ? moment_kernels<2>(rows) : moment_kernels<3>(rows);
   }
   return with_fold(fold, [&]<class F>(F) {
-    using Part = Kernels<SinglePart<F>>;
-    const auto enter = with_reader<F>(
-        fold, feed, []<class Source>(std::type_identity<Source>) { return &enter_samples<ValueOf<F>, Source>; });
-    if constexpr (std::is_same_v<F, fold::Sum<u32>>) {
-      return WindowKernels{1, enter, Part::join, exchange_sums, slide_sums, Part::leave};
-    } else {
-      return Part::with(enter);
+    using One = SimpleWindow<F>;
+    WindowKernels kernels = kernels_of<One, kGroup / One::kWidth>(with_reader<F>(
+        fold, feed, []<class Source>(std::type_identity<Source>) { return &enter_samples<ValueOf<F>, Source>; }));
+    if (std::max(radius[0], radius[1]) <= kWidestDirectRadius) {
+      kernels.batch_rows = kDirectRows;
+      kernels.fold = fold_directly<Abreast<One, std::min<i64>(kBlock / One::kWidth, 8)>>;
     }
+    if constexpr (std::is_same_v<F, fold::Sum<u32>>) {
+      kernels.exchange = exchange_sums;
+      kernels.slide = slide_sums;
+    }
+    return kernels;
   });
 }
 
@@ -318,8 +334,8 @@ namespace sumac::cpu {
 
 HWY_EXPORT(find_window_kernels);
 
-WindowKernels window_kernels(const Fold& fold, Feed feed) {
-  return HWY_DYNAMIC_DISPATCH(find_window_kernels)(fold, feed);
+WindowKernels window_kernels(const Fold& fold, Feed feed, WindowRows rows, const Triple& radius) {
+  return HWY_DYNAMIC_DISPATCH(find_window_kernels)(fold, feed, rows, radius);
 }
 
 }  // namespace sumac::cpu

@@ -9,38 +9,74 @@
 
 namespace sumac::cpu {
 
-/// Rows to be folded along x. Unless the fold can subtract, that is done in place, with room for kWindowLanes rows.
-struct RowBatch {
-  const std::byte* source;
-  std::byte* rows;
-  i64 height;
-  i64 pitch;
-  /// The bytes from one row to the next.
-  i64 row_bytes;
-  i64 count;
+/// Some windows along one axis of the image.
+struct WindowLine {
+  Band centres;
   i64 radius;
-  /// The windows wanted are those around this many places from `first` on. They end up at the start of the rows.
-  i64 first;
-  i64 windows;
-  /// The x of the first of them in the image.
-  i64 x;
-  /// Room for kWindowLanes folds at each of `windows` + 2 (`radius` + kWindowLanes) places.
+  i64 length;
+
+  /// The places that they cover.
+  Band reach() const { return widened(centres, radius, length); }
+  i64 size_at(i64 centre) const { return widened({centre, 1}, radius, length).count; }
+};
+
+/// Rows of a plane for a kernel to fetch as it goes along its own. Asking for them all at once would stall.
+struct Upcoming {
+  const std::byte* samples = nullptr;
+  i64 sample_bytes = 0;
+  i64 width = 0;
+  i64 rows = 0;
+};
+
+/// A few rows of a tile's windows.
+struct WindowBatch {
+  WindowLine x;
+  WindowLine y;
+  /// The rows of y.reach(), which hold the columns of x.reach() from `offset` bytes on. They are overwritten.
+  std::byte* const* rows;
+  i64 offset;
+  i64 pitch;
+  /// One more row, which goes from batch to batch.
+  std::byte* running;
+  /// Whether the batch just above this one has been folded.
+  bool resumes;
+  /// Rows laid out alike, `row_bytes` apart, with room for a whole batch. The results take the place of the parts.
+  std::byte* results;
+  i64 row_bytes;
+  /// A bit for each result that is read.
+  u32 wanted;
+  /// Room for each part of a whole batch's rows, at `pitch` plus kWindowPadding bytes each.
   std::byte* scratch;
+  Upcoming upcoming;
+};
+
+/// What the rows of a batch hold. All give the same bytes for the same samples.
+enum class WindowRows : u8 {
+  Folds,
+  Samples,
+  /// Samples, none of which is missing.
+  FullSamples,
 };
 
 struct WindowKernels {
   int parts;
-  /// Makes the fold of each single sample, from the fold's operands, or the two arrays of a product.
+  /// How many rows make a whole batch.
+  i64 batch_rows;
+  /// Fills a row from the fold's operands, or the two arrays of a product.
   void (*enter)(std::byte* out, const std::byte* const* operands, i64 pitch, i64 count);
-  /// `out` may be `first` or `next`.
+  /// For rows of folds. `out` may be `first` or `next`.
   void (*join)(std::byte* out, const std::byte* first, const std::byte* next, i64 pitch, i64 count);
-  /// Adds one row to `sums` and subtracts another. It is null unless that is exact.
-  void (*exchange)(std::byte* sums, const std::byte* entering, const std::byte* leaving, i64 count);
-  void (*slide)(const RowBatch& batch);
-  /// Turns the first parts into the fold's results.
-  void (*leave)(std::byte* row, i64 pitch, i64 count);
+  /// It takes batches of any height.
+  void (*fold)(const WindowBatch& batch);
+
+  // These two subtract, and are null unless that is exact.
+
+  /// Adds one row to `sums` and subtracts another.
+  void (*exchange)(std::byte* sums, const std::byte* entering, const std::byte* leaving, i64 count) = nullptr;
+  /// Sums the windows along a row that holds line.reach().
+  void (*slide)(std::byte* out, const std::byte* row, const WindowLine& line) = nullptr;
 };
 
-WindowKernels window_kernels(const Fold& fold, Feed feed);
+WindowKernels window_kernels(const Fold& fold, Feed feed, WindowRows rows, const Triple& radius);
 
 }  // namespace sumac::cpu
