@@ -4,7 +4,8 @@ find_package(nanobind 3 CONFIG REQUIRED)
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/sumac)
 nanobind_add_module(sumac_python STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS
-  binding/array.cpp binding/files.cpp binding/job.cpp binding/keywords.cpp binding/module.cpp binding/work.cpp)
+  binding/array.cpp binding/files.cpp binding/job.cpp binding/keywords.cpp binding/module.cpp binding/replay.cpp
+  binding/work.cpp)
 target_link_libraries(sumac_python PRIVATE sumac_api sumac_cli TBB::tbb)
 # The process may hold another CUDA runtime, and even another sumac.
 target_link_options(sumac_python PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bsymbolic)

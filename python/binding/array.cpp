@@ -34,7 +34,7 @@ Array::Array(const v1::Image& of_file) : info_(v1::Term::of(of_file).info), file
 }
 
 void Array::require_aligned() const {
-  if (reinterpret_cast<std::uintptr_t>(first_) % size_of(info_.dtype) != 0)
+  if (address() % size_of(info_.dtype) != 0)
     throw UsageError("the samples of {} are not aligned for their type; give a copy", info_.source);
 }
 

@@ -37,6 +37,7 @@ class Array {
   /// Of one image.
   const ImageInfo& info() const { return info_; }
 
+  std::uintptr_t address() const { return reinterpret_cast<std::uintptr_t>(first_); }
   /// Its layout at another address, whose memory the caller keeps.
   Array at(std::uintptr_t address) const;
 

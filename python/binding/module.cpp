@@ -15,6 +15,7 @@
 #include "files.hpp"
 #include "jobs.hpp"
 #include "keywords.hpp"
+#include "replay.hpp"
 #include "sumac/core/interruption.hpp"
 #include "sumac/io/axes.hpp"
 #include "work.hpp"
@@ -188,28 +189,34 @@ struct Where {
 /// A job's fill, to be repeated on other arrays of the same layouts.
 class Call {
  public:
-  Call(Handle handle, std::vector<Array> inputs, const Array& output, Where where)
-      : handle_(std::move(handle)), inputs_(std::move(inputs)), output_(output.at(0)), where_(std::move(where)) {
-    for (Array& input : inputs_) input = input.at(0);
+  /// The last array is the output.
+  Call(Handle handle, std::vector<Array> arrays, Where where)
+      : handle_(std::move(handle)), arrays_(std::move(arrays)), where_(std::move(where)) {
+    nb::list remarks;
+    where_.run(handle_, remarks, [&](const Setting& setting) {
+      replay_ = Replay::of(*handle_.job, std::span(arrays_).first(arrays_.size() - 1), arrays_.back(), setting);
+    });
+    for (Array& array : arrays_) array = array.at(0);
   }
 
-  void fill_at(const std::vector<std::uintptr_t>& inputs, std::uintptr_t output, std::uintptr_t stream,
-               nb::list remarks) const {
+  void fill_at(const std::vector<std::uintptr_t>& addresses, std::uintptr_t stream, nb::list remarks) const {
+    if (addresses.size() != arrays_.size()) throw std::logic_error("each array needs an address");
     Where where = where_;
     where.stream = stream;
     where.run(handle_, remarks, [&](const Setting& setting) {
+      if (replay_ && replay_->suits(addresses)) return replay_->fill(addresses, setting);
       std::vector<Array> arrays;
-      arrays.reserve(inputs_.size());
-      for (const Array& input : inputs_) arrays.push_back(input.at(inputs.at(arrays.size())));
-      fill(*handle_.job, arrays, output_.at(output), setting);
+      arrays.reserve(arrays_.size());
+      for (const Array& array : arrays_) arrays.push_back(array.at(addresses[arrays.size()]));
+      fill(*handle_.job, std::span(arrays).first(arrays.size() - 1), arrays.back(), setting);
     });
   }
 
  private:
   Handle handle_;
-  std::vector<Array> inputs_;
-  Array output_;
+  std::vector<Array> arrays_;
   Where where_;
+  std::optional<Replay> replay_;
 };
 
 Shape shape_of(const Triple& sides) { return {sides[0], sides[1], sides[2]}; }
@@ -287,7 +294,7 @@ void define_job(nb::module_& module) {
         return Handle{self.job->row_test(columns, shape_of(extent)), self.function};
       });
   nb::class_<Call>(module, "Call")
-      .def(nb::init<Handle, std::vector<Array>, const Array&, Where>())
+      .def(nb::init<Handle, std::vector<Array>, Where>())
       .def("fill", &Call::fill_at);
 }
 

@@ -9,24 +9,6 @@
 namespace sumac::python {
 namespace {
 
-/// While it lives, this thread's work and what it frees follow the caller's stream.
-class Visit {
- public:
-  Visit(const Setting& setting, std::span<const Array> inputs)
-      : context_(v1::visit_gpus_if(setting.home.gpu || setting.device.gpu)),
-        stream_(setting.home.gpu && setting.device == setting.home ? cuda::use_stream(setting.stream) : nullptr) {
-    for (const Array& input : inputs) {
-      if (input.device() == setting.home) continue;
-      throw UsageError("{} is on {}, but the result is to be on {}; move them to one device", input.info().source,
-                       name_of(input.device()), name_of(setting.home));
-    }
-  }
-
- private:
-  std::shared_ptr<void> context_;
-  std::shared_ptr<void> stream_;
-};
-
 void write(const v1::Expression& expression, const v1::Image& output, const Setting& setting) {
   const v1::Call call({&expression, 1});
   if (setting.device != setting.home) return v1::compute_into(call, v1::writable(output), setting.device, setting.warn);
@@ -42,6 +24,16 @@ std::vector<Buffer> columns_of(const v1::ListRequest& request, const Setting& se
 }
 
 }  // namespace
+
+Visit::Visit(const Setting& setting, std::span<const Array> inputs)
+    : context_(v1::visit_gpus_if(setting.home.gpu || setting.device.gpu)),
+      stream_(setting.home.gpu && setting.device == setting.home ? cuda::use_stream(setting.stream) : nullptr) {
+  for (const Array& input : inputs) {
+    if (input.device() == setting.home) continue;
+    throw UsageError("{} is on {}, but the result is to be on {}; move them to one device", input.info().source,
+                     name_of(input.device()), name_of(setting.home));
+  }
+}
 
 i64 images_in(std::span<const Array> arrays) {
   const auto most = std::ranges::max_element(arrays, {}, &Array::images);

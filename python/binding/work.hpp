@@ -17,6 +17,17 @@ struct Setting {
   Warn warn;
 };
 
+/// While it lives, this thread's work and what it frees follow the caller's stream.
+class Visit {
+ public:
+  /// Throws UsageError unless the inputs are at home.
+  Visit(const Setting& setting, std::span<const Array> inputs);
+
+ private:
+  std::shared_ptr<void> context_;
+  std::shared_ptr<void> stream_;
+};
+
 /// How many images the arrays hold. Throws UsageError if they disagree.
 i64 images_in(std::span<const Array> arrays);
 

@@ -4,6 +4,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
 from functools import cache, partial
+from operator import attrgetter, methodcaller
 from typing import Any, cast
 
 import numpy as np
@@ -58,9 +59,8 @@ class Kind:
 class Addressable(Kind, ABC):
     """A library whose arrays tell their addresses and may be written."""
 
-    @abstractmethod
-    def address(self, array: Any) -> int:
-        """Of its first sample."""
+    # Gives that of an array's first sample.
+    address: Callable[[Any], int]
 
     @abstractmethod
     def layout(self, array: Any) -> Hashable:
@@ -84,6 +84,8 @@ class Addressable(Kind, ABC):
 
 
 class _NumPy(Addressable):
+    address = attrgetter("ctypes.data")
+
     def plain(self, array: Any) -> Any:
         if type(array) is not np.ndarray:
             if isinstance(array, np.ma.MaskedArray):
@@ -101,9 +103,6 @@ class _NumPy(Addressable):
         is_plain = isinstance(array, np.ndarray) and not isinstance(array, np.ma.MaskedArray)
         return is_plain and array.flags.behaved and array.dtype.isnative
 
-    def address(self, array: Any) -> int:
-        return int(array.ctypes.data)
-
     def layout(self, array: Any) -> Hashable:
         return (array.shape, array.strides, array.dtype, array.flags.num) if array.shape else None
 
@@ -115,6 +114,7 @@ class _NumPy(Addressable):
 
 
 class _Torch(Addressable):
+    address = methodcaller("data_ptr")
     has_stream = True
 
     def __init__(self) -> None:
@@ -140,9 +140,6 @@ class _Torch(Addressable):
     def is_plain(self, array: Any) -> bool:
         return not array.requires_grad and not array.is_neg()
 
-    def address(self, array: Any) -> int:
-        return int(array.data_ptr())
-
     def layout(self, array: Any) -> Hashable:
         try:
             shape, strides = array.shape, array.stride()
@@ -157,6 +154,7 @@ class _Torch(Addressable):
 
 
 class _CuPy(Addressable):
+    address = attrgetter("data.ptr")
     has_stream = True
 
     def __init__(self) -> None:
@@ -171,9 +169,6 @@ class _CuPy(Addressable):
 
     def lend_to_own_stream(self, array: Any) -> object:
         return array.__dlpack__(stream=-1)
-
-    def address(self, array: Any) -> int:
-        return int(array.data.ptr)
 
     def layout(self, array: Any) -> Hashable:
         return (array.shape, array.strides, array.dtype, array.data.device_id) if array.shape else None

@@ -2,6 +2,7 @@
 would take longer than a GPU's kernels do."""
 
 from collections.abc import Callable, Hashable, Iterable
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from sumac import _core
@@ -16,19 +17,20 @@ _EXACT = frozenset((str, int, bool, type(None)))
 class Repeat(NamedTuple):
     kind: Addressable
     call: _core.Call
-    # Each input's place among the call's arrays.
-    places: list[int]
-    # The place of out=, or else what makes the result.
-    out: int | Callable[[], Any]
+    # Picks the inputs, and then the output, from the call's arrays.
+    pick: Callable[[list[Any]], Any]
+    # Without out=, it makes the result.
+    make: Callable[[], Any] | None
     remarks: list[str]
 
     def again(self, arrays: list[Any], remarks: list[str]) -> Any:
-        kind, call, places, out, said = self
+        kind, call, pick, make, said = self
         remarks += said
-        result = arrays[out] if isinstance(out, int) else out()
-        address = kind.address
-        call.fill([address(arrays[place]) for place in places], address(result), kind.stream(result), remarks)
-        return result if isinstance(out, int) else kind.finished(result, None)
+        if make:
+            arrays.append(make())
+        picked = pick(arrays)
+        call.fill([*map(kind.address, picked)], kind.stream(picked[-1]), remarks)
+        return kind.finished(picked[-1], None) if make else picked[-1]
 
 
 known: dict[Hashable, Repeat] = {}
@@ -85,6 +87,7 @@ def remember(
         return
     if len(known) >= _MOST_KEPT:
         known.clear()
-    call = _core.Call(recipe.job(), inputs.lent, inputs.written, inputs.where(inputs.written.gpu, device, threads))
-    result = kind.maker(target.shape, target.dtype, like) if out is None else out.number
-    known[key] = Repeat(kind, call, [place.number for place in named.values()], result, said)
+    call = _core.Call(recipe.job(), [*inputs.lent, inputs.written], inputs.where(inputs.written.gpu, device, threads))
+    pick = itemgetter(*(place.number for place in named.values()), -1 if out is None else out.number)
+    make = kind.maker(target.shape, target.dtype, like) if out is None else None
+    known[key] = Repeat(kind, call, pick, make, said)

@@ -92,5 +92,6 @@ def program(tmp_path):
 
 
 def pytest_sessionfinish(session, exitstatus):
-    if exitstatus == 0 and session.config.pluginmanager.get_plugin("terminalreporter").stats.get("skipped"):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if exitstatus == 0 and reporter and reporter.stats.get("skipped"):
         session.exitstatus = SKIPPED

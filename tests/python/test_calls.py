@@ -42,6 +42,14 @@ def test_a_repeated_call_follows_strides_and_offsets(writable):
         assert_same_bytes(writable.get(out).ravel(), 2 * whole.ravel()[start : start + 64])
 
 
+def test_a_repeated_call_may_come_to_overlap_its_out(writable):
+    whole = noise((40, 32))
+    for start in (20, 20, 1, 0, 20):
+        own = writable.put(whole)
+        sumac.calc("boxmax(a, 2)", own[:20], out=own[start : start + 20])
+        assert_same_bytes(writable.get(own)[start : start + 20], sumac.calc("boxmax(a, 2)", whole[:20]))
+
+
 def test_a_repeated_call_keeps_no_array():
     array, out = noise((4, 9)), np.zeros((4, 9))
     sumac.calc("a - 7", array, out=out)
@@ -193,15 +201,22 @@ def side_stream(library):
 def test_it_follows_the_current_stream_and_does_not_wait(with_streams):
     zeros, heavy = with_streams.put(np.zeros((512, 512), np.float32)), with_streams.put(noise((8192, 8192)))
     stream, current = side_stream(with_streams)
+
+    def is_idle():
+        return stream.query() if "torch" in with_streams.name else stream.done
+
     with current:
         sumac.calc("a + 1", zeros)
+        # A library waits when it first loads one of its own kernels.
         heavy @ heavy
+        zeros += 0
         stream.synchronize()
         for _ in range(20):
             heavy @ heavy
         zeros += 1
+        assert not is_idle()
         result = sumac.calc("a + 1", zeros)
-        assert not (stream.query() if "torch" in with_streams.name else stream.done)
+        assert not is_idle()
         assert (with_streams.get(result) == 2).all()
 
 

@@ -27,7 +27,8 @@ bool overlaps_itself(const Term& image) {
   return false;
 }
 
-/// The work of evaluate_into(), for the output's memory or else for the engine's own.
+}  // namespace
+
 std::shared_ptr<const PreparedCall> prepare_for(const Call& call, const Term& output, Device device) {
   const ImageInfo& info = output.info;
   const auto is_unaligned = [](const View& plane) {
@@ -45,8 +46,6 @@ std::shared_ptr<const PreparedCall> prepare_for(const Call& call, const Term& ou
                         return Wanted{narrow(image, info.dtype, Narrowing::Requested).values, info};
                       });
 }
-
-}  // namespace
 
 std::vector<Buffer> compute(const Call& call, const PreparedCall& prepared, Device device, Device home,
                             const Warn& on_warning) {

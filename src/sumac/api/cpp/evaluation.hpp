@@ -13,6 +13,9 @@ std::vector<Buffer> compute(const Call& call, const PreparedCall& prepared, Devi
 /// The call must be of the request's operands.
 std::shared_ptr<const PreparedCall> prepare_lists(const Call& call, const ListRequest& request, Device device);
 
+/// The work of evaluate_into(), for the output's memory or else for the engine's own.
+std::shared_ptr<const PreparedCall> prepare_for(const Call& call, const Term& output, Device device);
+
 /// Throws UsageError unless it is the caller's memory, and can take a result.
 const Term& writable(const Image& output);
 /// On the output's device, and on a GPU within this thread's stream.
