@@ -13,7 +13,7 @@ constexpr f64 kCoreByte = 0.06;
 constexpr f64 kMachineByte = 0.025;
 
 // The GPU, in seconds.
-constexpr f64 kGpuStartAndExit = 0.4;
+constexpr f64 kGpuStartAndExit = 0.35;
 constexpr f64 kGpuItem = 50e-6;
 constexpr f64 kGpuStep = 20e-6;
 // Nanoseconds a byte moved: for the thread that copies it through pinned memory, and for the bus.

@@ -10,11 +10,11 @@ namespace sumac {
 namespace {
 
 constexpr f64 kGaussPixel = 0.5;
-constexpr f64 kGaussWeight = 0.025;
+constexpr f64 kGaussWeight = 0.045;
 /// A small box costs as its samples do, and a large one as its face does.
 constexpr f64 kRankSample = 0.12;
-constexpr f64 kRankPixel = 25;
-constexpr f64 kRankFaceSample = 1.2;
+constexpr f64 kRankPixel = 50;
+constexpr f64 kRankFaceSample = 2.5;
 
 std::vector<f64> gaussian(f64 sigma, i64 radius) {
   std::vector<f64> weights;

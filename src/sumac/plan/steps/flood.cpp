@@ -6,8 +6,8 @@ namespace sumac {
 namespace {
 
 /// Where a mask leaves a part of the image to flood.
-constexpr f64 kFloodPixel = 8;
-constexpr f64 kFloodNeighbour = 1;
+constexpr f64 kFloodPixel = 24;
+constexpr f64 kFloodNeighbour = 3;
 
 }  // namespace
 

@@ -6,7 +6,7 @@
 namespace sumac {
 namespace {
 
-constexpr f64 kHistogram = 0.5;
+constexpr f64 kHistogram = 1.4;
 
 }  // namespace
 
