@@ -223,6 +223,11 @@ SUMAC_INLINE To convert(From a) {
       return abs(a) > 0;
     else
       return a != 0;
+#if defined(__CUDACC_RTC__)
+  } else if constexpr (kSame<To, f64> && kSame<From, u32>) {
+    // The unit that converts also serves divisions and roots, and so is the busiest in a window's mean or deviation.
+    return bits_as<f64>(bits_as<u64>(0x1p52) | a) - 0x1p52;
+#endif
   } else if constexpr (kFloat<To> || kSame<From, bool>) {
     return static_cast<To>(a);
   } else if constexpr (kFloat<From>) {

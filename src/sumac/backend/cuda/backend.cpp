@@ -23,17 +23,25 @@ class CudaModule final : public gpu::Module {
               const void* parameters) const override {
     if (blocks > INT32_MAX) throw DeviceError("the image is too large for one launch on the GPU");
     use_device(ordinal_);
-    CUfunction function = nullptr;
-    driver().check(driver().find(&function, module_, kernel), "finding a kernel");
     std::array pointers{const_cast<void*>(arguments), const_cast<void*>(parameters)};
-    driver().check(driver().launch(function, static_cast<unsigned>(blocks), 1, 1, threads, 1, 1, 0, current_stream,
+    driver().check(driver().launch(function_named(kernel), static_cast<unsigned>(blocks), 1, 1, threads, 1, 1, 0, current_stream,
                                    pointers.data(), nullptr),
                    "launching a kernel");
   }
 
  private:
+  CUfunction function_named(const char* kernel) const {
+    const std::scoped_lock lock(mutex_);
+    if (const auto known = functions_.find(kernel); known != functions_.end()) return known->second;
+    CUfunction function = nullptr;
+    driver().check(driver().find(&function, module_, kernel), "finding a kernel");
+    return functions_[kernel] = function;
+  }
+
   int ordinal_;
   CUmodule module_ = nullptr;
+  mutable std::mutex mutex_;
+  mutable std::map<std::string, CUfunction, std::less<>> functions_;
 };
 
 int architecture_of(int ordinal) {

@@ -166,7 +166,7 @@ void Source::add_program(const char* name, const Program& program, const std::st
     const std::string_view type = name_of(instruction.type);
     if (instruction.kind == Kind::Load) {
       samples += fmt::format("    Pack<{}, N> in{};\n", type, i);
-      reads += fmt::format("read<{}, N>({}, index), ", type, plane(instruction.slot));
+      reads += fmt::format("read<{}, N, kAligned>({}, index), ", type, plane(instruction.slot));
     }
     // Not const: the compiler would try to evaluate each, at a cost that doubles along a chain of comparisons.
     lines += fmt::format("      {} v{} = {};\n", type, i, expression_of(instruction, i, stored));
@@ -183,7 +183,7 @@ void Source::add_program(const char* name, const Program& program, const std::st
 {}  template <int N>
   struct Samples {{
 {}  }};
-  template <int N>
+  template <int N, bool kAligned = true>
   static SUMAC_INLINE Samples<N> fetch(const Args& args, i64 index) {{ return {{{}}}; }}
   template <class Item, int N>
   SUMAC_INLINE void run(const Args& args, const Site& at, Item (&states)[N], bool live) {{
@@ -302,7 +302,7 @@ namespace sumac::gpu {{
 )",
 
                                                    longest_axis_ > kLongestNarrowAxis ? "i64" : "i32",
-                                                   kernels.overflows() ? 0 : kernels.words_.size(), knob("UNROLL", 2), skeleton_, body_));
+                                                   kernels.overflows() ? 0 : kernels.words_.size(), knob("UNROLL", 8), skeleton_, body_));
   return kernels;
 }
 

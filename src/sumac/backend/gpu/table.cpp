@@ -44,7 +44,7 @@ TableLayout layout_of(const TableStep& step) {
                      .rows = kMostTableRows,
                      .run = run,
                      .segments = columns / run,
-                     .rows_read = knob("RR", table_rows_read(words, is_ragged ? columns : columns / run)),
+                     .rows_read = knob("RR", step.through_slices && words > 8 ? 1 : table_rows_read(words, is_ragged ? columns : columns / run)),
                      .rows_written = knob("RW", table_rows_written(words, columns / run)),
                      .trades_halves = run == 2 * widest_run(step.store) && words <= 2,
 .is_ragged = is_ragged, .skew = knob("SKEW", 8), .slices = slices_of(step)};

@@ -21,13 +21,13 @@ inline constexpr i64 kMostTallyingBlocks = 4096;
 /// A pick first offers so many pixels, and at least so many for each key. Then it bounds what can still win, and
 /// does so again each time that the pixels offered have grown by this factor.
 inline constexpr i64 kFirstOffers = i64{1} << 19;
-inline constexpr i64 kFirstOffersForKey = 32;
-inline constexpr i64 kOffersGrowth = 4;
+inline constexpr i64 kFirstOffersForKey = 16;
+inline constexpr i64 kOffersGrowth = 3;
 /// How many pixels a thread of a pick loads before it uses the first.
-constexpr int pixels_in_flight(std::size_t instructions) { return instructions <= 24 ? 8 : instructions <= 96 ? 2 : 1; }
+constexpr int pixels_in_flight(std::size_t instructions) { return instructions <= 24 ? 4 : instructions <= 96 ? 2 : 1; }
 /// Likewise for a select, whose results are single bits. It loads several pixels at a time where it can.
 constexpr int tested_in_flight(std::size_t instructions) {
-  return instructions <= 12 ? 32 : pixels_in_flight(instructions);
+  return instructions <= 12 ? 32 : instructions <= 24 ? 8 : pixels_in_flight(instructions);
 }
 inline constexpr int kMostLoadsInFlight = 8;
 
@@ -70,10 +70,18 @@ struct WindowTile {
   int down;
   int across;
 };
-/// Wide margins need a wide tile, and a high one reads them less often.
+/// Wide margins need a wide tile. Many outputs for a thread read them less often; few fill whole sectors in each store.
 constexpr WindowTile window_tile(int words, i64 radius_x, i64 radius_y) {
-  if (words <= 4) return {radius_x <= 32 ? 256 : 512, words <= 2 || radius_y > 4 ? 16 : 8, 8};
+  const int threads = radius_x <= 32 ? 256 : 512;
+  if (words <= 2) return {threads, 16, radius_x < 8 || radius_x > 32 ? 8 : 16};
+  if (words <= 4) return radius_x <= 4 && radius_y <= 4 ? WindowTile{128, 8, 4} : WindowTile{threads, 12, threads == 256 ? 12 : 8};
   return words <= 9 ? WindowTile{256, 4, 4} : WindowTile{words <= 16 ? 256 : 128, 3, 3};
+}
+/// How many of its threads share a multiprocessor, at least. Left alone, the compiler gives each the registers to
+/// have all its loads in flight. With 0 it is left alone, which long programs need.
+constexpr int resident_window_threads(int words, std::size_t load_instructions, std::size_t store_instructions) {
+  if (words > 16) return 512;
+  return words > 4 || load_instructions > 12 || store_instructions > 48 ? 0 : words == 4 ? 768 : 1024;
 }
 /// Beyond these radii, a tile takes the middle of a span from the totals of chunks.
 inline constexpr i64 kWidestPlainRadiusX = 24;

@@ -48,7 +48,8 @@ WindowLayout layout_of(const WindowStep& step, int words) {
                       .totals_y = ry > knob("TY", kWidestPlainRadiusY)};
   const int states = shared_pitch(layout.threads, layout.across, layout.segments()) +
                      (layout.totals_x ? shared_pitch(layout.threads / layout.across, 1, layout.segments()) : 0);
-  while (layout.shared_rows * states * state_words(step.folds) * sizeof(u32) >= kMostSharedBytes) layout.shared_rows /= 2;
+  const int row_bytes = states * state_words(step.folds) * int{sizeof(u32)};
+  while (layout.shared_rows * row_bytes >= kMostSharedBytes || layout.down % layout.shared_rows != 0) --layout.shared_rows;
   return layout;
 }
 
@@ -205,7 +206,7 @@ class WindowTask {
                       fmt::format("WindowTile<State, WindowLayout{{{}, {}, {}, {}, {}, {}, {}, {}, {}}}, Load, {}, {}>::run",
                                   tiles.threads, tiles.down, tiles.shared_rows, tiles.across, run_of(tiles.across, is_last),
                                   tiles.radius_x, tiles.radius_y, tiles.totals_x, tiles.totals_y, store,
-                                  is_simpler_inside ? "WholeStore" : store), knob("B", 0));
+                                  is_simpler_inside ? "WholeStore" : store), knob("B", resident_window_threads(state_words(step_->folds), step_->load.code.size(), step_->store.code.size()) / tiles.threads));
     if (tiles.totals_y)
       source.add_kernel("total_tiles", kThreads, "SlideLaunch", fmt::format("total_chunks<State, {}, Load>", tiles.down));
   }
