@@ -3,6 +3,7 @@
 
 # Roughly, what a file's unnamed namespaces declare.
 function(sumac_private_names text result)
+  string(REPLACE "[[noreturn]] " "" text "${text}")
   string(REGEX REPLACE "[][;]" " " text "${text}")
   string(REGEX MATCH "\nnamespace {\n.*\n}  // namespace\n" private "${text}")
   string(REGEX MATCHALL "\n[A-Za-z ][^ \n][^\n]*" lines "${private}")

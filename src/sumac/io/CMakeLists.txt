@@ -38,7 +38,7 @@ set(reading_sources
   formats/nrrd/read_header.cpp formats/nrrd/read_samples.cpp formats/png/read.cpp formats/png/read_chunks.cpp
   formats/pnm/read.cpp formats/point_cloud/read.cpp formats/stb/palettes.cpp formats/stb/read.cpp formats/text/read.cpp
   formats/tiff/read.cpp formats/tiff/read_directories.cpp formats/tiff/read_handle.cpp formats/tiff/read_mask.cpp
-  formats/tiff/read_meaning.cpp formats/tiff/read_page.cpp formats/tiff/read_series.cpp)
+  formats/tiff/read_meaning.cpp formats/tiff/read_page.cpp formats/tiff/read_series.cpp deflate_reader.cpp)
 
 set(shared_sources
   format.cpp notes.cpp number_text.cpp parallel.cpp sample_loops.cpp text.cpp widen.cpp formats/exif.cpp

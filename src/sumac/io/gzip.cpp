@@ -51,7 +51,7 @@ class GzipBytes : public Records {
   Inflater inflater_;
 };
 
-/// libdeflate is over twice as fast as the zlib that streams, but must know the size.
+/// libdeflate must know the size.
 bool inflate_at_once(const Gzipped& gzip, const Buffer& bytes) {
   const std::string_view stored = gzip.source.text().substr(gzip.bytes.first, gzip.bytes.count);
   const std::string wrapped = gzip.before.empty() ? "" : std::string(gzip.before).append(stored) + gzip.after;

@@ -1,14 +1,12 @@
-// Inflation: of a whole buffer, which is the faster, and piece by piece.
+// Inflation: of a whole buffer, and piece by piece.
 #pragma once
 
 #include <functional>
-#include <memory>
 #include <span>
 #include <string_view>
 
+#include "sumac/io/deflate_reader.hpp"
 #include "sumac/io/zlib_wrapper.hpp"
-
-struct z_stream_s;
 
 namespace sumac::io {
 
@@ -20,7 +18,7 @@ bool inflate_exactly(std::string_view compressed, Wrapper wrapper, std::span<std
 
 class Inflater {
  public:
-  /// `more` gives the next compressed bytes, under 4 GB of them, and none at the end.
+  /// `more` gives the next compressed bytes, and none at the end.
   Inflater(Wrapper wrapper, std::function<std::string_view()> more);
 
   /// False if the data is damaged or ends first.
@@ -29,18 +27,23 @@ class Inflater {
   bool finish();
   /// How many bytes it gave. After fewer than asked for, the data has either ended or failed.
   std::size_t read_some(std::span<std::byte> bytes);
-  bool has_ended() const { return has_ended_; }
+  bool has_ended() const { return state_ == State::Ended; }
 
  private:
-  /// Inflates into the start of `bytes`, and takes that off. False on damage.
-  bool step(std::span<std::byte>& bytes);
-  void refill();
+  enum class State : u8 { Unread, InMember, Ended, Failed };
+
+  /// Fills `ready_`, which is empty, unless the member ends or fails.
+  void step(std::size_t wanted);
+  bool read_header(std::optional<u8> first);
+  bool read_trailer();
 
   Wrapper wrapper_;
-  std::function<std::string_view()> more_;
-  std::unique_ptr<z_stream_s, void (*)(z_stream_s*)> stream_;
-  bool has_ended_ = false;
-  bool has_failed_ = false;
+  DeflateReader reader_;
+  State state_ = State::Unread;
+  std::string_view ready_;
+  /// Of the member so far.
+  u32 checksum_ = 0;
+  u32 size_ = 0;
 };
 
 }  // namespace sumac::io

@@ -1,4 +1,3 @@
-// The format is RFC 1951's.
 #include "sumac/io/run_deflate.hpp"
 
 #include <algorithm>
@@ -8,29 +7,18 @@
 #include <span>
 #include <vector>
 
-#include "sumac/core/samples.hpp"
+#include "sumac/io/deflate_codes.hpp"
 
 namespace sumac::io {
 namespace {
 
-static_assert(std::endian::native == std::endian::little);
+using namespace deflate_codes;
 
-constexpr i64 kShortestRun = 3;
-constexpr i64 kLongestRun = 258;
 /// A token is a byte, or this plus the length of a run that repeats the byte before it.
-constexpr int kRunToken = 256 - kShortestRun;
-constexpr int kTokenKinds = kRunToken + kLongestRun + 1;
+constexpr int kRunToken = 256 - kShortestMatch;
+constexpr int kTokenKinds = kRunToken + kLongestMatch + 1;
 /// Each block has its own code.
 constexpr i64 kTokensInBlock = 24 << 10;
-constexpr int kEndOfBlock = 256;
-
-/// The first to be written is the lowest.
-struct BitString {
-  u32 bits = 0;
-  u32 count = 0;
-
-  BitString then(BitString next) const { return {bits | next.bits << count, count + next.count}; }
-};
 
 /// A symbol of an alphabet, and the bits that follow its code.
 struct Symbol {
@@ -40,8 +28,8 @@ struct Symbol {
 
 Symbol symbol_of(int token) {
   if (token < kEndOfBlock) return {token};
-  if (token == kRunToken + kLongestRun) return {285};
-  const u32 excess = token - kRunToken - kShortestRun;
+  if (token == kRunToken + kLongestMatch) return {kSymbols - 1};
+  const u32 excess = token - kRunToken - kShortestMatch;
   const u32 extra = std::max<int>(std::bit_width(excess), 3) - 3;
   return {static_cast<int>(kEndOfBlock + 1 + 4 * extra + (excess >> extra)), {excess & ((1U << extra) - 1), extra}};
 }
@@ -79,20 +67,11 @@ std::vector<BitString> huffman_code(std::vector<u32> counts, u32 longest) {
     for (u32& count : counts) count = (count + 1) / 2;
     depths = huffman_depths(counts);
   }
-  std::array<u32, 17> next{};
-  for (const u32 depth : depths) next.at(depth + 1) += depth > 0 ? 2 : 0;
-  for (std::size_t depth = 1; depth < next.size(); ++depth) next.at(depth) += 2 * next.at(depth - 1);
-  std::vector<BitString> code(depths.size());
-  for (std::size_t symbol = 0; symbol < code.size(); ++symbol) {
-    const u32 number = next.at(depths[symbol])++;
-    for (u32 bit = depths[symbol]; bit-- > 0;) code[symbol] = code[symbol].then({number >> bit & 1U, 1});
-  }
-  return code;
+  return canonical_code(depths);
 }
 
 /// What starts a block with this code for its tokens, and one distance.
 std::vector<BitString> block_header(std::span<const BitString> code) {
-  constexpr std::array kOrder{16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15};
   constexpr u32 kMostZeros = 138;
   std::vector<Symbol> lengths;
   for (std::size_t symbol = 0; symbol < code.size();) {
@@ -105,13 +84,13 @@ std::vector<BitString> block_header(std::span<const BitString> code) {
   }
   // Some readers refuse a code that is not complete, so there is a second distance.
   lengths.insert(lengths.end(), 2, {1});
-  std::vector<u32> counts(kOrder.size());
+  std::vector<u32> counts(kLengthOrder.size());
   for (const Symbol& length : lengths) ++counts[length.number];
   const std::vector<BitString> of_lengths = huffman_code(counts, 7);
 
   std::vector<BitString> header{
-      {0b100, 3}, {static_cast<u32>(code.size() - kEndOfBlock - 1), 5}, {1, 5}, {kOrder.size() - 4, 4}};
-  for (const int length : kOrder) header.push_back({of_lengths[length].count, 3});
+      {0b100, 3}, {static_cast<u32>(code.size() - kEndOfBlock - 1), 5}, {1, 5}, {kLengthOrder.size() - 4, 4}};
+  for (const int length : kLengthOrder) header.push_back({of_lengths[length].count, 3});
   for (const Symbol& length : lengths) header.push_back(of_lengths[length.number].then(length.extra));
   return header;
 }
@@ -142,10 +121,10 @@ class RunDeflater {
   i64 add_block(std::string_view bytes, i64 first) {
     std::array<u32, kTokenKinds> counts{};
     const auto [tokens, end] = find_runs(bytes, first, counts);
-    std::vector<u32> of_symbols(symbol_of(kTokenKinds - 1).number + 1);
+    std::vector<u32> of_symbols(kSymbols);
     for (int token = 0; token < kTokenKinds; ++token) of_symbols[symbol_of(token).number] += counts.at(token);
     of_symbols[kEndOfBlock] = 1;
-    const std::vector<BitString> code = huffman_code(of_symbols, 15);
+    const std::vector<BitString> code = huffman_code(of_symbols, kLongestCode);
     const std::vector<BitString> header = block_header(code);
 
     std::array<BitString, kTokenKinds> of_tokens;
@@ -199,10 +178,10 @@ class RunDeflater {
     while (count < kTokensInBlock && at < std::ssize(bytes)) {
       int token = static_cast<u8>(bytes[at]);
       i64 run = at > 0 && at <= last_word ? repeats(at) : 0;
-      if (run >= kShortestRun) {
-        for (i64 more = run; more == sizeof(u64) && run < kLongestRun && at + run <= last_word; run += more)
+      if (run >= kShortestMatch) {
+        for (i64 more = run; more == sizeof(u64) && run < kLongestMatch && at + run <= last_word; run += more)
           more = repeats(at + run);
-        run = std::min(run, kLongestRun);
+        run = std::min<i64>(run, kLongestMatch);
         token = static_cast<int>(kRunToken + run);
         at += run;
       } else {

@@ -5,13 +5,7 @@
 #include <cstring>
 #include <vector>
 
-// The compiler vectorises these loops well only with byte shuffles, which the x86-64 baseline lacks.
-// ThreadSanitizer instruments the code that picks a clone, which runs before the sanitizer has started.
-#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
-#define SUMAC_WITH_SHUFFLES __attribute__((target_clones("avx2", "default"), flatten))
-#else
-#define SUMAC_WITH_SHUFFLES
-#endif
+#include "sumac/io/with_shuffles.hpp"
 
 namespace sumac::io {
 namespace {
@@ -84,6 +78,7 @@ void copy_samples(const std::byte* from, i64 from_step, std::byte* to, i64 to_st
     return;
   }
   with_size(size, [=]<class T>(T) {
+#pragma GCC unroll 4
     for (i64 i = 0; i < count; ++i) store(to + i * to_step, 0, load<T>(from + i * from_step));
   });
 }

@@ -1,4 +1,4 @@
-// Reads PNG. libpng reads every kind of file. Plain rows take faster paths of our own.
+// Reads PNG. libpng reads every kind of file. Plain rows take a faster path of our own.
 #include <png.h>
 
 #include <algorithm>
@@ -117,13 +117,10 @@ Buffer read_interlaced(const Source& source, bool raw, i64 height, i64 row_bytes
   return rows;
 }
 
-void require_known_filters(const FilteredRows& rows) {
+void unfilter(const FilteredRows& rows, const u8* above) {
   for (i64 y = 0; y < rows.count; ++y) {
     if (rows.filter(y) > PngFilter::Paeth) fail_as_damaged_png("a row has an unknown filter");
   }
-}
-
-void unfilter(const FilteredRows& rows, const u8* above) {
   for (i64 y = 0; y < rows.count; y += kRowsAtOnce)
     unfilter_rows(rows.part(y, std::min(kRowsAtOnce, rows.count - y)), y == 0 ? above : rows.row(y - 1));
 }
@@ -162,7 +159,6 @@ class PlainRows : public Records {
       left_ -= rows_.count;
       taken_ = 0;
       if (!inflater_.read(std::span(memory_.data(), rows_.count * (size() + 1)))) fail_to_inflate();
-      require_known_filters(rows_);
       unfilter(rows_, above_.data());
     }
     return rows_.row(taken_++);
@@ -176,54 +172,6 @@ class PlainRows : public Records {
   i64 at_once_;
   i64 left_;
   i64 taken_ = 0;
-};
-
-/// Inflates all the rows at once, and unfilters them as they are needed, while other threads work on those before.
-class HeldRows {
- public:
-  /// `image` has no bytes.
-  HeldRows(Source source, const FilteredRows& image) : source_(std::move(source)), rows_(image) {}
-
-  /// All the rows, each still after the byte that named its filter. Those before `end` are pixels.
-  const std::byte* ready_until(i64 end) {
-    if (inflated_.size() == 0) inflate();
-    if (end <= ready_) return inflated_.data();
-    // Threads can share the work wherever a row does not depend on the one above.
-    std::vector<i64> starts = {ready_};
-    const i64 fewest_rows = std::max(items_in_band(rows_.row_bytes), 4 * kRowsAtOnce);
-    ready_ = std::min(round_up(end, kRowsAtOnce), rows_.count);
-    for (i64 y = starts.front(); y < ready_; ++y) {
-      if (rows_.filter(y) <= PngFilter::Sub && y - starts.back() >= fewest_rows) starts.push_back(y);
-    }
-    starts.push_back(ready_);
-    const std::vector<u8> zeros(rows_.row_bytes);
-    for_each_band(std::ssize(starts) - 1, 1, [&](Band part) {
-      const i64 first = starts[part.first];
-      const bool continues = part.first == 0 && first > 0;
-      unfilter(rows_.part(first, starts[part.end()] - first), continues ? rows_.row(first - 1) : zeros.data());
-    });
-    return inflated_.data();
-  }
-
- private:
-  void inflate() {
-    const Buffer compressed = Buffer::allocate(source_.bytes.size());
-    std::size_t size = 0;
-    CheckedChunks chunks(source_);
-    for (std::string_view piece = chunks.next_data(); !piece.empty(); piece = chunks.next_data())
-      size += piece.copy(compressed.as<char>() + size, piece.size());
-    const Buffer inflated = Buffer::allocate(rows_.count * (rows_.row_bytes + 1));
-    if (!inflate_exactly({compressed.as<char>(), size}, Wrapper::Zlib, {inflated.data(), inflated.size()}))
-      fail_to_inflate();
-    rows_.bytes = inflated.as<u8>();
-    require_known_filters(rows_);
-    inflated_ = inflated;
-  }
-
-  Source source_;
-  FilteredRows rows_;
-  Buffer inflated_;
-  i64 ready_ = 0;
 };
 
 enum class RowKind { Plain, Expanded, Interlaced };
@@ -244,23 +192,12 @@ Decoding decode_png(const Source& source, RowKind kind, bool raw, DType dtype, c
     const auto open = [=] { return std::make_unique<LibraryRows>(source, raw, row_bytes); };
     return decode_records({open, height, 2 * resident + kLibraryRows * row_bytes}, layout, request);
   }
-  // libdeflate is over twice as fast as zlib, but inflates only whole.
-  constexpr u64 kMostHeld = 64 << 20;
   const FilteredRows rows{nullptr, height, row_bytes, static_cast<int>(layout.steps[0])};
-  const u64 held = resident + source.bytes.size() + size + height;
-  const bool needs_much = 3 * (request.box.corner[1] + request.box.shape.height) > height;
-  if (needs_much && size <= kMostHeld && held <= spare_memory(request.max_memory)) {
-    layout.offset = 1;
-    layout.steps[1] = row_bytes + 1;
-    const auto read = [layout, all = std::make_shared<HeldRows>(source, rows)](const Box& box, Planes planes) {
-      gather(all->ready_until(box.corner[1] + box.shape.height), layout, box, planes);
-    };
-    return {.working_bytes = held, .read = read};
-  }
   const auto affordable = static_cast<i64>(spare_memory(request.max_memory) / row_bytes);
   const i64 at_once = std::clamp<i64>(affordable, 1, std::min(height, round_up(items_in_band(row_bytes), kRowsAtOnce)));
   const auto open = [=] { return std::make_unique<PlainRows>(source, rows, at_once); };
-  return decode_records({open, height, resident + (at_once + 2) * (row_bytes + 1)}, layout, request);
+  const u64 working_bytes = resident + DeflateReader::kWorkingBytes + (at_once + 2) * (row_bytes + 1);
+  return decode_records({open, height, working_bytes}, layout, request);
 }
 
 Decoder open_png(const Source& source, const ReadOptions& options) {
