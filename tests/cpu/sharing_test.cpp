@@ -124,6 +124,15 @@ TEST_CASE("a table is exact however it is shared out, and counts each missing sa
   CHECK_THAT(table.warnings, mentions(fmt::format("skipped {} ", input.missing)));
 }
 
+TEST_CASE("a volume's table has the same bytes in one step as in two") {
+  const Shape shape = GENERATE(Shape{300, 290, 3}, Shape{1, 66000, 2}, Shape{66000, 1, 3}, Shape{5, 14000, 9});
+  const Input input = random_input(shape, Numbers::Spread);
+  const Output alone = run(input, calc("sat(a)"));
+  CHECK(first_difference(run(input, calc("sat(a)"), 1).samples, alone.samples) == -1);
+  // Two tables share their steps.
+  CHECK(first_difference(run(input, calc("sat(a > 0) < 0 ? sat(2 * a) : sat(a)")).samples, alone.samples) == -1);
+}
+
 TEST_CASE("a table of integers is the same by columns and by bands") {
   const Shape shape{4123, 260};
   const Input input = random_input(shape, Numbers::Whole);

@@ -14,6 +14,7 @@ class CpuBackend final : public Backend {
  public:
   std::string name() const override { return "cpu"; }
   bool is_host() const override { return true; }
+  std::optional<i64> least_joined_slice() const override { return kLargeSlice; }
 
   Buffer allocate(std::size_t bytes) override { return Buffer::allocate(bytes); }
   Buffer zeros(std::size_t bytes) override {

@@ -138,7 +138,7 @@ Sweeper::Sweeper(const SweepRoutine& routine, const SweepOutput& output, const S
   if (output.order.reverse) reversed_ = Buffer::allocate((3 * strip_ + 1) * sizeof(u64));
 }
 
-void Sweeper::run(const Tile& tile, Running rows, Running columns, std::optional<i64> fetch_ahead) {
+void Sweeper::run(const Tile& tile, Running rows, Running columns, std::optional<i64> fetch_ahead, Running slices) {
   const std::size_t folds = routine_.cores.size();
   const bool reverse = output_.order.reverse;
   std::array<u64, kMostFolds> tallies{};
@@ -172,6 +172,8 @@ void Sweeper::run(const Tile& tile, Running rows, Running columns, std::optional
                           .ahead = source.bytes_ahead(ahead)};
       if (output_.order.exclusive || reverse) {
         fold_in_order(fold, piece);
+      } else if (slices.values != nullptr) {
+        tallies[fold] += fold_through(fold, piece, slices.at(fold, strip.first - tile.first));
       } else if (routine_.points == nullptr) {
         tallies[fold] += core.kernel(piece);
       }
@@ -183,6 +185,18 @@ void Sweeper::run(const Tile& tile, Running rows, Running columns, std::optional
     const int counter = routine_.load.sources[fold].counter;
     if (counter >= 0 && tallies[fold] > 0) std::atomic_ref(frame_.tallies.as<u64>()[counter]) += tallies[fold];
   }
+}
+
+u64 Sweeper::fold_through(std::size_t fold, Piece piece, std::byte* slices) {
+  const SweepRoutine::Core& core = routine_.cores[fold];
+  const Piece onward{.samples = {results_.at(fold, 0)},
+                     .columns = piece.rows * piece.columns,
+                     .above = slices,
+                     .out = std::exchange(piece.out, results_.at(fold, 0)),
+                     .stream = std::exchange(piece.stream, false)};
+  const u64 tally = core.kernel(piece);
+  core.join(onward);
+  return tally;
 }
 
 /// The kernels are inclusive and run forwards; this gets the other orders from them, a row at a time.

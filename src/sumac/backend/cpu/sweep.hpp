@@ -86,9 +86,11 @@ class Sweeper {
   Sweeper(const SweepRoutine& routine, const SweepOutput& output, const Shape& shape, const Frame& frame);
 
   /// `fetch_ahead` is how many pixels beyond each one lies one to fetch meanwhile; by default, one that is needed soon.
-  void run(const Tile& tile, Running rows, Running columns, std::optional<i64> fetch_ahead = {});
+  /// With `slices`, a tile of whole rows then goes on into one running fold for each of its pixels.
+  void run(const Tile& tile, Running rows, Running columns, std::optional<i64> fetch_ahead = {}, Running slices = {});
 
  private:
+  u64 fold_through(std::size_t fold, Piece piece, std::byte* slices);
   void fold_in_order(std::size_t fold, const Piece& piece);
   void scan_row(const SweepRoutine::Core& core, Piece row);
 

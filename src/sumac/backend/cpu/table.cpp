@@ -1,7 +1,7 @@
 // Tables: each row's running sum is added to the row above. An image is cut into chunks of rows that its shape alone
 // decides. A thread totals a chunk's columns, passes the running totals to the next, and reads its own again from the
 // cache. Images too short for chunks, and wide ones of integers, are swept by threads that follow one another along a
-// diagonal.
+// diagonal. So is a volume, where each thread takes some rows through the slices.
 #include <algorithm>
 #include <atomic>
 #include <thread>
@@ -14,11 +14,16 @@
 namespace sumac::cpu {
 namespace {
 
+/// Such slices add in one order, whether or not their step goes on along z.
+bool has_large_slices(const Shape& shape) { return shape.is_volume() && shape.layer_pixels() >= kLargeSlice; }
+bool has_lines_for_slices(const Shape& shape) { return shape.width == 1 || shape.height == 1; }
+
 /// Nothing if the table is swept without chunks.
 std::optional<i64> chunk_rows(const TableStep& step) {
   const auto [width, height, depth] = step.shape;
   // Integers add up alike in any order, so a few threads may spare themselves the chunks' totals.
   const bool by_columns = is_integer(step.folds.front().type) && width >= kWideColumns * thread_count();
+  if (has_large_slices(step.shape)) return std::nullopt;
   if (by_columns || depth >= kFewestTasks || height < kFewestTasks * kFewestChunkRows) return std::nullopt;
   const i64 most_rows = std::min(kChunkPixels / width, divide_up(height, kWantedChunks));
   return std::max({most_rows, kFewestChunkRows, kTaskPixels / width});
@@ -36,6 +41,7 @@ class Table {
   }
 
   void operator()(Frame& frame) const {
+    if (step_.through_slices || has_lines_for_slices(step_.shape)) return sweep_volume(frame);
     const i64 width = step_.shape.width;
     const Lines lines(step_.shape, {Axis::Y}, frame.band, chunk_rows_.value_or(step_.shape.height));
     if (lines.is_cut()) return sweep_chunks(frame, lines);
@@ -66,11 +72,14 @@ class Table {
           above(table.routine_, table.step_.shape.width),
           carries(table.routine_, std::min(table.step_.shape.height, kMostColumns)) {}
 
-    void sweep(const Tile& all, std::optional<i64> fetch_ahead = {}) {
+    void sweep(const Tile& all, std::optional<i64> fetch_ahead = {}) { sweep(all, {&above}, fetch_ahead, {}); }
+
+    void sweep(const Tile& all, Running columns, std::optional<i64> fetch_ahead, Running slices) {
       for (i64 row = 0; row < all.rows; row += kMostColumns) {
         const i64 rows = std::min(kMostColumns, all.rows - row);
         carries.clear({0, rows});
-        sweeper.run({all.first + row * all.pitch, rows, all.columns, all.pitch}, {&carries}, {&above}, fetch_ahead);
+        sweeper.run({all.first + row * all.pitch, rows, all.columns, all.pitch}, {&carries}, columns, fetch_ahead,
+                    {slices.values, slices.first + row * all.pitch});
       }
     }
 
@@ -116,6 +125,29 @@ class Table {
     });
   }
 
+  /// The running sums of a thread's rows stay in its cache, so the table is written only once.
+  void sweep_volume(const Frame& frame) const {
+    const Shape& shape = step_.shape;
+    const Band band = frame.band;
+    const i64 rows_each = std::min(divide_up(shape.height, thread_count()), divide_up(kTaskPixels, shape.width));
+    const i64 slices_each = divide_up(kTaskPixels, rows_each * shape.width);
+    FoldValues* const sums =
+        step_.through_slices ? &frame.carried([&] { return FoldValues(routine_, shape.layer_pixels()); }) : nullptr;
+    FoldValues above(routine_, band.count * shape.width);
+    const auto sweep_block = [&](i64 deep, i64 down) {
+      const Band rows = Band::between(down * rows_each, std::min((down + 1) * rows_each, shape.height));
+      const Band pixels{rows.first * shape.width, rows.count * shape.width};
+      Worker worker(*this, frame);
+      for (i64 i = deep * slices_each; i < std::min((deep + 1) * slices_each, band.count); ++i) {
+        if (rows.first == 0) above.clear({i * shape.width, shape.width});
+        if (sums != nullptr && band.first + i == 0) sums->clear(pixels);
+        worker.sweep({(band.first + i) * shape.layer_pixels() + pixels.first, rows.count, shape.width, shape.width},
+                     {&above, i * shape.width}, shape.layer_pixels(), {sums, pixels.first});
+      }
+    };
+    parallel_wavefront(divide_up(band.count, slices_each), divide_up(shape.height, rows_each), sweep_block);
+  }
+
   /// Makes a row of the table from the totals of the columns above it.
   void sum_along(FoldValues& row, const FoldValues& totals) const {
     for (std::size_t fold = 0; fold < along_.size(); ++fold) {
@@ -139,7 +171,7 @@ class Table {
     parallel_wavefront(divide_up(all.rows, rows_each), divide_up(all.columns, columns_each), sweep_tile);
   }
 
-  const FoldStep& step_;
+  const TableStep& step_;
   SweepRoutine totals_;
   SweepRoutine routine_;
   SweepOutput output_;
@@ -150,14 +182,15 @@ class Table {
 }  // namespace
 
 Task task_for(const TableStep& step) {
-  if (step.shape.width > 1 && step.shape.height > 1) {
+  if (!has_lines_for_slices(step.shape) || has_large_slices(step.shape)) {
     const Table table(step);
     const auto row_of_sums = static_cast<f64>(step.folds.size() * step.shape.width * sizeof(u64));
     return {.run = table,
             .grain = table.grain(),
             .liked_layers = table.grain() * thread_count(),
             .fixed_bytes = 2 * row_of_sums * thread_count(),
-            .carried_bytes = row_of_sums};
+            .pixel_bytes = has_large_slices(step.shape) ? row_of_sums / static_cast<f64>(step.shape.layer_pixels()) : 0,
+            .carried_bytes = row_of_sums * static_cast<f64>(step.through_slices ? step.shape.height : 1)};
   }
   // The table of a single row or column is its scan.
   const ScanOrder order{.axis = step.shape.width == 1 ? Axis::Y : Axis::X};

@@ -27,6 +27,8 @@ inline constexpr i64 kStreamingBytes = 16 << 20;
 
 /// How far ahead of itself a sweep asks for its input.
 inline constexpr i64 kPrefetchPixels = 1024;
+/// And a gather, in indices.
+inline constexpr i64 kGatherAhead = 64;
 
 /// How many adjacent columns one task takes down the image. Fewer waste the prefetcher; more spill their state.
 inline constexpr i64 kFewestColumns = 128;
@@ -41,6 +43,9 @@ inline constexpr i64 kChunkPixels = 256 << 10;
 /// costs about three rows, so none is lower than this.
 inline constexpr i64 kWantedChunks = 64;
 inline constexpr i64 kFewestChunkRows = 32;
+
+/// A volume whose slices have this many pixels gives each thread rows of its own, and so gets its table in one step.
+inline constexpr i64 kLargeSlice = 64 << 10;
 
 /// The totals of columns take this many rows before they go back to the cache; those of a moment table take fewer.
 inline constexpr i64 kColumnRows = 4;

@@ -29,7 +29,11 @@ void fill(std::byte* out, const void* sample, i64 count) {
 
 template <class T>
 void gather(std::byte* HWY_RESTRICT out, const std::byte* plane, const i64* indices, i64 count) {
-  for (i64 i = 0; i < count; ++i) reinterpret_cast<T*>(out)[i] = reinterpret_cast<const T*>(plane)[indices[i]];
+  const auto* const samples = reinterpret_cast<const T*>(plane);
+  for (i64 i = 0; i < count; ++i) {
+    __builtin_prefetch(samples + indices[std::min(i + kGatherAhead, count - 1)]);
+    reinterpret_cast<T*>(out)[i] = samples[indices[i]];
+  }
 }
 
 template <class T>
