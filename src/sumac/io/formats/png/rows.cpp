@@ -7,8 +7,6 @@
 #include <limits>
 #include <utility>
 
-#include "sumac/io/with_shuffles.hpp"
-
 namespace sumac::io {
 namespace {
 
@@ -83,7 +81,7 @@ void store_clipped(const Lanes& lanes, u8* row, i64 row_bytes, i64 x) {
 
 /// A byte needs the pixels to its left and above, so no row can be vectorised by itself. Instead each row takes a
 /// lane, one pixel behind the row above: both neighbours are then among the results of one pixel earlier.
-SUMAC_WITH_SHUFFLES void unfilter_diagonally(FilteredRows rows, const u8* above) {
+void unfilter_diagonally(FilteredRows rows, const u8* above) {
   constexpr i64 kPrefetchBytes = 128;
   const i64 pixel = rows.pixel_bytes;
   Lanes filters{};
