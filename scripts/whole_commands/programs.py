@@ -85,8 +85,8 @@ def vips_gauss(_threads: int, output: str, image: str) -> None:
     import pyvips
 
     grey = pyvips.Image.new_from_file(image, access="sequential")
-    # The weights end at four sigmas, as sumac's do.
-    (grey.gaussblur(2, min_ampl=3e-4, precision="float") > 127.5).write_to_file(output)
+    # These are the longest weights that it allows: 3.7 sigmas, to sumac's 4.
+    (grey.gaussblur(2, min_ampl=0.001, precision="float") > 127.5).write_to_file(output)
 
 
 def vips_rough_gauss(_threads: int, output: str, image: str) -> None:
