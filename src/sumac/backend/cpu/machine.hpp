@@ -12,7 +12,7 @@ namespace sumac::cpu {
 class Machine {
  public:
   Machine(const Routine& routine, const Shape& shape, const Frame& frame);
-  /// Adds its tallies to the frame's, and lets other threads see all that it wrote.
+  /// Adds its tallies to the frame's, and lets other threads see all that this one wrote.
   ~Machine();
   Machine(const Machine&) = delete;
   Machine& operator=(const Machine&) = delete;

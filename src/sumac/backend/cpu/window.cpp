@@ -1,7 +1,10 @@
 // Windows, one axis after another within each tile: a queue of slices, then along y and x on batches of rows. Each
 // costs three joins a pixel at any radius, and floats are never subtracted. Tiles do not change the results.
+#include <tbb/enumerable_thread_specific.h>
+
 #include <algorithm>
 #include <cstring>
+#include <functional>
 #include <utility>
 
 #include "sumac/backend/cpu/fed_load.hpp"
@@ -80,7 +83,7 @@ class Tiling {
   Triple size_;
 };
 
-/// One task's memory, and its way through a tile. Most tiles miss no sample, so it first supposes that each count is
+/// One thread's memory, and its way through a tile. Most tiles miss no sample, so it first supposes that each count is
 /// the size of its box, and goes through the tile again if that proves wrong. Both ways give the same bytes.
 class TileWorker {
  public:
@@ -287,9 +290,12 @@ Task task_for(const WindowStep& step) {
   const auto run = [window = std::move(window)](Frame& frame) {
     const Tiling tiling(window.layout, frame.band);
     const i64 grain = divide_up(kTaskPixels * tiling.count(), window.shape.pixels_in(frame.band).count);
+    // Making a worker can take a tenth as long as a tile.
+    tbb::enumerable_thread_specific<TileWorker> workers(std::cref(window), std::cref(frame));
     parallel_ranges(tiling.count(), grain, [&](i64 begin, i64 end) {
-      TileWorker worker(window, frame);
+      TileWorker& worker = workers.local();
       for (i64 index = begin; index < end; ++index) worker.run(tiling.tile(index));
+      finish_streaming();  // Another thread destroys the worker.
     });
   };
   const i64 margins = kTileToMargin * (step.shape.is_volume() ? 1 : 2);
