@@ -84,6 +84,7 @@ void copy_samples(const std::byte* from, i64 from_step, std::byte* to, i64 to_st
     return;
   }
   with_size(size, [=]<class T>(T) {
+#pragma GCC unroll 4
     for (i64 i = 0; i < count; ++i) store(to + i * to_step, 0, load<T>(from + i * from_step));
   });
 }
