@@ -381,7 +381,7 @@ def pcl_peer(_device: str) -> Peer:
     return Peer("PCL", time_case)
 
 
-PEERS = {
+PEERS: dict[str, list[Callable[[str], Peer]]] = {
     "cpu": [
         *(opencv_peer, numexpr_peer, numpy_peer, torch_peer, compiled_torch_peer),
         *(pcl_peer, cc3d_peer, scipy_peer, skimage_peer),
@@ -390,13 +390,19 @@ PEERS = {
 }
 
 
-def load_peers(device: str) -> list[Peer]:
+def name_of(make: Callable[[str], Peer]) -> str:
+    return make.__name__.removesuffix("_peer")
+
+
+def load_peers(device: str, left_out: list[str]) -> list[Peer]:
     peers = []
     for make in PEERS[device]:
+        if name_of(make) in left_out:
+            continue
         try:
             peers.append(make(device))
         except Exception as error:  # noqa: BLE001 - a broken installation may raise anything.
-            print(f"peers: leaving out {make.__name__.removesuffix('_peer')}: {error}", file=sys.stderr)
+            print(f"peers: leaving out {name_of(make)}: {error}", file=sys.stderr)
     return peers
 
 
@@ -418,6 +424,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help="cases of sumac-bench; by default all")
     parser.add_argument("--device", choices=PEERS, default="cpu")
+    names = sorted({name_of(make) for makers in PEERS.values() for make in makers})
+    parser.add_argument("--without", action="append", default=[], choices=names, help="a peer to leave out")
     parser.add_argument("--bench", type=Path, default=Path(__file__).resolve().parent.parent / "build/sumac-bench")
     arguments = parser.parse_args()
     if not arguments.bench.is_file():
@@ -429,7 +437,7 @@ def main() -> int:
     if not results:
         return bench.returncode
 
-    peers = load_peers(arguments.device)
+    peers = load_peers(arguments.device, arguments.without)
     baselines = [name for name in ("Thrust", "NPP") if any(f"{name.lower()}_ms" in result for result in results)]
     columns = ["case", "size", "sumac, ms", "share of floor", *baselines, *(peer.name for peer in peers)]
     print("| " + " | ".join(columns) + " |")
