@@ -24,8 +24,8 @@ class CudaModule final : public gpu::Module {
     if (blocks > INT32_MAX) throw DeviceError("the image is too large for one launch on the GPU");
     use_device(ordinal_);
     std::array pointers{const_cast<void*>(arguments), const_cast<void*>(parameters)};
-    driver().check(driver().launch(function_named(kernel), static_cast<unsigned>(blocks), 1, 1, threads, 1, 1, 0, current_stream,
-                                   pointers.data(), nullptr),
+    driver().check(driver().launch(function_named(kernel), static_cast<unsigned>(blocks), 1, 1, threads, 1, 1, 0,
+                                   current_stream, pointers.data(), nullptr),
                    "launching a kernel");
   }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <memory>
 #include <vector>
 
@@ -19,16 +20,17 @@ namespace {
 constexpr std::array kOptions = {"--std=c++20", "--fmad=false", "--device-as-default-execution-space"};
 
 void* open_nvrtc() {
-  if (void* library = dlopen(SUMAC_NVRTC_FILE, RTLD_LAZY)) return library;
-  void* library = dlopen(SUMAC_CUDA_LIBRARY_DIR "/" SUMAC_NVRTC_FILE, RTLD_LAZY);
+  void* library = dlopen(SUMAC_NVRTC_FILE, RTLD_LAZY);
+  if (library == nullptr) library = dlopen(SUMAC_CUDA_LIBRARY_DIR "/" SUMAC_NVRTC_FILE, RTLD_LAZY);
   if (library == nullptr)
     throw DeviceError("cannot load {}, which compiles the GPU's kernels (is the CUDA Toolkit on LD_LIBRARY_PATH?)",
                       SUMAC_NVRTC_FILE);
-  // NVRTC asks the loader for its other half by name, and so finds it here only if it is open already.
+  // NVRTC asks the loader for its other half by name, and so finds the one beside it only if that is open already.
   int major = 0;
   int minor = 0;
   SUMAC_FUNCTION_IN(library, nvrtcVersion)(&major, &minor);
-  dlopen(fmt::format("{}/libnvrtc-builtins.so.{}.{}", SUMAC_CUDA_LIBRARY_DIR, major, minor).c_str(), RTLD_LAZY);
+  if (std::array<char, PATH_MAX> folder{}; dlinfo(library, RTLD_DI_ORIGIN, folder.data()) == 0)
+    dlopen(fmt::format("{}/libnvrtc-builtins.so.{}.{}", folder.data(), major, minor).c_str(), RTLD_LAZY);
   return library;
 }
 

@@ -2,8 +2,7 @@
 //
 // A program is a struct with `run<N>(args, at, states, live)`, which works on N consecutive pixels of a row, and
 // `finish(args)`, which every thread calls once to hand in its tallies. N above 1 needs a site that is a multiple of N.
-// A skeleton may `fetch<N>(args, index)` the pixels' own samples early, and pass them to run() later. With
-// `fetch<N, false>`, a program that writes nothing may start at any site.
+// A skeleton may `fetch<N>(args, index)` the pixels' own samples early, and pass them to run() later.
 // To keep several loads in flight, skeletons do not branch around a load: they clamp the site and clear `live`.
 #pragma once
 
@@ -129,13 +128,12 @@ struct Pack {
 };
 
 /// From memory that this launch has not yet written, in the widest accesses that fit.
-template <class T, int N, bool kAligned = true>
+template <class T, int N>
 SUMAC_INLINE Pack<T, N> read(const void* plane, i64 index) {
-  using Piece = typename Pack<T, kAligned ? N : 1>::Piece;
-  constexpr int kPieces = N * sizeof(T) / sizeof(Piece);
-  Piece pieces[kPieces];
+  using Piece = typename Pack<T, N>::Piece;
+  Piece pieces[Pack<T, N>::kPieces];
 #pragma unroll
-  for (int i = 0; i < kPieces; ++i)
+  for (int i = 0; i < Pack<T, N>::kPieces; ++i)
     pieces[i] = __ldg(reinterpret_cast<const Piece*>(static_cast<const T*>(plane) + index) + i);
   Pack<T, N> pack;
   memcpy(&pack, pieces, sizeof pack);

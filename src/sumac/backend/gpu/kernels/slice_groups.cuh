@@ -57,11 +57,11 @@ class GroupLoad : PlaceOfGroup<kSlices> {
   SUMAC_INLINE GroupLoad(const Args& args, const TableLaunch& launch, u32 z)
       : PlaceOfGroup<kSlices>(args, launch, z), is_first_(z == 0) {}
 
-  template <int N, bool kAligned>
+  template <int N>
   SUMAC_INLINE Samples<N> fetch(const Args& args, i64 index) const {
     Samples<N> samples;
 #pragma unroll
-    for (int i = 0; i < kSlices; ++i) samples.slice[i] = Load::template fetch<N, kAligned>(args, index + this->offset_of(i));
+    for (int i = 0; i < kSlices; ++i) samples.slice[i] = Load::template fetch<N>(args, index + this->offset_of(i));
 #pragma unroll
     for (int k = 0; k < N; ++k) samples.before[k] = is_first_ ? to_posted(T{}) : this->post_before(index + k);
     return samples;

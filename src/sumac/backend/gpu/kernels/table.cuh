@@ -37,7 +37,11 @@ class TableTile {
   static constexpr int kSegments = kLayout.segments;
   static constexpr int kRows = kLayout.rows;
   static constexpr int kSums = sizeof(State) / sizeof(T);
-  using Samples = typename Load::template Samples<kRun>;
+  /// How many pixels of a run are read in one access.
+  static constexpr int kAccess = kLayout.is_ragged ? 1 : kRun;
+  struct Samples {
+    typename Load::template Samples<kAccess> part[kRun / kAccess];
+  };
   using Piece = typename Pack<Samples, 1>::Piece;
   static constexpr int kPieces = Pack<Samples, 1>::kPieces;
 
@@ -105,8 +109,8 @@ class TableTile {
   }
   /// Lanes past the right edge repeat the last columns, and rows past the bottom the last row. Nothing reads the sums
   /// that they spoil, since no pixel lies beyond them.
-  SUMAC_INLINE Site load_site(int row, int segment) const {
-    return site_at(lesser(x_of(segment), static_cast<Coordinate>(args_.width) - kRun),
+  SUMAC_INLINE Site load_site(int row, int segment, int k) const {
+    return site_at(lesser(x_of(segment) + k, static_cast<Coordinate>(args_.width) - kAccess),
                    lesser(y_of(row), static_cast<Coordinate>(args_.height) - 1));
   }
   SUMAC_INLINE State& row_sum(int row) const { return memory_.rows[warp() * kRows + row]; }
@@ -119,24 +123,21 @@ class TableTile {
   }
 
   SUMAC_INLINE Samples fetch(int row, int segment) const {
-    return program<Load>().template fetch<kRun, !kLayout.is_ragged>(args_, load_site(row, segment).index);
+    Samples samples;
+#pragma unroll
+    for (int k = 0; k < kRun; k += kAccess)
+      samples.part[k] = program<Load>().template fetch<kAccess>(args_, load_site(row, segment, k).index);
+    return samples;
   }
   SUMAC_INLINE void load_run(Load& load, int row, int segment, const Samples& samples, State (&states)[kRun],
                              bool tallies) const {
-    const Coordinate x = x_of(segment);
-    const Coordinate inside = static_cast<Coordinate>(args_.width) - x;
-    load.run(args_, load_site(row, segment), samples, states, tallies && is_inside(x + kRun - 1, y_of(row)));
-    if constexpr (kLayout.is_ragged) {
-      if (inside <= 0 || inside >= kRun) return;
-      // The edge cuts this run, so it was read from further left. Its own pixels move to the front, the last first.
-#pragma unroll 1
-      for (Coordinate k = inside - 1; k >= 0; --k) {
-        State one[1];
-        load.run(args_, site_at(x + k, load_site(row, segment).y), one, tallies && is_inside(x, y_of(row)));
 #pragma unroll
-        for (int i = kRun - 1; i > 0; --i) states[i] = states[i - 1];
-        states[0] = one[0];
-      }
+    for (int k = 0; k < kRun; k += kAccess) {
+      State part[kAccess];
+      load.run(args_, load_site(row, segment, k), samples.part[k], part,
+               tallies && is_inside(x_of(segment) + k, y_of(row)));
+#pragma unroll
+      for (int i = 0; i < kAccess; ++i) states[k + i] = part[i];
     }
   }
   SUMAC_INLINE void keep(int row, int segment, const Samples& samples) const {
