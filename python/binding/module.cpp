@@ -293,9 +293,7 @@ void define_job(nb::module_& module) {
       .def("row_test", [](const Handle& self, const std::vector<std::string>& columns, const Triple& extent) {
         return Handle{self.job->row_test(columns, shape_of(extent)), self.function};
       });
-  nb::class_<Call>(module, "Call")
-      .def(nb::init<Handle, std::vector<Array>, Where>())
-      .def("fill", &Call::fill_at);
+  nb::class_<Call>(module, "Call").def(nb::init<Handle, std::vector<Array>, Where>()).def("fill", &Call::fill_at);
 }
 
 void define_files(nb::module_& module) {

@@ -192,6 +192,7 @@ def stats(
     where: Any = None,
     weight: Any = None,
     with_: str | float | Sequence[str | int] | None = None,
+    emit: Any = None,
     having: Any = None,
     physical: bool = False,
     size: str | float | Sequence[str | int] | None = None,

@@ -210,8 +210,10 @@ TEST_CASE("--physical uses the file's own coordinates", "[device]") {
 TEST_CASE("stats computes columns from its others", "[device]") {
   const Shell sh(GENERATE(from_range(devices())));
   sh.write_grid("a.npy", "4 8 0 3 0 5 5 5", DType::U8);
-  CHECK(sh.ok("sumac stats --objects 'a > 0' --emit 'range=max - min' --emit 'part=range / n' --emit one=k --emit 'wide=n > 2' -D k=1 "
-              "--having 'part > 1 || wide' a.npy | cut -d, -f1,15-") == "key,range,part,one,wide\n1,4,2,1,0\n3,0,0,1,1\n");
+  CHECK(sh.ok("sumac stats --objects 'a > 0' --emit 'range=max - min' --emit 'part=range / n' --emit one=k --emit "
+              "'wide=n > 2' -D k=1 "
+              "--having 'part > 1 || wide' a.npy | cut -d, -f1,15-") ==
+        "key,range,part,one,wide\n1,4,2,1,0\n3,0,0,1,1\n");
   CHECK(sh.ok("sumac stats --emit 'twice=2 * sum' a.npy | cut -d, -f14") == "twice\n60\n");
   sh.refuses("sumac stats --emit 'n=1' a.npy", 2, {"two columns"});
   sh.refuses("sumac stats --emit 'long=major' a.npy", 2, {"no column 'major'", "--with"});

@@ -166,7 +166,8 @@ TEST_CASE("a map in degrees says so, and tells where its pixels are") {
   geometry.georeference = {{0.5, 0.25, 0}, {0, 0, 0, 5, 50.0000001, 0}, {}, {1, 1, 0, 1, 1024, 0, 1, 2}, {}, ""};
   write_placed(sh, "map.tif", "1 2; 3 4", geometry);
   CHECK_THAT(sh.ok("sumac info map.tif"), mentions("map_unit: \"degree\""));
-  CHECK_THAT(sh.ok("sumac calc 'max(a) * xspacing' map.tif 2>&1"), mentions("map.tif: xspacing and yspacing are in degrees"));
+  CHECK_THAT(sh.ok("sumac calc 'max(a) * xspacing' map.tif 2>&1"),
+             mentions("map.tif: xspacing and yspacing are in degrees"));
   CHECK_THAT(sh.ok("sumac stats --physical map.tif 2>&1"), mentions("measures in degrees"));
   CHECK(sh.ok("sumac calc 'min(a) * (xorigin + yorigin)' map.tif") == "55.1250001\n");
 

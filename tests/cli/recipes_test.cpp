@@ -69,7 +69,8 @@ TEST_CASE("recipe: a ring is 3 pixels wide", "[device]") {
   const Shell sh(GENERATE(from_range(devices())));
   follow(sh, "Compare each object with a ring around it");
   // A rectangle's ring has 3 pixels for each along its sides, and 4 at each corner.
-  CHECK(sh.ok("awk -F, 'NR > 1 { print $9, $15 - 6 * ($7 + $8 - 12), ($21 * $17 / $11 - 1) ^ 2 < 1e-9 }' rings.csv") == "1140 16 1\n600 16 1\n");
+  CHECK(sh.ok("awk -F, 'NR > 1 { print $9, $15 - 6 * ($7 + $8 - 12), ($21 * $17 / $11 - 1) ^ 2 < 1e-9 }' rings.csv") ==
+        "1140 16 1\n600 16 1\n");
 }
 
 TEST_CASE("recipe: binarising finds exactly the ink", "[device]") {

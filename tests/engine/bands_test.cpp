@@ -136,7 +136,8 @@ TEST_CASE("tables carry from band to band") {
   ON_EACH_BACKEND(backend);
   Random random(1);
   std::vector<Shape> shapes = {{132, 700}, {9, 7, 11}};
-  if (!is_slow(backend)) shapes.insert(shapes.end(), {{1100, 600}, {4200, 70}, {1, 300000}, {333, 1}, {70, 300, 3}, {300, 220, 19}});
+  if (!is_slow(backend))
+    shapes.insert(shapes.end(), {{1100, 600}, {4200, 70}, {1, 300000}, {333, 1}, {70, 300, 3}, {300, 220, 19}});
   for (const Shape& shape : shapes) {
     for (const DType type : {DType::F32, DType::U8}) {
       const bool pad = random() % 2 == 0;
@@ -174,7 +175,8 @@ TEST_CASE("windows of every size reach across bands") {
   ON_EACH_BACKEND(backend);
   Random random(3);
   const Planes tall{spread_grid(random, {is_slow(backend) ? 5 : 45, 2500})};
-  for (const char* window : {"boxmean(a, 2)", "boxsum(a, 1, 70)", "boxsum(a, 1, 170)", "boxmean(a, 0, 700)", "boxstd(a, 0, 90)"}) {
+  for (const char* window :
+       {"boxmean(a, 2)", "boxsum(a, 1, 70)", "boxsum(a, 1, 170)", "boxmean(a, 0, 700)", "boxstd(a, 0, 90)"}) {
     INFO(window);
     check_bands(backend, random, {tall}, results_of(window));
   }

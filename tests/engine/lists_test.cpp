@@ -228,8 +228,10 @@ TEST_CASE("split finds extremes that come late, and those of keys that begin lat
   const Shape shape{1100, 1000};
   constexpr i64 kKeys = 3000;
   std::mt19937_64 random(5);
-  const Grid keys = Grid::make(shape, DType::I32, [&](const Triple& at) { return random() % (at[1] < 900 ? kKeys - 40 : kKeys); });
-  const Grid values = Grid::make(shape, type, [&](const Triple& at) { return random() % 500 + (keys[at] > kKeys - 20 ? 900 : 0); });
+  const Grid keys =
+      Grid::make(shape, DType::I32, [&](const Triple& at) { return random() % (at[1] < 900 ? kKeys - 40 : kKeys); });
+  const Grid values =
+      Grid::make(shape, type, [&](const Triple& at) { return random() % 500 + (keys[at] > kKeys - 20 ? 900 : 0); });
   std::vector<i64> least(kKeys, -1);
   for (i64 i = 0; i < shape.pixels(); ++i) {
     i64& holder = least[static_cast<i64>(keys.samples[i])];

@@ -168,6 +168,16 @@ TEST_CASE("moment tables hold the count, each channel and each product") {
   }
 }
 
+TEST_CASE("a moment table of many tiles is exact") {
+  ON_EACH_BACKEND(backend);
+  const Shape shape{64, 33000};
+  std::mt19937_64 random(10);
+  const Planes points{random_grid(random, shape, DType::U8), random_grid(random, shape, DType::U8)};
+  const Outcome outcome = table(backend, moments, points);
+  const Grid products = Grid::make(shape, DType::U16, [&](const Triple& at) { return points[0][at] * points[1][at]; });
+  require_table_of(products, outcome[4], DType::I64, false);
+}
+
 TEST_CASE("a table may be of an expression that reads many planes") {
   ON_EACH_BACKEND(backend);
   // So many that a GPU's tile has no room to keep their samples.

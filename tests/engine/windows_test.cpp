@@ -85,10 +85,10 @@ TEST_CASE("windows take any radius on each axis, even beyond the image") {
     Shape shape;
     Triple radius;
   };
-  const Case given = GENERATE(Case{{1, 1}, {3, 3, 3}}, Case{{70, 9}, {0, 1, 0}}, Case{{90, 40}, {7, 0, 0}},
-                              Case{{19, 11}, {1000, 1000, 0}}, Case{{260, 150}, {45, 37, 0}}, Case{{700, 290}, {100, 128, 0}}, Case{{290, 140}, {130, 20, 0}},
- Case{{70, 80, 3}, {25, 33, 1}},
-                              Case{{2600, 3}, {700, 1, 0}}, Case{{3, 2600}, {1, 900, 0}});
+  const Case given = GENERATE(
+      Case{{1, 1}, {3, 3, 3}}, Case{{70, 9}, {0, 1, 0}}, Case{{90, 40}, {7, 0, 0}}, Case{{19, 11}, {1000, 1000, 0}},
+      Case{{260, 150}, {45, 37, 0}}, Case{{700, 290}, {100, 128, 0}}, Case{{290, 140}, {130, 20, 0}},
+      Case{{70, 80, 3}, {25, 33, 1}}, Case{{2600, 3}, {700, 1, 0}}, Case{{3, 2600}, {1, 900, 0}});
   std::mt19937_64 random(2);
   check_windows(backend, random, given.shape, DType::F32, given.radius);
 }
@@ -110,8 +110,9 @@ TEST_CASE("windows of floats that miss no sample keep their digits far from 0") 
 TEST_CASE("windows of integers alone are exact at every pixel, near the edges and away from them") {
   ON_EACH_BACKEND(backend);
   using Case = std::pair<Shape, Triple>;
-  const auto [shape, radius] = GENERATE(Case{{150, 21}, {4, 3, 0}}, Case{{1, 140}, {0, 33, 0}}, Case{{9, 5}, {8, 9, 0}},
-                                        Case{{100, 7, 6}, {1, 1, 2}}, Case{{4200, 3}, {2, 1, 0}}, Case{{600, 50}, {3, 2, 0}});
+  const auto [shape, radius] =
+      GENERATE(Case{{150, 21}, {4, 3, 0}}, Case{{1, 140}, {0, 33, 0}}, Case{{9, 5}, {8, 9, 0}},
+               Case{{100, 7, 6}, {1, 1, 2}}, Case{{4200, 3}, {2, 1, 0}}, Case{{600, 50}, {3, 2, 0}});
   CAPTURE(to_string(shape));
   std::mt19937_64 random(6);
   const Grid a = random_grid(random, shape, DType::U8);
@@ -125,6 +126,18 @@ TEST_CASE("windows of integers alone are exact at every pixel, near the edges an
   CHECK_SAME(outcome[0], over_boxes(a, DType::F32, reference::mean));
   const Grid squares = Grid::make(shape, DType::U16, [&](const Triple& at) { return a[at] * a[at]; });
   CHECK_SAME(outcome[1], over_boxes(squares, DType::F64, reference::sum));
+}
+
+TEST_CASE("a window that gives bytes is exact in whole tiles and in cut ones") {
+  ON_EACH_BACKEND(backend);
+  const i64 radius = GENERATE(9, 26);
+  std::mt19937_64 random(8);
+  const Grid a = random_grid(random, {radius < 20 ? 512 : 230, 47}, DType::U8);
+  const f64 half = 127.5 * static_cast<f64>((2 * radius + 1) * 7);
+  const Outcome outcome = calc_each(backend, {fmt::format("boxsum(a, {}, 3) > {}", radius, half)}, {{a}});
+  CHECK_SAME(outcome[0], Grid::make(a.shape, DType::Bool, [&](const Triple& at) {
+               return reference::sum(reference::samples_at(a, reference::box(a.shape, at, {radius, 3, 0}))) > half;
+             }));
 }
 
 TEST_CASE("a window sums a product of conditions, whichever of them holds everywhere") {

@@ -20,7 +20,8 @@ void warn_of_other_numbers(const std::vector<ListedFile>& leads, const std::vect
                            const Warn& warn) {
   // As in s1_ch2.tif, the last number may not count the files.
   const auto is_fixed = [](const std::vector<ListedFile>& some) {
-    return some.size() > 1 && std::ranges::all_of(some, [&](const ListedFile& one) { return number_of(one) == number_of(some.front()); });
+    return some.size() > 1 &&
+           std::ranges::all_of(some, [&](const ListedFile& one) { return number_of(one) == number_of(some.front()); });
   };
   if (is_fixed(leads) || is_fixed(files)) return;
   const auto [lead, file] = std::ranges::mismatch(leads, files, [](const ListedFile& one, const ListedFile& other) {

@@ -65,7 +65,8 @@ class Sizer {
       });
       throw MemoryLimitError(
           "the work needs at least {} of memory{}, but the limit is {}; raise --max-memory, or take a part with --crop",
-          bytes_text(least.host), takes_all ? " (steps such as distance and watershed hold the whole image)" : "", bytes_text(host));
+          bytes_text(least.host), takes_all ? " (steps such as distance and watershed hold the whole image)" : "",
+          bytes_text(host));
     }
     if (!fits(least, least.host)) {
       throw DeviceMemoryError("the work needs at least {} of the GPU's memory, but there is {}",

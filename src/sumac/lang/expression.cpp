@@ -90,7 +90,9 @@ f64 origin_on(int coordinate, const Scope& scope) {
 void note_degrees(Graph& graph, const Scope& scope) {
   const auto first = scope.inputs.find(scope.first_input);
   if (first == scope.inputs.end() || !is_in_degrees(first->second.geometry)) return;
-  const std::string remark = first->second.source + ": xspacing and yspacing are in degrees; for metres, multiply by 111195, and xspacing also by the cosine of the latitude";
+  const std::string remark = first->second.source +
+                             ": xspacing and yspacing are in degrees; for metres, multiply by 111195, and xspacing "
+                             "also by the cosine of the latitude";
   graph.add(Check{{}, [remark](auto, const Warn& warn) { warn(remark); }});
 }
 
@@ -274,7 +276,8 @@ class Expression::Builder {
       return single(literal(graph_, spacing_along(*axis, scope_)));
     }
     // A map's coordinates have more digits than f32 holds.
-    if (const auto axis = place_in(kOrigins, name.name)) return single(constant(graph_, origin_on(*axis, scope_), DType::F64));
+    if (const auto axis = place_in(kOrigins, name.name))
+      return single(constant(graph_, origin_on(*axis, scope_), DType::F64));
     std::vector<std::string> known = names_in(scope_);
     for (const auto& [variable, value] : text.syntax->variables) known.push_back(variable);
     fail_at(text.syntax->text, name.at,

@@ -25,7 +25,8 @@ void join_volume_tables(std::vector<Step>& steps, std::vector<int>& phases, i64 
   std::map<Slot, std::size_t> scans;
   for (std::size_t i = 0; i < steps.size(); ++i) {
     const auto* scan = std::get_if<ScanStep>(&steps[i]);
-    if (scan != nullptr && scan->shape.is_volume() && scan->shape.layer_pixels() >= least_slice_pixels) scans[plane_summed_by(*scan)] = i;
+    if (scan != nullptr && scan->shape.is_volume() && scan->shape.layer_pixels() >= least_slice_pixels)
+      scans[plane_summed_by(*scan)] = i;
   }
   scans.erase(kNoSlot);
 

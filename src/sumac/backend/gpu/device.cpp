@@ -28,7 +28,7 @@ std::span<const EmbeddedHeader> kernel_headers() {
 }
 
 SharingRule Device::sharing_rule() const { return may_share_step; }
-std::optional<i64> Device::least_joined_slice() const { return knob("JOIN", kLeastJoinedSlice); }
+std::optional<i64> Device::least_joined_slice() const { return kLeastJoinedSlice; }
 
 Buffer Device::filled(std::size_t bytes, u8 byte) {
   Buffer buffer = allocate(bytes);

@@ -16,7 +16,7 @@ constexpr u64 kLowHalf = 0xffffffff;
 
 class PickTask {
  public:
-  PickTask(Device& device, const PickStep& step) : step_(&step), items_(knob("ITEMS", pixels_in_flight(step.load.code.size()))) {
+  PickTask(Device& device, const PickStep& step) : step_(&step), items_(pixels_in_flight(step.load.code.size())) {
     one_pass_ =
         step.load.code[step.load.results[2]].type == DType::U32 && static_cast<u64>(step.shape.pixels()) < kLowHalf;
     Source source("pick", step.shape);
@@ -63,7 +63,7 @@ class PickTask {
     const Buffer bounds = device.allocate(kKeyGroups * sizeof(u32));
     const auto shift = static_cast<u32>(std::bit_width((keys - 1) / kKeyGroups));
     PickLaunch launch{pixels.first, 0, lowest, nullptr, ranks.as<u64>(), indices.as<u64>(), 0, nullptr, shift, keys};
-    for (i64 end = std::max(kFirstOffers, knob("FIRST", kFirstOffersForKey) * static_cast<i64>(keys));; end *= knob("GROW", kOffersGrowth)) {
+    for (i64 end = std::max(kFirstOffers, kFirstOffersForKey * static_cast<i64>(keys));; end *= kOffersGrowth) {
       launch.begin = std::exchange(launch.pixels, 2 * end < pixels.count ? end : pixels.count);
       offer(one_pass_ ? "RankAndIndex" : "Rank", arguments, launch);
       if (launch.pixels == pixels.count) break;
@@ -81,7 +81,8 @@ class PickTask {
     const Buffer keys = device.allocate(bytes);
     const Buffer ranks = device.allocate(bytes);
     Buffer indices = device.allocate(bytes);
-    offer("Candidate", arguments, {pixels.first, pixels.count, 0, keys.as<u64>(), ranks.as<u64>(), indices.as<u64>(), 0, nullptr, 0, 0});
+    offer("Candidate", arguments,
+          {pixels.first, pixels.count, 0, keys.as<u64>(), ranks.as<u64>(), indices.as<u64>(), 0, nullptr, 0, 0});
     indices = device.compact(indices, kNobody);
     return device.least_by_key(keys, ranks, indices);
   }

@@ -166,7 +166,7 @@ void Source::add_program(const char* name, const Program& program, const std::st
     const std::string_view type = name_of(instruction.type);
     if (instruction.kind == Kind::Load) {
       samples += fmt::format("    Pack<{}, N> in{};\n", type, i);
-      reads += fmt::format("read<{}, N, kAligned>({}, index), ", type, plane(instruction.slot));
+      reads += fmt::format("read<{}, N>({}, index), ", type, plane(instruction.slot));
     }
     // Not const: the compiler would try to evaluate each, at a cost that doubles along a chain of comparisons.
     lines += fmt::format("      {} v{} = {};\n", type, i, expression_of(instruction, i, stored));
@@ -183,7 +183,7 @@ void Source::add_program(const char* name, const Program& program, const std::st
 {}  template <int N>
   struct Samples {{
 {}  }};
-  template <int N, bool kAligned = true>
+  template <int N>
   static SUMAC_INLINE Samples<N> fetch(const Args& args, i64 index) {{ return {{{}}}; }}
   template <class Item, int N>
   SUMAC_INLINE void run(const Args& args, const Site& at, Item (&states)[N], bool live) {{
@@ -295,14 +295,13 @@ Kernels Source::compile(Device& device) const {
   kernels.device_ = &device;
   kernels.module_ = &device.module_for(fmt::format(R"(#define SUMAC_COORDINATE {}
 #define SUMAC_WORDS {}
-#define KNOB_UNROLL {}
 #include "sumac/backend/gpu/kernels/{}.cuh"
 namespace sumac::gpu {{
 {}}}
 )",
 
                                                    longest_axis_ > kLongestNarrowAxis ? "i64" : "i32",
-                                                   kernels.overflows() ? 0 : kernels.words_.size(), knob("UNROLL", 8), skeleton_, body_));
+                                                   kernels.overflows() ? 0 : kernels.words_.size(), skeleton_, body_));
   return kernels;
 }
 

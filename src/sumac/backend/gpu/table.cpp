@@ -11,51 +11,61 @@
 namespace sumac::gpu {
 namespace {
 
-int slices_of(const TableStep& step) { return step.through_slices ? knob("SL", kSliceGroup) : 1; }
+int slices_of(const TableStep& step) { return step.through_slices ? kSliceGroup : 1; }
 i64 sums_of(const TableStep& step) { return std::ssize(step.folds) * slices_of(step); }
 int words_of(const TableStep& step) { return state_words(step.folds) * slices_of(step); }
 
 i64 tile_count(const Shape& shape, const TableLayout& layout) {
-  return divide_up(shape.width, layout.width()) * divide_up(shape.height, layout.height()) * divide_up(shape.depth, layout.slices);
+  return divide_up(shape.width, layout.width()) * divide_up(shape.height, layout.height()) * shape.depth;
 }
 
 /// For each pixel. Tiles decide the order of float sums, which must not depend on what is fused into the load; so for
 /// floats this supposes f32 channels.
 i64 bytes_to_keep(const TableStep& step) {
-  if (is_float(step.folds.front().type)) return sums_of(step) * i64{sizeof(f32)};
+  if (is_float(step.folds.front().type)) return std::ssize(step.folds) * i64{sizeof(f32)};
   i64 bytes = 0;
   for (const Instruction& one : step.load.code) {
     if (one.kind == Instruction::Kind::Load) bytes += static_cast<i64>(size_of(one.type));
   }
-  return bytes * slices_of(step);
+  return bytes;
 }
 
 TableLayout layout_of(const TableStep& step) {
   const Shape& shape = step.shape;
   const int words = words_of(step);
-  int columns = table_lane_columns(words);
+  int columns = step.through_slices ? kSliceGroupColumns : table_lane_columns(words);
   while (columns > 1 && shape.width <= i64{kWarp} * columns / 2) columns /= 2;
-  columns = knob("COLS", columns);
-  int run = std::min(columns, knob("RUN", kTableRun));
+  int run = std::min(columns, kTableRun);
   // Large states would take as long to pass through shared memory as their shuffles do.
-  const bool is_ragged = (shape.width % run != 0 && words <= 2 && knob("RAG", 1)) || knob("RAG", 1) == 2;
+  const bool is_ragged = shape.width % run != 0 && words <= 2;
   while (!is_ragged && shape.width % run != 0) run /= 2;
-  TableLayout layout{.warps = knob("WARPS", kTableWarps),
-                     .rows = kMostTableRows,
+  TableLayout layout{.warps = kTableWarps,
+                     .rows = kSliceGroupRows,
                      .run = run,
                      .segments = columns / run,
-                     .rows_read = knob("RR", step.through_slices && words > 8 ? 1 : table_rows_read(words, is_ragged ? columns : columns / run)),
-                     .rows_written = knob("RW", table_rows_written(words, columns / run)),
+                     .rows_read = 1,
+                     .rows_written = 1,
                      .trades_halves = run == 2 * widest_run(step.store) && words <= 2,
-.is_ragged = is_ragged, .skew = knob("SKEW", 8), .slices = slices_of(step)};
+                     .is_ragged = is_ragged,
+                     .slices = slices_of(step)};
+  if (step.through_slices) return layout;
 
   const i64 pixel_bytes = bytes_to_keep(step);
+  const auto has_tiles_to_spare = [&] {
+    return layout.height() < 2 * shape.height && tile_count(shape, layout) >= kEnoughTiles;
+  };
   const auto is_too_tall = [&] {
     return pixel_bytes * layout.width() * layout.height() > kTileBytes || layout.height() * words > kMostEdgeWords ||
-           layout.height() >= 2 * shape.height || tile_count(shape, layout) < kEnoughTiles;
+           !has_tiles_to_spare();
   };
+  layout.rows = kMostTableRows;
   while (layout.rows > kFewestTableRows && is_too_tall()) layout.rows /= 2;
-  layout.rows = knob("ROWS", layout.rows);
+  layout.rows_read = table_rows_read(words, is_ragged ? columns : layout.segments);
+  layout.rows_written = table_rows_written(words, layout.segments);
+  if (words > 8 && layout.rows == kFewestTableRows && has_tiles_to_spare()) {
+    layout.rows = kLargeStateRows;
+    layout.rows_read = std::min(kLargeStateRowsRead, kWarp / static_cast<int>(step.folds.size()));
+  }
   return layout;
 }
 
@@ -87,11 +97,12 @@ class TableTask {
     if (step_->through_slices && slices.first > 0) device.copy(slice_posts.slice(0, plane_of_posts()), carried_plane());
     const Buffer columns = memory.slice(row_bytes, column_bytes);
     const Buffer kept = rows.count == down_ ? columns : frame.carried([&] { return device.allocate(kept_bytes()); });
-    kernels_.launch("table", tiles, kernels_.bind(frame, step_->shape),
-                    TableLaunch{static_cast<u32>(across_), static_cast<u32>(rows.count), static_cast<u32>(rows.first),
-                                static_cast<u32>(down_), static_cast<u32>(slices.first),
-                                memory.slice(row_bytes + column_bytes, sizeof(u64)).as<u64>(), memory.as<u64>(),
-                                columns.as<u64>(), kept.as<u64>(), static_cast<u32>(slices.end()), slice_posts.as<u64>()});
+    kernels_.launch(
+        "table", tiles, kernels_.bind(frame, step_->shape),
+        TableLaunch{static_cast<u32>(across_), static_cast<u32>(rows.count), static_cast<u32>(rows.first),
+                    static_cast<u32>(down_), static_cast<u32>(slices.first),
+                    memory.slice(row_bytes + column_bytes, sizeof(u64)).as<u64>(), memory.as<u64>(), columns.as<u64>(),
+                    kept.as<u64>(), static_cast<u32>(slices.end()), slice_posts.as<u64>()});
     if (rows.end() < down_) keep_posts(kept, columns, rows);
     if (step_->through_slices && slices.end() < step_->shape.depth)
       device.copy(carried_plane(), slice_posts.slice(groups * plane_of_posts(), plane_of_posts()));
@@ -131,13 +142,14 @@ Task prepare_step(Device& device, const TableStep& step) {
   const std::string_view type = name_of(step.folds.front().type);
   const std::string state = step.through_slices ? fmt::format("SliceGroup<State, {}>", layout.slices) : "State";
   const std::string programs =
-      step.through_slices ? fmt::format("GroupLoad<State, {0}, {1}, Load>, GroupStore<State, {1}, Store>", type, layout.slices)
-                          : "Load, Store";
+      step.through_slices
+          ? fmt::format("GroupLoad<State, {0}, {1}, Load>, GroupStore<State, {1}, Store>", type, layout.slices)
+          : "Load, Store";
   source.add_kernel("table", layout.warps * kWarp, "TableLaunch",
-                    fmt::format("TableTile<{}, {}, TableLayout{{{}, {}, {}, {}, {}, {}, {}, {}, {}, {}}}, {}>::run", state, type,
-                                layout.warps, layout.rows, layout.run, layout.segments, layout.rows_read,
-                                layout.rows_written, layout.trades_halves, layout.is_ragged, layout.skew, layout.slices, programs),
-                    knob("B", table_blocks(words_of(step))));
+                    fmt::format("TableTile<{}, {}, TableLayout{{{}, {}, {}, {}, {}, {}, {}, {}, {}}}, {}>::run", state,
+                                type, layout.warps, layout.rows, layout.run, layout.segments, layout.rows_read,
+                                layout.rows_written, layout.trades_halves, layout.is_ragged, layout.slices, programs),
+                    table_blocks(words_of(step)));
 
   const TableTask table(step, layout, source.compile(device));
   const bool carries_rows = !step.shape.is_volume();

@@ -6,9 +6,7 @@
 
 #include "sumac/core/samples.hpp"
 
-#include <cstdlib>
 namespace sumac::gpu {
-inline int knob(const char* name, int usual) { const char* t = std::getenv(name); return t ? std::atoi(t) : usual; }
 
 /// For every kernel but the tables' and the windows' tiles. 512 cost the scan along y a sixth.
 inline constexpr int kThreads = 256;
@@ -43,6 +41,9 @@ inline constexpr int kMostTableRows = 128;
 inline constexpr int kFewestTableRows = 8;
 inline constexpr int kMostEdgeWords = 1024;
 inline constexpr i64 kEnoughTiles = 1024;
+/// Large states look back less often if they take more rows than they can keep.
+inline constexpr int kLargeStateRows = 12;
+inline constexpr int kLargeStateRowsRead = 3;
 /// Rows in flight while summing a tile's edges, with at most one sum for each lane, and while writing its entries.
 constexpr int table_rows_read(int words, int segments) { return words > 8 ? 2 : words > 2 || segments > 4 ? 4 : 8; }
 constexpr int table_rows_written(int words, int segments) { return words > 8 || segments > 4 ? 1 : 2; }
@@ -50,6 +51,8 @@ constexpr int table_rows_written(int words, int segments) { return words > 8 || 
 /// A table through slices takes so many of them at once. Each group waits for the one before, so small slices are
 /// better left to a scan.
 inline constexpr int kSliceGroup = 8;
+inline constexpr int kSliceGroupColumns = 2;
+inline constexpr int kSliceGroupRows = 4;
 inline constexpr i64 kLeastJoinedSlice = i64{1} << 16;
 
 /// A scan with far fewer threads than this cuts its lines into chunks, unless they take only a few rounds.
@@ -71,10 +74,17 @@ struct WindowTile {
   int across;
 };
 /// Wide margins need a wide tile. Many outputs for a thread read them less often; few fill whole sectors in each store.
-constexpr WindowTile window_tile(int words, i64 radius_x, i64 radius_y) {
-  const int threads = radius_x <= 32 ? 256 : 512;
-  if (words <= 2) return {threads, 16, radius_x < 8 || radius_x > 32 ? 8 : 16};
-  if (words <= 4) return radius_x <= 4 && radius_y <= 4 ? WindowTile{128, 8, 4} : WindowTile{threads, 12, threads == 256 ? 12 : 8};
+/// `run` is widest_run() of the store, and so must not affect the tiles of sums that round.
+constexpr WindowTile window_tile(int words, i64 radius_x, i64 radius_y, int run) {
+  const bool is_small = radius_x <= 4 && radius_y <= 4;
+  const bool is_wide = radius_x > 48;
+  if (words <= 2) {
+    if (is_small && run <= 4) return {128, 16, 4};
+    return is_wide                      ? WindowTile{512, 16, 8}
+           : radius_x >= 8 && run == 16 ? WindowTile{256, 18, 16}
+                                        : WindowTile{256, 16, 8};
+  }
+  if (words <= 4) return is_small ? WindowTile{128, 12, 4} : is_wide ? WindowTile{512, 12, 8} : WindowTile{256, 12, 12};
   return words <= 9 ? WindowTile{256, 4, 4} : WindowTile{words <= 16 ? 256 : 128, 3, 3};
 }
 /// How many of its threads share a multiprocessor, at least. Left alone, the compiler gives each the registers to
@@ -83,9 +93,8 @@ constexpr int resident_window_threads(int words, std::size_t load_instructions, 
   if (words > 16) return 512;
   return words > 4 || load_instructions > 12 || store_instructions > 48 ? 0 : words == 4 ? 768 : 1024;
 }
-/// Beyond these radii, a tile takes the middle of a span from the totals of chunks.
-inline constexpr i64 kWidestPlainRadiusX = 24;
-inline constexpr i64 kWidestPlainRadiusY = 32;
+/// Beyond this radius, a tile takes the middle of a span from the totals of chunks.
+inline constexpr i64 kWidestPlainRadius = 24;
 /// A tile's cost a pixel grows with the radius, and beyond this the passes through memory are the cheaper.
 constexpr int widest_tiled_radius(int words) { return words <= 4 ? 128 : words <= 9 ? 16 : 12; }
 constexpr WindowTile window_row(int words) { return {words <= 12 ? 256 : 96, 1, words <= 4 ? 8 : words <= 8 ? 4 : 3}; }

@@ -21,7 +21,7 @@ struct Pass {
 std::vector<Pass> passes_for(const Triple& radius, int words) {
   const auto [rx, ry, rz] = radius;
   std::vector<Pass> passes;
-  if (std::max(rx, ry) <= knob("WIDEST", widest_tiled_radius(words)) && (rx > 0 || ry > 0 || rz == 0)) {
+  if (std::max(rx, ry) <= widest_tiled_radius(words) && (rx > 0 || ry > 0 || rz == 0)) {
     passes.push_back({Pass::Kind::Tiles, Axis::X, "tiles"});
   } else {
     const WindowTile row = window_row(words);
@@ -36,20 +36,21 @@ std::vector<Pass> passes_for(const Triple& radius, int words) {
 /// `words` decides the order of sums, and the state's own size only how many rows fit shared memory.
 WindowLayout layout_of(const WindowStep& step, int words) {
   const auto [rx, ry, rz] = step.radius;
-  const auto [threads, down, across] = window_tile(words, rx, ry);
-  WindowLayout layout{.threads = knob("T", threads),
-                      .down = knob("D", down),
-                      .shared_rows = knob("R", knob("D", down)),
-                      .across = knob("A", across),
+  const auto [threads, down, across] = window_tile(words, rx, ry, widest_run(step.store));
+  WindowLayout layout{.threads = threads,
+                      .down = down,
+                      .shared_rows = down,
+                      .across = across,
                       .run = 1,
                       .radius_x = static_cast<int>(rx),
                       .radius_y = static_cast<int>(ry),
-                      .totals_x = rx > knob("TX", kWidestPlainRadiusX),
-                      .totals_y = ry > knob("TY", kWidestPlainRadiusY)};
+                      .totals_x = rx > kWidestPlainRadius,
+                      .totals_y = ry > kWidestPlainRadius};
   const int states = shared_pitch(layout.threads, layout.across, layout.segments()) +
                      (layout.totals_x ? shared_pitch(layout.threads / layout.across, 1, layout.segments()) : 0);
   const int row_bytes = states * state_words(step.folds) * int{sizeof(u32)};
-  while (layout.shared_rows * row_bytes >= kMostSharedBytes || layout.down % layout.shared_rows != 0) --layout.shared_rows;
+  while (layout.shared_rows * row_bytes >= kMostSharedBytes || layout.down % layout.shared_rows != 0)
+    --layout.shared_rows;
   return layout;
 }
 
@@ -128,7 +129,8 @@ class WindowTask {
     const Shape& shape = step_->shape;
     const bool is_tiled = pass.kind == Pass::Kind::Tiles;
     const WindowTile row = window_row(words_);
-    const i64 width = is_tiled ? tiles_.width() : (row.threads - divide_up(2 * step_->radius[0], row.across)) * row.across;
+    const i64 width =
+        is_tiled ? tiles_.width() : (row.threads - divide_up(2 * step_->radius[0], row.across)) * row.across;
     const Band rows = shape.is_volume() ? Band{0, shape.height} : made;
     const Band slices = shape.is_volume() ? made : Band{0, 1};
     const i64 down = divide_up(rows.count, is_tiled ? tiles_.down : 1);
@@ -141,7 +143,8 @@ class WindowTask {
       totals.coarse = source.view;
       kernels_.launch("total_tiles", divide_up(count, kThreads), arguments, totals);
     }
-    const TileLaunch launch{divide_up(shape.width, width), down, rows.first, slices.first, source.view, rows_of_totals, sink.view};
+    const TileLaunch launch{
+        divide_up(shape.width, width), down, rows.first, slices.first, source.view, rows_of_totals, sink.view};
     kernels_.launch(pass.name.c_str(), launch.tiles_across * down * slices.count, arguments, launch);
   }
 
@@ -196,19 +199,22 @@ class WindowTask {
   }
 
   void add_tile_kernels(Source& source, bool is_last) const {
-    const bool is_simpler_inside =
-        is_last && knob("INT", 1) &&
-        !std::ranges::equal(step_->store.code, step_->interior_store.code, {}, &Instruction::kind, &Instruction::kind);
+    const bool is_simpler_inside = is_last && !std::ranges::equal(step_->store.code, step_->interior_store.code, {},
+                                                                  &Instruction::kind, &Instruction::kind);
     if (is_simpler_inside) source.add_store("WholeStore", step_->interior_store, step_->folds);
     const char* store = is_last ? "Store" : "NoState";
     const WindowLayout& tiles = tiles_;
-    source.add_kernel("tiles", tiles.threads, "TileLaunch",
-                      fmt::format("WindowTile<State, WindowLayout{{{}, {}, {}, {}, {}, {}, {}, {}, {}}}, Load, {}, {}>::run",
-                                  tiles.threads, tiles.down, tiles.shared_rows, tiles.across, run_of(tiles.across, is_last),
-                                  tiles.radius_x, tiles.radius_y, tiles.totals_x, tiles.totals_y, store,
-                                  is_simpler_inside ? "WholeStore" : store), knob("B", resident_window_threads(state_words(step_->folds), step_->load.code.size(), step_->store.code.size()) / tiles.threads));
+    source.add_kernel(
+        "tiles", tiles.threads, "TileLaunch",
+        fmt::format("WindowTile<State, WindowLayout{{{}, {}, {}, {}, {}, {}, {}, {}, {}}}, Load, {}, {}>::run",
+                    tiles.threads, tiles.down, tiles.shared_rows, tiles.across, run_of(tiles.across, is_last),
+                    tiles.radius_x, tiles.radius_y, tiles.totals_x, tiles.totals_y, store,
+                    is_simpler_inside ? "WholeStore" : store),
+        resident_window_threads(state_words(step_->folds), step_->load.code.size(), step_->store.code.size()) /
+            tiles.threads);
     if (tiles.totals_y)
-      source.add_kernel("total_tiles", kThreads, "SlideLaunch", fmt::format("total_chunks<State, {}, Load>", tiles.down));
+      source.add_kernel("total_tiles", kThreads, "SlideLaunch",
+                        fmt::format("total_chunks<State, {}, Load>", tiles.down));
   }
 
   static void add_line_kernels(Source& source, const std::string& name, int group, const char* load,

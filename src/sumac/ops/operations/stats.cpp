@@ -30,7 +30,9 @@ Placement placement_in(const StageContext& context) {
     const std::optional<Placement> placement = placement_of(image->geometry, shape);
     if (!placement) continue;
     if (is_in_degrees(image->geometry)) {
-      const std::string remark = image->source + ": its coordinates are degrees of longitude and latitude, so --physical measures in degrees, not metres";
+      const std::string remark =
+          image->source +
+          ": its coordinates are degrees of longitude and latitude, so --physical measures in degrees, not metres";
       context.graph.add(Check{{}, [remark](auto, const Warn& warn) { warn(remark); }});
     }
     return *placement;
@@ -88,56 +90,57 @@ Option named_expression(std::string_view name, std::string_view value, std::stri
 }  // namespace
 
 Operation stats_operation() {
-  return {.name = "stats",
-          .summary = "Measure each object or region",
-          .description =
-              "Each object or region gets a row, sorted by its key, which is its number or label. Without --objects\n"
-              "or --by, there is one row for the whole image. The columns:\n\n"
-              "  key, n                   the key, and its number of pixels\n"
-              "  x, y, (z)                their centroid\n"
-              "  box_x ... box_w ...      their bounding box, which 'query --rects' takes\n"
-              "  valid sum mean std min max   of the first input, or of each --of; valid counts the finite samples\n\n"
-              "--with adds, in the order asked:\n\n"
-              "  median, p5, p99.9 ...    exact percentiles of each value\n"
-              "  cov                      the covariance of each pair of values\n"
-              "  shape                    the positions' covariance; the axes, and in 2D the angle, of the matching "
-              "ellipse\n"
-              "  perimeter                by Crofton's formula; in a volume, the surface\n"
-              "  edge                     1 if it touches the image's border\n\n"
-              "--emit and --having compute on a row's columns. The other expressions compute on pixels, as in 'sumac calc\n"
-              "--help', and share the values that they define: --objects 'm = a > 9; m' --of 'inside=m ? a : nan'.",
-          .examples = {"sumac stats --objects 'a > otsu(a)' --having 'n >= 20' plate/ -o cells.csv",
-                       "sumac stats --by b --with median,p90 --physical brain.nrrd atlas.nrrd",
-                       "sumac stats --objects b --of red=a.R --of green=a.G --with shape,cov photo.png labels.tif"},
-          .own_options =
-              {"Options",
-               {named_expression("--objects", "EXPR",
-                                 "A test, for a row for each connected object; or labels, of which 0 is left out"),
-                named_expression("--by", "[NAME=]KEY",
-                                 "A row for each whole value of this, 0 included; repeat it for combinations"),
-                named_expression("--of", "[NAME=]EXPR", "What to measure (repeatable; default: the first input)"),
-                {"--where", Takes::Expression, "PREDICATE", "Leave out the pixels where this fails"},
-                {"--weight", Takes::Expression, "EXPR", "Weigh the centroid and the shape by this"},
-                {.name = "--with",
-                 .takes = Takes::Text,
-                 .value = "LIST",
-                 .help = "More columns: median, pNN, cov, shape, perimeter, edge",
-                 .choices = "median|cov|shape|perimeter|edge",
-                 .repeatable = true},
-                {.name = "--emit",
-                 .takes = Takes::Expression,
-                 .value = "NAME=EXPR",
-                 .help = "One more column, computed from the row's others, as in 'diameter=2*sqrt(n/pi)' (repeatable)",
-                 .label = Option::Label::Always,
-                 .repeatable = true},
-                {.name = "--having",
-                 .takes = Takes::Expression,
-                 .value = "PREDICATE",
-                 .help = "Keep the rows that pass this test on their columns; write _ for a dot in a name",
-                 .repeatable = true},
-                {"--physical", Takes::Nothing, "", "Use the file's coordinates and units, and add the column size"}}},
-          .shared_options = {&expression_options()},
-          .set_up = set_up};
+  return {
+      .name = "stats",
+      .summary = "Measure each object or region",
+      .description =
+          "Each object or region gets a row, sorted by its key, which is its number or label. Without --objects\n"
+          "or --by, there is one row for the whole image. The columns:\n\n"
+          "  key, n                   the key, and its number of pixels\n"
+          "  x, y, (z)                their centroid\n"
+          "  box_x ... box_w ...      their bounding box, which 'query --rects' takes\n"
+          "  valid sum mean std min max   of the first input, or of each --of; valid counts the finite samples\n\n"
+          "--with adds, in the order asked:\n\n"
+          "  median, p5, p99.9 ...    exact percentiles of each value\n"
+          "  cov                      the covariance of each pair of values\n"
+          "  shape                    the positions' covariance; the axes, and in 2D the angle, of the matching "
+          "ellipse\n"
+          "  perimeter                by Crofton's formula; in a volume, the surface\n"
+          "  edge                     1 if it touches the image's border\n\n"
+          "--emit and --having compute on a row's columns. The other expressions compute on pixels, and a value that\n"
+          "one defines before a ';' serves in the others. For the expressions, see 'sumac calc --help'.",
+      .examples = {"sumac stats --objects 'a > otsu(a)' --having 'n >= 20' plate/ -o cells.csv",
+                   "sumac stats --by b --with median,p90 --physical brain.nrrd atlas.nrrd",
+                   "sumac stats --objects b --of red=a.R --of green=a.G --with shape,cov photo.png labels.tif"},
+      .own_options =
+          {"Options",
+           {named_expression("--objects", "EXPR",
+                             "A test, for a row for each connected object; or labels, of which 0 is left out"),
+            named_expression("--by", "[NAME=]KEY",
+                             "A row for each whole value of this, 0 included; repeat it for combinations"),
+            named_expression("--of", "[NAME=]EXPR", "What to measure (repeatable; default: the first input)"),
+            {"--where", Takes::Expression, "PREDICATE", "Leave out the pixels where this fails"},
+            {"--weight", Takes::Expression, "EXPR", "Weigh the centroid and the shape by this"},
+            {.name = "--with",
+             .takes = Takes::Text,
+             .value = "LIST",
+             .help = "More columns: median, pNN, cov, shape, perimeter, edge",
+             .choices = "median|cov|shape|perimeter|edge",
+             .repeatable = true},
+            {.name = "--emit",
+             .takes = Takes::Expression,
+             .value = "NAME=EXPR",
+             .help = "One more column, computed from the row's others, as in 'diameter=2*sqrt(n/pi)' (repeatable)",
+             .label = Option::Label::Always,
+             .repeatable = true},
+            {.name = "--having",
+             .takes = Takes::Expression,
+             .value = "PREDICATE",
+             .help = "Keep the rows that pass this test on their columns; write _ for a dot in a name",
+             .repeatable = true},
+            {"--physical", Takes::Nothing, "", "Use the file's coordinates and units, and add the column size"}}},
+      .shared_options = {&expression_options()},
+      .set_up = set_up};
 }
 
 }  // namespace sumac::ops

@@ -67,7 +67,6 @@ struct TableLayout {
   bool trades_halves;
   /// Whether runs lie unaligned in memory, because the image's width is no multiple of them.
   bool is_ragged;
-  int skew;
   /// Above 1, the table goes through the slices, and a tile lies in so many.
   int slices;
 

@@ -258,8 +258,8 @@ class TableTile {
     const i64 column = i64{across_} * kCount;
     u64* const posts = launch_.column_posts + (tile_row_ - (down_ - launch_.first_down)) * stride + column;
     look_along<kLayout.warps, kCount>(
-        memory_.columns[0],
-        PlaceInLine{posts, stride, down_, down_ + 1 == launch_.all_down, launch_.first_down, launch_.kept_posts + column});
+        memory_.columns[0], PlaceInLine{posts, stride, down_, down_ + 1 == launch_.all_down, launch_.first_down,
+                                        launch_.kept_posts + column});
   }
 
   SUMAC_INLINE void write_entries() const {
@@ -304,6 +304,7 @@ class TableTile {
 
   /// The row goes through shared memory, and is written in stretches that begin at whole sectors.
   SUMAC_INLINE void write_ragged(Store& store, int segment, Coordinate y, const State (&entries)[kRun]) const {
+    constexpr int kSector = 8;
     using Run = Pack<State, kRun>;
     State* const row = memory_.columns[warp()];
     if (segment == 0) __syncwarp();
@@ -318,9 +319,9 @@ class TableTile {
     const Site left = site_at(static_cast<Coordinate>(across_) * kLayout.width(), y);
     const auto inside = static_cast<u32>(
         is_inside(left.x, y) ? lesser<Coordinate>(kLayout.width(), static_cast<Coordinate>(args_.width) - left.x) : 0);
-    const int own = lane() - static_cast<int>(left.index & (kLayout.skew - 1));
+    const int own = lane() - static_cast<int>(left.index & (kSector - 1));
 #pragma unroll
-    for (int first = 0; first < kLayout.width() + kLayout.skew - 1; first += kWarp) {
+    for (int first = 0; first < kLayout.width() + kSector - 1; first += kWarp) {
       const int column = own + first;
       if (static_cast<u32>(column) >= inside) continue;
       State entry[1] = {row[column]};

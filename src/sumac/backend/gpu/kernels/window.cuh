@@ -43,8 +43,8 @@ template <int kSpan, int kFirst = 0, class State, int kAll, class Item>
 SUMAC_INLINE void slide_short(const Item& item, State (&outputs)[kAll]) {
   constexpr int kCount = kAll - kFirst < kSpan ? kAll - kFirst : kSpan;
   State shared = item(kFirst + kCount - 1);
-  // Large states are not unrolled, or their loads would take every register.
-#pragma unroll(kWordsOf<State> <= 4 ? 32 : KNOB_UNROLL)
+  // Large states are unrolled less, or their loads would take every register.
+#pragma unroll(kWordsOf<State> <= 4 ? 32 : 8)
   for (int i = kFirst + kCount; i < kFirst + kSpan; ++i) shared = joined(shared, item(i));
   extend_shared<kFirst, kCount>(shared, kSpan, item, outputs);
   if constexpr (kFirst + kCount < kAll) slide_short<kSpan, kFirst + kCount>(item, outputs);
