@@ -8,12 +8,13 @@
 namespace sumac::cpu {
 namespace {
 
-WindowLayout::Core core_for(const Fold& fold, Feed feed, const Triple& radius) {
+WindowLayout::Core core_for(const Fold& fold, Feed feed, const Triple& radius, i64 height) {
   const bool across_slices = radius[2] > 0;
   WindowLayout::Core core{};
   core.fold = fold;
-  core.kernels = window_kernels(fold, feed, across_slices ? WindowRows::Folds : WindowRows::Samples, radius);
-  core.full_kernels = across_slices ? core.kernels : window_kernels(fold, feed, WindowRows::FullSamples, radius);
+  core.kernels = window_kernels(fold, feed, across_slices ? WindowRows::Folds : WindowRows::Samples, radius, height);
+  core.full_kernels =
+      across_slices ? core.kernels : window_kernels(fold, feed, WindowRows::FullSamples, radius, height);
   core.value_bytes = static_cast<i64>(size_of(fold.kind == Fold::Kind::Moments ? DType::F64 : fold.type));
   core.counts = fold == Fold{Fold::Kind::Sum, DType::U32} && feed.kind == Feed::Kind::Plain && feed.type == DType::Bool;
   core.likes_full = core.counts || core.full_kernels.fold != core.kernels.fold;
@@ -31,7 +32,7 @@ WindowLayout::WindowLayout(const WindowStep& step, const FedLoad& load) {
   }
   i64 pixel_bytes = 0;
   for (int first_result = 0; const Fold& fold : step.folds) {
-    cores.push_back(core_for(fold, load.sources[cores.size()].feed, radius));
+    cores.push_back(core_for(fold, load.sources[cores.size()].feed, radius, length[1]));
     Core& core = cores.back();
     core.first_result = std::exchange(first_result, first_result + fold.results());
     for (const Instruction& instruction : step.store.code) {

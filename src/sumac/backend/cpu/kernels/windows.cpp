@@ -305,7 +305,7 @@ WindowKernels moment_kernels(WindowRows rows) {
 
 }  // namespace
 
-WindowKernels find_window_kernels(const Fold& fold, Feed feed, WindowRows rows, const Triple& radius) {
+WindowKernels find_window_kernels(const Fold& fold, Feed feed, WindowRows rows, const Triple& radius, i64 height) {
   if (fold.kind == Fold::Kind::Moments) {
     if (fold.channels == 1) return moment_kernels<1>(rows);
     return fold.channels == 2 ? moment_kernels<2>(rows) : moment_kernels<3>(rows);
@@ -314,6 +314,8 @@ WindowKernels find_window_kernels(const Fold& fold, Feed feed, WindowRows rows, 
     using One = SimpleWindow<F>;
     WindowKernels kernels = kernels_of<One, kGroup / One::kWidth>(with_reader<F>(
         fold, feed, []<class Source>(std::type_identity<Source>) { return &enter_samples<ValueOf<F>, Source>; }));
+    // Few rows would leave most lanes empty.
+    if (height <= One::kWidth) kernels = kernels_of<One, 1>(kernels.enter);
     if (std::max(radius[0], radius[1]) <= kWidestDirectRadius) {
       kernels.batch_rows = kDirectRows;
       kernels.fold = fold_directly<Abreast<One, std::min<i64>(kBlock / One::kWidth, 8)>>;
@@ -334,8 +336,8 @@ namespace sumac::cpu {
 
 HWY_EXPORT(find_window_kernels);
 
-WindowKernels window_kernels(const Fold& fold, Feed feed, WindowRows rows, const Triple& radius) {
-  return HWY_DYNAMIC_DISPATCH(find_window_kernels)(fold, feed, rows, radius);
+WindowKernels window_kernels(const Fold& fold, Feed feed, WindowRows rows, const Triple& radius, i64 height) {
+  return HWY_DYNAMIC_DISPATCH(find_window_kernels)(fold, feed, rows, radius, height);
 }
 
 }  // namespace sumac::cpu

@@ -77,6 +77,7 @@ struct WindowKernels {
   void (*slide)(std::byte* out, const std::byte* row, const WindowLine& line) = nullptr;
 };
 
-WindowKernels window_kernels(const Fold& fold, Feed feed, WindowRows rows, const Triple& radius);
+/// `height` is the image's.
+WindowKernels window_kernels(const Fold& fold, Feed feed, WindowRows rows, const Triple& radius, i64 height);
 
 }  // namespace sumac::cpu
