@@ -14,6 +14,10 @@ using Kind = Member::Kind;
 /// A band should repay the start of each step's threads, and still be in the cache for the next step.
 constexpr i64 kBandPixelsAThread = 1 << 20;
 constexpr f64 kBandBytesAThread = 8 << 20;
+/// Nothing overlaps the reading of the first band or the writing of the last. So an image that takes several is cut
+/// into this many, if they are at most so many times thinner.
+constexpr i64 kLikedRounds = 32;
+constexpr i64 kMostThinning = 4;
 /// On a GPU it should repay the launches and the waits.
 constexpr i64 kGpuBandPixels = 8 << 20;
 constexpr f64 kGpuBandBytes = 256 << 20;
@@ -113,7 +117,10 @@ class Sizer {
     }
     const f64 most_bytes = is_host_ ? kBandBytesAThread * static_cast<f64>(threads) : kGpuBandBytes;
     const i64 by_pixels = (is_host_ ? kBandPixelsAThread * threads : kGpuBandPixels) / layer_pixels_;
-    const i64 band = std::max(std::min(by_pixels, static_cast<i64>(most_bytes / layer_bytes)), liked_);
+    i64 band = std::min(by_pixels, static_cast<i64>(most_bytes / layer_bytes));
+    if (is_host_ && pass_.layers >= 2 * band)
+      band = std::min(band, std::max(pass_.layers / kLikedRounds, by_pixels / kMostThinning));
+    band = std::max(band, liked_);
     // The last band should not be much thinner than the others.
     const i64 rounds = std::max<i64>(pass_.layers / band, 1);
     return std::min(round_up(divide_up(pass_.layers, rounds), grain_), pass_.layers);
