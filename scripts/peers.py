@@ -269,7 +269,7 @@ def cupy_peer(_device: str) -> Peer:
 
     work = numpy_work(cp) | {"sauvola": threshold} | {case: box_mean(window) for case, window in BOX_WINDOWS.items()}
     work |= dict.fromkeys(LABEL_CASES, lambda a: ndimage.label(a, cp.ones((3,) * a.ndim)))
-    work |= ndimage_work(ndimage)
+    work |= ndimage_work(ndimage) | {"calc-add3": cp.fuse(lambda a, b, c: a + b + c)}
     return array_peer(f"CuPy {cp.__version__}", cp, work, cp.cuda.runtime.deviceSynchronize)
 
 

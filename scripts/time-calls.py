@@ -4,6 +4,7 @@
 It needs sumac, PyTorch, CuPy and cuCIM. Times are medians in microseconds, each with its wait.
 """
 
+import importlib
 import statistics
 import time
 from collections.abc import Callable
@@ -16,7 +17,8 @@ from cucim.skimage.filters import threshold_sauvola
 from cucim.skimage.transform import integral_image
 from cupyx.scipy.ndimage import uniform_filter
 
-import sumac
+# Its functions are made when it is imported, which a type checker does not see from the sources.
+sumac: Any = importlib.import_module("sumac")
 
 FRAME = (1080, 1920)
 SAMPLES = 501
