@@ -267,9 +267,12 @@ def cupy_peer(_device: str) -> Peer:
         wide, mean = image.astype("float32"), box_mean(SAUVOLA_WINDOW)
         return sauvola(wide, mean(wide), mean(wide * wide))
 
+    def add_three(a: Any, b: Any, c: Any) -> Any:
+        return a + b + c
+
     work = numpy_work(cp) | {"sauvola": threshold} | {case: box_mean(window) for case, window in BOX_WINDOWS.items()}
     work |= dict.fromkeys(LABEL_CASES, lambda a: ndimage.label(a, cp.ones((3,) * a.ndim)))
-    work |= ndimage_work(ndimage) | {"calc-add3": cp.fuse(lambda a, b, c: a + b + c)}
+    work |= ndimage_work(ndimage) | {"calc-add3": cp.fuse(add_three)}
     return array_peer(f"CuPy {cp.__version__}", cp, work, cp.cuda.runtime.deviceSynchronize)
 
 

@@ -171,6 +171,24 @@ TEST_CASE("a constant window has a variance of exactly 0") {
              Grid::make(image.shape, DType::F32, [](const Triple&) { return 0; }));
 }
 
+TEST_CASE("the deviation of scaled integers is within their own rounding, and 0 where they are equal") {
+  ON_EACH_BACKEND(backend);
+  const i64 radius = GENERATE(1, 15);
+  std::mt19937_64 random(7);
+  // Flat, then nearly flat, then noise.
+  const Grid a = Grid::make({150, 40}, DType::U16, [&](const Triple& at) {
+    return at[0] < 40 ? 60001 : at[0] < 110 ? 60001 + (random() % 300 == 0 ? 1 : 0) : random() % 65536;
+  });
+  const Outcome outcome = calc_each(backend, {"a / 7", fmt::format("boxstd(a / 7, {})", radius)}, {{a}});
+  const Grid expected = Grid::make(a.shape, DType::F32, [&](const Triple& at) {
+    const Reals samples = reference::samples_at(outcome[0], reference::box(a.shape, at, {radius, radius, 0}));
+    return std::sqrt(reference::covariance(samples, samples));
+  });
+  REQUIRE_SAME(outcome[1], expected, [&](i64 i) -> Real {
+    return expected.samples[i] == 0 ? 0 : 1e-6 * expected.samples[i] + 0x1p-23 * 60001 / 7;
+  });
+}
+
 TEST_CASE("windows nest") {
   ON_EACH_BACKEND(backend);
   std::mt19937_64 random(5);

@@ -1,6 +1,7 @@
 #include "sumac/graph/windows.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "sumac/graph/arithmetic.hpp"
 #include "sumac/graph/cores.hpp"
@@ -16,6 +17,35 @@ Value as_u32(Value value) {
   if (!value.node().is_op(Op::Multiply) || !was_unsigned(value.operand(0)) || !was_unsigned(value.operand(1)))
     return convert(value, DType::U32);
   return apply(Op::Multiply, {convert(value.operand(0), DType::U32), convert(value.operand(1), DType::U32)});
+}
+
+/// The most that it can be, if it is a short sum of integers times constants; otherwise infinity. So it is too if a
+/// term is so large or small that f32 might not hold its square.
+f64 bound_of_scaled_whole(Value value, int depth = 6) {
+  const auto moderate = [](f64 bound) { return bound > 1e-3 && bound < 1e7 ? bound : INFINITY; };
+  const Range range = value.range();
+  if (depth == 0 || as_constant(value)) return INFINITY;
+  if (range.whole && range.finite) return range.low <= 0 && range.high >= 0 ? moderate(range.magnitude()) : INFINITY;
+  const Node& node = value.node();
+  const auto bound = [&](int operand) { return bound_of_scaled_whole(value.operand(operand), depth - 1); };
+  const auto factor = [&](int operand) { return std::abs(as_constant(value.operand(operand)).value_or(NAN)); };
+  if (node.is_op(Op::Add) || node.is_op(Op::Subtract)) return moderate(bound(0) + bound(1));
+  if (node.is_op(Op::Divide)) return moderate(bound(0) / factor(1));
+  if (node.is_op(Op::Multiply)) return moderate(factor(0) > 0 ? factor(0) * bound(1) : bound(0) * factor(1));
+  return INFINITY;
+}
+
+/// Such as luma(a) and a / 255: never missing, without an offset, and rounded to f32.
+bool is_scaled_whole(Value value) {
+  return value.type() == DType::F32 && !value.range().whole && std::isfinite(bound_of_scaled_whole(value));
+}
+
+/// The same value, whose range says so if it is_scaled_whole(). Its windows then need not count their samples.
+Value known_finite(Value value) {
+  if (!is_scaled_whole(value)) return value;
+  Node node = value.node();
+  node.range.finite = true;
+  return value.graph().add(node);
 }
 
 /// One radius on one shape, and the folds over it.
@@ -70,6 +100,16 @@ class Window {
   Value exact_covariance(Value a, Value b, DType type) const {
     const Value pixels = convert(count(a), type);
     return convert(scaled_covariance(a, b), type) / (pixels * pixels);
+  }
+
+  /// The variance times the square of the count, for a value that is_scaled_whole(). What cancels in f64 is then less
+  /// than its samples lost by rounding. A difference within the sums' own error is 0, as it must be for equal samples.
+  Value scaled_rounded_variance(Value value) const {
+    const Value wide = convert(value, DType::F64);
+    const Value squares = convert(count(value), DType::F64) * fold(Fold::Kind::Sum, wide * wide);
+    const Value scaled = squares - sum(value) * sum(value);
+    const auto additions = static_cast<f64>(2 * (radius_[0] + radius_[1] + radius_[2]));
+    return keep_if(scaled > squares * ((3 * additions + 4) * 0x1p-53), scaled, 0);
   }
 
   /// A Moments fold of up to three channels.
@@ -134,7 +174,7 @@ Value box_sum(Value value, const Triple& radius) {
 }
 
 Value box_mean(Value value, const Triple& radius) {
-  return Window(value, radius).mean(settled(value), arithmetic_type({value}));
+  return Window(value, radius).mean(known_finite(settled(value)), arithmetic_type({value}));
 }
 
 Value box_variance(Value value, const Triple& radius) {
@@ -148,7 +188,9 @@ Value box_variance(Value value, const Triple& radius) {
 Value box_deviation(Value value, const Triple& radius) {
   const Window window(value, radius);
   const DType type = arithmetic_type({value});
-  value = settled(value);
+  value = known_finite(settled(value));
+  if (is_scaled_whole(value))
+    return sqrt(convert(window.scaled_rounded_variance(value), type)) / convert(window.count(value), type);
   if (!window.has_exact_moments({&value, 1})) return convert(sqrt(window.pivoted_variance(value)), type);
   return sqrt(convert(window.scaled_covariance(value, value), type)) / convert(window.count(value), type);
 }
