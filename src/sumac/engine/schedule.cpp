@@ -14,7 +14,7 @@ using Kind = Member::Kind;
 /// A band should repay the start of each step's threads, and still be in the cache for the next step.
 constexpr i64 kBandPixelsAThread = 1 << 20;
 constexpr f64 kBandBytesAThread = 8 << 20;
-/// Nothing overlaps the reading of the first band or the writing of the last. So an image that takes several is cut
+/// Nothing overlaps the reading of the first band or the writing of the last. So a pass that writes several is cut
 /// into this many, if they are at most so many times thinner.
 constexpr i64 kLikedRounds = 32;
 constexpr i64 kMostThinning = 4;
@@ -119,7 +119,8 @@ class Sizer {
     const f64 most_bytes = is_host_ ? kBandBytesAThread * static_cast<f64>(threads) : kGpuBandBytes;
     const i64 by_pixels = (is_host_ ? kBandPixelsAThread * threads : kGpuBandPixels) / layer_pixels_;
     i64 band = std::min(by_pixels, static_cast<i64>(most_bytes / layer_bytes));
-    if (is_host_ && pass_.layers >= 2 * band)
+    const bool writes = std::ranges::count(pass_.members, Kind::Write, &Member::kind) > 0;
+    if (is_host_ && writes && pass_.layers >= 2 * band)
       band = std::min(band, std::max(pass_.layers / kLikedRounds, by_pixels / kMostThinning));
     band = std::max(band, liked_);
     // The last band should not be much thinner than the others.
