@@ -31,13 +31,13 @@ def lead_of(row: dict[str, str]) -> tuple[float, str] | None:
 def main() -> None:
     page = (DOCS / "benchmarks.md").read_text()
     plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "sumac", "font.size": 9})
-    figure, panels = plt.subplots(1, len(PANELS), figsize=(11, 4.6), layout="constrained")
+    figure, panels = plt.subplots(1, len(PANELS), figsize=(12, 6), layout="constrained")
     for panel, (heading, title) in zip(panels, PANELS.items(), strict=True):
         leads = {next(iter(row.values())): lead_of(row) for row in table_under(heading, page)}
         shown = {name: lead for name, lead in leads.items() if lead and not name.endswith(SHAPE_VARIANTS)}
         bars = panel.barh(list(shown), [ratio - 1 for ratio, _ in shown.values()], left=1, color="#b5332e")
         panel.bar_label(bars, [f"{ratio:.1f}× {peer}" for ratio, peer in shown.values()], padding=3)
-        panel.set(title=title, xscale="log", xlim=(1, 900))
+        panel.set(title=title, xscale="log", xlim=(1, 2000))
         panel.set_xticks([1, 10, 100], ["1×", "10×", "100×"])
         panel.invert_yaxis()
         panel.spines[["top", "right"]].set_visible(False)
