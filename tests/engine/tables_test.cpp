@@ -68,7 +68,8 @@ TEST_CASE("tables of images and volumes, padded or not, skip and count missing s
     REQUIRE(outcome.warnings.size() == (missing > 0 ? 1 : 0));
     if (missing > 0) CHECK_THAT(outcome.warnings[0], mentions(fmt::format("a.png: skipped {} ", missing)));
     // On a GPU, float tables that shared a step would round otherwise.
-    CHECK(outcome.steps == (backend.sharing_rule() == nullptr ? 1U : 2U) * (shape.is_volume() ? 2 : 1));
+    const std::size_t groups = backend.sharing_rule() == nullptr ? 1 : 2;
+    CHECK(outcome.steps == groups * (shape.is_volume() ? 2 : 1));
   }
 }
 
