@@ -7,7 +7,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
-PANELS = {"GPU": "GPU kernels, H100", "CPU": "CPU kernels, 16 threads", "Whole commands": "Whole commands, two cores"}
+PANELS = {"GPU": "GPU kernels, H100", "CPU": "CPU kernels, two cores", "Whole commands": "Whole commands, two cores"}
 SHAPE_VARIANTS = ("-odd", "-narrow", "-short")
 
 
@@ -23,6 +23,9 @@ def lead_of(row: dict[str, str]) -> tuple[float, str] | None:
     """The fastest peer's time over sumac's, and that peer."""
     if "peers" in row:
         return float(re.findall(r"[\d.]+", row["ahead of the best"])[0]), row["peers"].split()[0]
+    if "fastest peer, ms" in row:
+        peer, _, milliseconds = row["fastest peer, ms"].partition(" ")
+        return (float(milliseconds) / float(row["sumac, ms"]), peer) if peer else None
     peers = [name for name in list(row)[list(row).index("share of floor") + 1 :] if "sumac" not in name]
     times = [(float(row[peer]) / float(row["sumac, ms"]), peer.split()[0]) for peer in peers if row[peer]]
     return min(times, default=None)
@@ -37,7 +40,7 @@ def main() -> None:
         shown = {name: lead for name, lead in leads.items() if lead and not name.endswith(SHAPE_VARIANTS)}
         bars = panel.barh(list(shown), [ratio - 1 for ratio, _ in shown.values()], left=1, color="#b5332e")
         panel.bar_label(bars, [f"{ratio:.1f}× {peer}" for ratio, peer in shown.values()], padding=3)
-        panel.set(title=title, xscale="log", xlim=(1, 2000))
+        panel.set(title=title, xscale="log", xlim=(0.8, 5000))
         panel.set_xticks([1, 10, 100], ["1×", "10×", "100×"])
         panel.invert_yaxis()
         panel.spines[["top", "right"]].set_visible(False)
