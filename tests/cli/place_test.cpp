@@ -169,6 +169,11 @@ TEST_CASE("a map in degrees says so, and tells where its pixels are") {
   CHECK_THAT(sh.ok("sumac calc 'max(a) * xspacing' map.tif 2>&1"),
              mentions("map.tif: xspacing and yspacing are in degrees"));
   CHECK_THAT(sh.ok("sumac stats --physical map.tif 2>&1"), mentions("measures in degrees"));
+  // No warning hides another, and none is said twice.
+  const std::string said =
+      sh.ok("sumac stats --objects '(a > 2) * 1' --of 'a * xspacing * yspacing' --physical map.tif 2>&1 >/dev/null");
+  CHECK_THAT(said, mentions("all is one object") && mentions("are in degrees") && mentions("measures in degrees"));
+  CHECK(std::ranges::count(said, '\n') == 3);
   CHECK(sh.ok("sumac calc 'min(a) * (xorigin + yorigin)' map.tif") == "55.1250001\n");
 
   geometry.georeference.keys.back() = 1;

@@ -26,7 +26,11 @@ Node node_over(Node::Kind kind, Value operand) {
 }
 
 void Graph::add(Check check) {
-  if (checked_.emplace(check.tallies, check.may_fail).second) checks_.push_back(std::move(check));
+  if (checked_.emplace(check.tallies, check.may_fail, check.remark).second) checks_.push_back(std::move(check));
+}
+
+void Graph::add_warning(const std::string& remark) {
+  add(Check{.tallies = {}, .report = [remark](auto, const Warn& warn) { warn(remark); }, .remark = remark});
 }
 
 Value Graph::add(Node node) {

@@ -6,6 +6,7 @@
 #include <set>
 #include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "sumac/core/error.hpp"
@@ -72,6 +73,8 @@ struct Check {
   std::function<void(std::span<const u64> values, const Warn& warn)> report;
   /// If not, it only warns. If so, tallies that make it throw still do when more pixels have been counted.
   bool may_fail = false;
+  /// Of a check without tallies: what it says, which alone tells it from others.
+  std::string remark{};
 };
 
 enum class Precision : u8 { Automatic, F64 };
@@ -90,6 +93,8 @@ class Graph {
   Value add(Node node);
   /// A check that is made twice speaks once.
   void add(Check check);
+  /// A check that always warns.
+  void add_warning(const std::string& remark);
 
   const Node& operator[](NodeId id) const { return *nodes_[id]; }
   NodeId size() const { return static_cast<NodeId>(nodes_.size()); }
@@ -105,7 +110,7 @@ class Graph {
   std::map<Node, NodeId> ids_;
   std::vector<const Node*> nodes_;
   std::vector<Check> checks_;
-  std::set<std::pair<std::vector<NodeId>, bool>> checked_;
+  std::set<std::tuple<std::vector<NodeId>, bool, std::string>> checked_;
   int input_planes_ = 0;
 };
 

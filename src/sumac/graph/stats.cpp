@@ -22,11 +22,9 @@ constexpr std::string_view kAxes = "xyz";
 /// A mask that arithmetic has made numbers, or that was saved as 0 and 255, is one key. That is seldom what is meant.
 void note_mask(Value key, const std::string& source) {
   if (!key.is_labels() && key.range().low == 0 && key.range().high == 1) {
-    key.graph().add(Check{{}, [](auto, const Warn& warn) {
-                            warn(
-                                "--objects gives the numbers 0 and 1, so all is one object; to find each object, make "
-                                "it a test, as in (...) > 0");
-                          }});
+    key.graph().add_warning(
+        "--objects gives the numbers 0 and 1, so all is one object; "
+        "to find each object, make it a test, as in (...) > 0");
     return;
   }
   if (key.type() != DType::U8 && key.type() != DType::U16) return;

@@ -90,10 +90,9 @@ f64 origin_on(int coordinate, const Scope& scope) {
 void note_degrees(Graph& graph, const Scope& scope) {
   const auto first = scope.inputs.find(scope.first_input);
   if (first == scope.inputs.end() || !is_in_degrees(first->second.geometry)) return;
-  const std::string remark = first->second.source +
-                             ": xspacing and yspacing are in degrees; for metres, multiply by 111195, and xspacing "
-                             "also by the cosine of the latitude";
-  graph.add(Check{{}, [remark](auto, const Warn& warn) { warn(remark); }});
+  graph.add_warning(first->second.source +
+                    ": xspacing and yspacing are in degrees; for metres, multiply by 111195, and xspacing also by the "
+                    "cosine of the latitude");
 }
 
 std::string unknown_column(const std::string& name, const Scope& scope) {

@@ -25,12 +25,8 @@ Channels with_colours_in_bytes(Channels cloud) {
 
 Channels as_stored(const io::Format& format, const Channels& image, const io::TypeRequest& request) {
   const DType type = io::stored_type(format, image.info(), request);
-  if (const std::string remark = io::alpha_remark(format, image.info()); !remark.empty()) {
-    const auto say = [text = image.source.empty() ? remark : image.source + ": " + remark](auto, const Warn& warn) {
-      warn(text);
-    };
-    image.values.front().graph().add(Check{{}, say});
-  }
+  if (const std::string remark = io::alpha_remark(format, image.info()); !remark.empty())
+    image.values.front().graph().add_warning(image.source.empty() ? remark : image.source + ": " + remark);
   if (!format.is_point_cloud()) return type == image.type() ? image : narrow(image, type, Narrowing::Imposed);
   const Channels cloud = with_colours_in_bytes(image);
   return type == cloud.type() ? cloud : narrow(cloud, type, Narrowing::Imposed, kExactPointsRemedy);

@@ -131,7 +131,7 @@ std::shared_ptr<const PreparedCall> Call::prepare(const std::string& purpose, De
   for (const Term* input : inputs_) {
     const std::optional<std::string> remark =
         input == inputs_.front() ? std::nullopt : misplacement(inputs_.front()->info, input->info);
-    if (remark) graph.add(Check{{}, [remark](auto, const Warn& say) { say(*remark); }});
+    if (remark) graph.add_warning(*remark);
   }
   Wanted wanted = finish(graph, built_at(roots_));
   const auto prepared = std::make_shared<const PreparedCall>(

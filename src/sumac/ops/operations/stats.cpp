@@ -30,10 +30,9 @@ Placement placement_in(const StageContext& context) {
     const std::optional<Placement> placement = placement_of(image->geometry, shape);
     if (!placement) continue;
     if (is_in_degrees(image->geometry)) {
-      const std::string remark =
+      context.graph.add_warning(
           image->source +
-          ": its coordinates are degrees of longitude and latitude, so --physical measures in degrees, not metres";
-      context.graph.add(Check{{}, [remark](auto, const Warn& warn) { warn(remark); }});
+          ": its coordinates are degrees of longitude and latitude, so --physical measures in degrees, not metres");
     }
     return *placement;
   }
