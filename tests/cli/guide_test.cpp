@@ -3,10 +3,30 @@
 
 #include <algorithm>
 
+#include "cli/manual.hpp"
 #include "cli/shell.hpp"
 #include "sumac/io/text.hpp"
 
 namespace sumac::test {
+namespace {
+
+/// A console block's commands, and what it shows them printing.
+std::pair<std::string, std::string> typed_and_shown(std::string_view block) {
+  std::string script;
+  std::string shown;
+  bool goes_on = false;
+  for (const std::string_view line : io::split(block.substr(0, block.size() - 1), '\n')) {
+    if (goes_on || line.starts_with("$ ")) {
+      script.append(line.substr(goes_on ? 0 : 2)) += '\n';
+      goes_on = line.ends_with('\\') || std::ranges::count(script, '\'') % 2 == 1;
+    } else {
+      shown.append(line) += '\n';
+    }
+  }
+  return {script, shown};
+}
+
+}  // namespace
 
 TEST_CASE("the guide shows what its blocks print and draw") {
   const std::filesystem::path docs = programs_folder() / "docs";
@@ -14,25 +34,16 @@ TEST_CASE("the guide shows what its blocks print and draw") {
   sh.ok(fmt::format("ln -s '{}' data; ln -s '{}' shown", (programs_folder() / "data").string(),
                     (docs / "guide").string()));
 
-  const std::string page = read_file(docs / "guide.md");
-  std::string_view fence;
-  std::string block;
   std::string printed;
   int blocks_run = 0;
-  for (const std::string_view line : io::split(page, '\n')) {
-    if (!line.starts_with("```")) {
-      block.append(line) += '\n';
-      continue;
-    }
-    INFO(block);
-    if (fence == "```text") CHECK(std::exchange(printed, "") == block);
-    if (fence == "```sh") {
+  for (const FencedBlock& block : fenced_blocks(docs / "guide.md")) {
+    INFO(block.text);
+    if (block.language == "text") CHECK(std::exchange(printed, "") == block.text);
+    if (block.language == "sh") {
       CHECK(printed.empty());
-      printed = sh.ok(block);
+      printed = sh.ok(block.text);
       ++blocks_run;
     }
-    fence = line;
-    block.clear();
   }
   CHECK(printed.empty());
   CHECK(blocks_run > 10);
@@ -50,23 +61,12 @@ TEST_CASE("the reference pages show what their examples print") {
     if (entry.path().extension() != ".md") continue;
     const Shell sh;
     sh.ok(fmt::format("cp -rL '{}' data", (programs_folder() / "data").string()));
-    const std::string page = read_file(entry.path());
-    bool in_block = false;
-    bool goes_on = false;
-    std::string script;
-    std::string shown;
-    for (const std::string_view line : io::split(page, '\n')) {
-      if (in_block && line == "```") {
-        INFO(entry.path().filename() << ": " << script);
-        CHECK(sh.run("exec 2>&1\n" + std::exchange(script, "")).out == std::exchange(shown, ""));
-        ++examples;
-      } else if (in_block && (goes_on || line.starts_with("$ "))) {
-        script.append(line.substr(goes_on ? 0 : 2)) += '\n';
-        goes_on = line.ends_with('\\') || std::ranges::count(script, '\'') % 2 == 1;
-      } else if (in_block) {
-        shown.append(line) += '\n';
-      }
-      if (line.starts_with("```")) in_block = line == "```console";
+    for (const FencedBlock& block : fenced_blocks(entry.path())) {
+      if (block.language != "console") continue;
+      const auto [script, shown] = typed_and_shown(block.text);
+      INFO(entry.path().filename() << ": " << script);
+      CHECK(sh.run("exec 2>&1\n" + script).out == shown);
+      ++examples;
     }
   }
   CHECK(examples > 40);

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <map>
 
+#include "cli/manual.hpp"
 #include "cli/shell.hpp"
 #include "sumac/io/source.hpp"
 #include "sumac/io/text.hpp"
@@ -17,18 +18,9 @@ using Values = std::vector<f64>;
 
 /// Each heading's commands.
 std::map<std::string, std::string> recipes() {
-  const io::Source page = io::load_source(programs_folder() / "docs/recipes.md");
   std::map<std::string, std::string> scripts;
-  std::string heading;
-  bool in_code = false;
-  for (const std::string_view line : io::split(page.text(), '\n')) {
-    if (line.starts_with("```"))
-      in_code = !in_code;
-    else if (in_code)
-      scripts[heading].append(line) += '\n';
-    else if (line.starts_with("### "))
-      heading = line.substr(4);
-  }
+  for (const FencedBlock& block : fenced_blocks(programs_folder() / "docs/recipes.md"))
+    scripts[block.heading] += block.text;
   return scripts;
 }
 
