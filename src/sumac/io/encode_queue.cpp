@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <condition_variable>
 #include <exception>
+#include <map>
 #include <mutex>
 #include <vector>
 
@@ -60,8 +61,45 @@ struct EncodeQueue::Shared {
   }
 };
 
+// A task may start after its queue is gone, or never if the program exits. So until then it holds only a number.
+class EncodeQueue::Registry {
+ public:
+  static Registry& instance() {
+    static auto* const registry = new Registry;  // Never destroyed: a task may start while the program exits.
+    return *registry;
+  }
+
+  i64 enter(std::shared_ptr<Shared> shared) {
+    const std::scoped_lock lock(mutex_);
+    queues_.emplace(++entered_, std::move(shared));
+    return entered_;
+  }
+
+  void remove(i64 number) {
+    const std::scoped_lock lock(mutex_);
+    queues_.erase(number);
+  }
+
+  std::shared_ptr<Shared> find(i64 number) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = queues_.find(number);
+    return found == queues_.end() ? nullptr : found->second;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<i64, std::shared_ptr<Shared>> queues_;
+  i64 entered_ = 0;
+};
+
 EncodeQueue::EncodeQueue(i64 capacity) : capacity_(capacity), shared_(std::make_shared<Shared>()) {
   shared_->ring.resize(capacity);
+  number_ = Registry::instance().enter(shared_);
+}
+
+EncodeQueue::~EncodeQueue() {
+  cancel();
+  Registry::instance().remove(number_);
 }
 
 i64 EncodeQueue::added() const { return shared_->added; }
@@ -77,7 +115,9 @@ void EncodeQueue::add(Encode encode, Store store) {
   if (shared_->tasks + 1 >= threads) return;
   ++shared_->tasks;
   lock.unlock();
-  tbb::this_task_arena::enqueue([shared = shared_] { shared->run_all(); });
+  tbb::this_task_arena::enqueue([number = number_] {
+    if (const auto shared = Registry::instance().find(number)) shared->run_all();
+  });
 }
 
 void EncodeQueue::store_first(i64 count) {

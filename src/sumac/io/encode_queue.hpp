@@ -21,7 +21,7 @@ class EncodeQueue {
 
   /// At most `capacity` jobs are added and not yet stored.
   explicit EncodeQueue(i64 capacity);
-  ~EncodeQueue() { cancel(); }
+  ~EncodeQueue();
   EncodeQueue(const EncodeQueue&) = delete;
   EncodeQueue& operator=(const EncodeQueue&) = delete;
 
@@ -38,10 +38,12 @@ class EncodeQueue {
 
  private:
   struct Shared;
+  class Registry;
 
   i64 capacity_;
   i64 stored_ = 0;
-  /// A task may start only after the queue is gone.
+  i64 number_ = 0;
+  /// A task may end after the queue is gone.
   std::shared_ptr<Shared> shared_;
 };
 
