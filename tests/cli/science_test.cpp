@@ -141,6 +141,18 @@ TEST_CASE("a file of several datasets is an error that lists them, as info does"
   CHECK_THAT(sh.ok(fmt::format("sumac info '{}'", file)), mentions("/dset1 (10, 20)") && mentions("/dset2 (30, 20)"));
 }
 
+TEST_CASE("threads that start together on dithered FITS tiles read what one thread does") {
+  const auto folder = science_corpus();
+  if (!folder) return;
+  const Shell sh;
+  sh.ok(
+      fmt::format("for n in $(seq 8); do cp '{}' $n.fits; done", (*folder / "fits/compressed_with_nan.fits").native()));
+  // The table of dithers is made once in a process, so each trial is a new one.
+  const std::string stack = "sumac convert ?.fits --stack --format npy -o - --threads";
+  CHECK(sh.ok(fmt::format("for n in $(seq 100); do {} 4 | cksum; done | sort -u", stack)) ==
+        sh.ok(stack + " 1 | cksum"));
+}
+
 TEST_CASE("video and other foreign files are refused by name, with a converter") {
   const Shell sh;
   for (const auto& [start, title, remedy] : {std::tuple{"\0\0\0 ftypisom"s, "video", "ffmpeg"},

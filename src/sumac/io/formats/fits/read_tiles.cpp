@@ -25,10 +25,20 @@ void require_success(int status) {
   throw Error("its compressed tiles are cut short or damaged ({}). Copy or export it again", cause.data());
 }
 
+/// CFITSIO would do this at first need, but another thread may then use its table of dithers while it is half filled.
+void prepare_cfitsio() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    require_success(SUMAC_SYMBOL_IN(cfitsio(), fits_init_cfitsio)());
+    require_success(reinterpret_cast<int (*)()>(cfitsio().find("fits_init_randoms"))());
+  });
+}
+
 /// CFITSIO's view of one HDU, for one thread at a time.
 class OpenHdu {
  public:
   OpenHdu(const Source& source, i64 hdu) : start_(source.bytes.data()), size_(source.bytes.size()) {
+    prepare_cfitsio();
     int status = 0;
     fitsfile* file = nullptr;
     SUMAC_SYMBOL_IN(cfitsio(), fits_open_memfile)(&file, "tiles", READONLY, &start_, &size_, 0, nullptr, &status);
@@ -81,8 +91,8 @@ class TileReader {
     std::fill_n(samples.data(), samples.size(), std::byte{});
     int status = 0;
     int has_missing = 0;
-    SUMAC_SYMBOL_IN(cfitsio(), fits_read_subset)(file->get(), type_code(), first.data(), last.data(), steps.data(),
-                                                 missing, samples.data(), &has_missing, &status);
+    SUMAC_SYMBOL_IN(cfitsio(), fits_read_subset)
+    (file->get(), type_code(), first.data(), last.data(), steps.data(), missing, samples.data(), &has_missing, &status);
     require_success(status);
     source_.release(source_.text());
     const std::scoped_lock lock(mutex_);
@@ -105,8 +115,8 @@ class TileReader {
       int status = 0;
       LONGLONG size = 0;
       LONGLONG offset = 0;
-      SUMAC_SYMBOL_IN(cfitsio(), fits_read_descriptll)(file.get(), table.cn_compressed, row + 1, &size, &offset,
-                                                       &status);
+      SUMAC_SYMBOL_IN(cfitsio(), fits_read_descriptll)
+      (file.get(), table.cn_compressed, row + 1, &size, &offset, &status);
       require_success(status);
       // A tile that is empty here lies in another column.
       const u64 start =
