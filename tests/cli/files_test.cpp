@@ -227,6 +227,8 @@ TEST_CASE("a failed write keeps the old file") {
   sh.refuses("sumac calc x --size 5x5 -o /proc/a.npy", 1, {"/proc/a.npy", "cannot write"});
 }
 
+// ThreadSanitizer holds a signal back for as long as its thread sleeps in oneTBB.
+#ifndef __SANITIZE_THREAD__
 TEST_CASE("a signal in mid-write leaves no trace") {
   const Shell sh;
   sh.write("old.csv", "old");
@@ -242,6 +244,7 @@ TEST_CASE("a signal in mid-write leaves no trace") {
     CHECK(sh.read("old.csv") == "old");
   }
 }
+#endif
 
 TEST_CASE("an input is replaced only by force") {
   const Shell sh;
