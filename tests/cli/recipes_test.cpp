@@ -8,7 +8,6 @@
 
 #include "cli/manual.hpp"
 #include "cli/shell.hpp"
-#include "sumac/io/source.hpp"
 #include "sumac/io/text.hpp"
 
 namespace sumac::test {

@@ -91,8 +91,8 @@ class TileReader {
     std::fill_n(samples.data(), samples.size(), std::byte{});
     int status = 0;
     int has_missing = 0;
-    SUMAC_SYMBOL_IN(cfitsio(), fits_read_subset)
-    (file->get(), type_code(), first.data(), last.data(), steps.data(), missing, samples.data(), &has_missing, &status);
+    SUMAC_SYMBOL_IN(cfitsio(), fits_read_subset)(file->get(), type_code(), first.data(), last.data(), steps.data(),
+                                                 missing, samples.data(), &has_missing, &status);
     require_success(status);
     source_.release(source_.text());
     const std::scoped_lock lock(mutex_);
@@ -115,8 +115,8 @@ class TileReader {
       int status = 0;
       LONGLONG size = 0;
       LONGLONG offset = 0;
-      SUMAC_SYMBOL_IN(cfitsio(), fits_read_descriptll)
-      (file.get(), table.cn_compressed, row + 1, &size, &offset, &status);
+      SUMAC_SYMBOL_IN(cfitsio(), fits_read_descriptll)(file.get(), table.cn_compressed, row + 1, &size, &offset,
+                                                       &status);
       require_success(status);
       // A tile that is empty here lies in another column.
       const u64 start =
