@@ -65,6 +65,19 @@ SUMAC_INLINE void test_pixels(const Args& args, const SelectLaunch& launch) {
   }
 }
 
+/// A step to a neighbouring row or slice. Past an edge that is not joined it stays put, as the far side of the image
+/// may not be in memory.
+struct BitStep {
+  i64 words;
+  u32 exists;
+
+  SUMAC_INLINE BitStep(Coordinate from, int step, i64 length, i64 stride, bool is_joined) {
+    const bool leaves = step != 0 && from == static_cast<Coordinate>(step < 0 ? 0 : length - 1);
+    words = !leaves ? step * stride : is_joined ? step * stride * (1 - length) : 0;
+    exists = !leaves || is_joined ? ~0U : 0;
+  }
+};
+
 /// The thread's word, and the words around it.
 struct BitWord {
   const Args& args;
@@ -105,12 +118,10 @@ struct BitWord {
       for (int dy = -1; dy <= 1; ++dy) {
         const int steps = dy * dy + dz * dz;
         if (steps > kSteps) continue;
-        const Coordinate down = dy == 0 ? 0 : wrapped(y + dy, static_cast<Coordinate>(args.height)) - y;
-        const Coordinate deeper = dz == 0 ? 0 : wrapped(z + dz, static_cast<Coordinate>(args.depth)) - z;
-        const u32 exists = (kJoinY || down == dy) && (kJoinZ || deeper == dz) ? ~0U : 0;
-        // The far side of the image may not be in memory.
-        const u32* line =
-            exists == 0 ? centre : centre + deeper * (args.height * words) + static_cast<i64>(down) * words;
+        const BitStep down(y, dy, args.height, launch.row_words, kJoinY);
+        const BitStep deeper(z, dz, args.depth, args.height * launch.row_words, kJoinZ);
+        const u32 exists = down.exists & deeper.exists;
+        const u32* const line = centre + deeper.words + down.words;
         const u32 middle = read_one<u32>(line, 0) & exists;
         if (steps > 0) straight |= middle;
         if (steps == kSteps) continue;
