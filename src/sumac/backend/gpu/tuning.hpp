@@ -144,7 +144,7 @@ inline constexpr i64 kHistogramBlocks = 528;
 inline constexpr int kHistogramLoads = 4;
 
 /// A thread of measures goes down a column for so many rows, and for fewer where that would leave too few threads.
-inline constexpr i64 kMostMeasuredRows = 64;
+inline constexpr i64 kMostMeasuredRows = 32;
 inline constexpr i64 kFewestMeasuredRows = 8;
 inline constexpr i64 kEnoughMeasureThreads = i64{1} << 19;
 constexpr int measured_in_flight(std::size_t instructions) {

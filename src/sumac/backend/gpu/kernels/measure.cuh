@@ -21,7 +21,7 @@ struct TableRow {
   }
 };
 
-/// For a warp whose lanes all end in the same row. In a large object they would queue for its words.
+/// For the lanes of a warp that end in the same row. In a large object they would queue for its words.
 struct WarpRow {
   TableRow row;
   bool live;
@@ -67,19 +67,23 @@ SUMAC_INLINE void measure_columns(const Args& args, const MeasureLaunch& launch)
   Load load;
   Sums sums;
   u32 row = measure::kNoRow;
-#pragma unroll 1
-  for (int done = 0; done < steps; done += kInFlight) {
-    // All are fetched first, since finding a key's row branches.
-    typename Load::template Samples<1> fetched[kInFlight];
+  // Several are fetched at once, since finding a key's row branches, and while those before them are added up.
+  typename Load::template Samples<1> fetched[kInFlight];
+  const auto fetch_from = [&](int first) {
 #pragma unroll
     for (int i = 0; i < kInFlight; ++i)
-      fetched[i] = Load::template fetch<1>(args, top.index + lesser(done + i, steps - 1) * args.width);
+      fetched[i] = Load::template fetch<1>(args, top.index + lesser(first + i, steps - 1) * args.width);
+  };
+  if (steps > 0) fetch_from(0);
+#pragma unroll 1
+  for (int done = 0; done < steps; done += kInFlight) {
     Sample samples[kInFlight][1];
 #pragma unroll
     for (int i = 0; i < kInFlight; ++i) {
       const int step = lesser(done + i, steps - 1);
       load.run(args, {top.index + step * args.width, top.x, top.y + step, top.z}, fetched[i], samples[i], true);
     }
+    fetch_from(done + kInFlight);
 #pragma unroll
     for (int i = 0; i < kInFlight; ++i) {
       const Sample& sample = samples[i][0];
@@ -95,11 +99,11 @@ SUMAC_INLINE void measure_columns(const Args& args, const MeasureLaunch& launch)
     }
   }
 
-  // Lanes that share the row of one of them go together, if they are most of the warp.
+  // Lanes that share the row of one of them go together.
   const u32 holders = __ballot_sync(~0U, row != measure::kNoRow);
   if (holders == 0) return;
   const u32 common = shuffle(row, __ffs(static_cast<int>(holders)) - 1);
-  if (__popc(__ballot_sync(~0U, row == common)) > kWarp / 2) {
+  if (__popc(__ballot_sync(~0U, row == common)) > 1) {
     WarpRow sink{{table + common, launch.pitch}, row == common};
     sums.flush(sink, start);
     if (row == common) return;
