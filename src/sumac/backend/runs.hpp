@@ -34,14 +34,16 @@ struct RunWord {
 };
 
 /// Calls `join(own run, other run, own bit, other bit)` once for each pair of runs in neighbouring rows that begin to
-/// touch within this word. A bit is the place of one of the run's pixels, and may be -1.
+/// touch at one of these `pixels`, which is where the later of them starts. A bit is the place of one of the run's
+/// pixels, and may be -1.
 template <class Word, class Join>
-SUMAC_INLINE void for_each_contact(const RunWord<Word>& own, const RunWord<Word>& other, bool diagonal, Join join) {
+SUMAC_INLINE void for_each_contact(const RunWord<Word>& own, const RunWord<Word>& other, bool diagonal, Join join,
+                                   Word pixels = ~Word{0}) {
   const Word straight = own.inside & other.inside & (own.starts | other.starts);
   const Word up_left = diagonal ? own.starts & other.after_runs() : 0;
   const Word up_right = diagonal ? other.starts & own.after_runs() : 0;
   // One loop for all three keeps a GPU's lanes together. Only where values differ can two fall on one pixel.
-  for (Word a = straight, b = up_left, c = up_right; (a | b | c) != 0;) {
+  for (Word a = straight & pixels, b = up_left & pixels, c = up_right & pixels; (a | b | c) != 0;) {
     const Word all = a | b | c;
     const Word bit = all & (0 - all);
     const Word through = bit | (bit - 1);

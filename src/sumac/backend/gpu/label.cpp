@@ -12,16 +12,23 @@ Kernels compile(Device& device, const LabelStep& step) {
   const Neighbourhood& near = step.how.neighbourhood;
   Source source("label", step.shape);
   add_test_kernel(source, step.tests, step.shape);
-  for (const char* kernel : {"count_runs", "start_runs", "find_roots", "number_roots"})
+  for (const char* kernel : {"count_runs", "number_runs", "find_roots", "number_roots"})
     source.add_kernel(fmt::format("do_{}", kernel), kThreads, "LabelLaunch", fmt::format("{}<{}>", kernel, kThreads));
   const std::string value = step.values == kNoSlot ? "bool" : fmt::format("u{}", 8 * size_of(step.how.values));
+  source.add_kernel("do_join_tiles", kThreads, "LabelLaunch",
+                    fmt::format("join_tiles<{}, {}, {}, {}>", kThreads, kLabelTileWords, near.most_steps() > 1, value));
   source.add_kernel(
-      "join", kThreads, "LabelLaunch",
-      fmt::format("join_runs<{}, {}, {}>", near.most_steps(), step.shape.is_volume() && near.reach_z() > 0, value));
+      "do_join_rest", kThreads, "LabelLaunch",
+      fmt::format("join_rest<{}, {}, {}>", near.most_steps(), step.shape.is_volume() && near.reach_z() > 0, value));
   auto run = static_cast<i64>(Backend::kAlignment / size_of(step.how.type));
   while (step.shape.width % run != 0) run /= 2;
   source.add_kernel("paint", kThreads, "LabelLaunch", fmt::format("paint_runs<{}, {}>", name_of(step.how.type), run));
   return source.compile(device);
+}
+
+/// Room for as many runs as there could be spares a wait for their number. Only what they use is touched.
+i64 most_runs_in_row(const LabelStep& step) {
+  return step.values == kNoSlot ? divide_up(step.shape.width, 2) : step.shape.width;
 }
 
 Buffer label_band(const LabelStep& step, const Kernels& kernels, const Frame& frame, Band layers, u64 before) {
@@ -31,9 +38,9 @@ Buffer label_band(const LabelStep& step, const Kernels& kernels, const Frame& fr
   const Band words = Shape{row_words, shape.height, shape.depth}.pixels_in(layers);
   const i64 rows = words.count / row_words;
   const i64 blocks = divide_up(words.count, kThreads);
-  // Room for as many runs as there could be spares a wait for their number. Only what they use is touched.
-  const i64 most_runs = rows * (step.values == kNoSlot ? divide_up(shape.width, 2) : shape.width);
-  const Buffer bits = device.allocate(3 * words.count * sizeof(u32));
+  const i64 tiles_across = divide_up(row_words, kLabelTileWords);
+  const i64 most_runs = rows * most_runs_in_row(step);
+  const Buffer bits = device.allocate(4 * words.count * sizeof(u32));
   const Buffer runs = device.allocate(2 * most_runs * sizeof(u32));
   const std::size_t count_bytes = (blocks + 1) * sizeof(i64);
   const Buffer counts = device.zeros(2 * count_bytes);
@@ -45,12 +52,15 @@ Buffer label_band(const LabelStep& step, const Kernels& kernels, const Frame& fr
                  SelectLaunch{row_words, words.first, words.count, 0, 0, bits.as<u32>(), nullptr, nullptr, nullptr});
   const LabelLaunch launch{.row_words = static_cast<u32>(row_words),
                            .words = static_cast<u32>(words.count),
+                           .rows = static_cast<u32>(rows),
                            .height = static_cast<u32>(shape.is_volume() ? shape.height : rows),
+                           .tiles_across = static_cast<u32>(tiles_across),
                            .first_pixel = shape.pixels_in(layers).first,
                            .inside = bits.as<u32>(),
                            .starts = bits.as<u32>() + words.count,
                            .has_breaks = step.values != kNoSlot,
                            .first_runs = bits.as<u32>() + 2 * words.count,
+                           .unjoined = bits.as<u32>() + 3 * words.count,
                            .run_counts = run_counts.as<i64>(),
                            .root_counts = root_counts.as<i64>(),
                            .parents = runs.as<u32>(),
@@ -60,8 +70,9 @@ Buffer label_band(const LabelStep& step, const Kernels& kernels, const Frame& fr
                            .labels_before = before};
   kernels.launch("do_count_runs", blocks, arguments, launch);
   device.exclusive_sum(run_counts);
-  for (const char* kernel : {"do_start_runs", "join", "do_find_roots"})
-    kernels.launch(kernel, blocks, arguments, launch);
+  kernels.launch("do_number_runs", blocks, arguments, launch);
+  kernels.launch("do_join_tiles", tiles_across * divide_up(rows, kThreads / kLabelTileWords), arguments, launch);
+  for (const char* kernel : {"do_join_rest", "do_find_roots"}) kernels.launch(kernel, blocks, arguments, launch);
   device.exclusive_sum(root_counts);
   for (const char* kernel : {"do_number_roots", "paint"}) kernels.launch(kernel, blocks, arguments, launch);
   return root_counts.slice(blocks * sizeof(i64), sizeof(i64));
@@ -73,7 +84,9 @@ Task prepare_step(Device& device, const LabelStep& step) {
   const auto run = [&step, kernels = compile(device, step)](const Frame& frame, Band layers, u64 before) {
     return label_band(step, kernels, frame, layers, before);
   };
-  return label_in_bands(step, device, run, step.values == kNoSlot ? 5 : 9);
+  // Four planes of words, less than a fifth for the counts, and two words for each run.
+  const i64 row_bytes = (5 * divide_up(step.shape.width, kWarp) + 2 * most_runs_in_row(step)) * i64{sizeof(u32)};
+  return label_in_bands(step, device, run, static_cast<f64>(row_bytes) / static_cast<f64>(step.shape.width));
 }
 
 Task prepare_step(Device& device, const RenumberStep& step) {

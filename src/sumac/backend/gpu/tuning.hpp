@@ -129,6 +129,9 @@ inline constexpr int kMostRankRows = 32;
 /// A larger box is taken in words, and up to so many stay in registers.
 inline constexpr int kMostKeptPieces = 128;
 
+/// The words in a row of a labelling's tile.
+inline constexpr int kLabelTileWords = 8;
+
 /// A sweep is a long wait for each of a few threads, so they are spread over many blocks.
 inline constexpr int kSweepThreads = 64;
 

@@ -275,14 +275,18 @@ struct MarkLaunch {
 struct LabelLaunch {
   u32 row_words;
   u32 words;
+  u32 rows;
   /// The rows of a slice; or in a 2D image, of the band.
   u32 height;
+  u32 tiles_across;
   i64 first_pixel;
   const u32* inside;
   /// If `has_breaks`, these first hold those.
   u32* starts;
   bool has_breaks;
   u32* first_runs;
+  /// The pixels at which a contact with the row above may be left, once each tile has joined its own runs.
+  u32* unjoined;
   /// For each block: first how many runs start in it, then how many before it. And the same of roots.
   i64* run_counts;
   i64* root_counts;
