@@ -33,7 +33,7 @@ TEST_CASE("labels are those of a flood fill, for every neighbourhood") {
                Neighbourhood{8, {true, false, false}}, Neighbourhood{4, {true, true, false}},
                Neighbourhood{26, {true, true, true}}, Neighbourhood{18, {false, true, true}});
   std::mt19937_64 random(neighbourhood.connectivity);
-  std::vector<Shape> shapes{{291, 37}, {33, 7, 9}};
+  std::vector<Shape> shapes{{67, 21}, {291, 37}, {33, 7, 9}, {128, 20, 30}};
   if (!is_slow(backend)) {
     shapes.insert(
         shapes.end(),
@@ -56,7 +56,7 @@ TEST_CASE("neighbours join only where their values are equal, in every type") {
     // The last two differ only beyond the digits of f64.
     const Real large = size_of(type) == 8 && is_integer(type) ? 0x1p60L : 1;
     const std::array<Real, 5> values{0, is_float(type) ? NAN : 1, is_float(type) ? -0.0L : 1, large + 1, large + 2};
-    for (const Shape& shape : {Shape{531, 35}, Shape{35, 6, 7}}) {
+    for (const Shape& shape : {Shape{131, 23}, Shape{531, 35}, Shape{35, 6, 7}}) {
       const Grid image = Grid::make(shape, type, [&](const Triple&) { return values.at(random() % values.size()); });
       check_labels(backend, image, {shape.is_volume() ? 26 : 8, {type == DType::F32, false, false}});
     }
